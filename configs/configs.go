@@ -1,0 +1,9 @@
+// Package configs embeds the demo, so that it runs outside a checkout.
+package configs
+
+import "embed"
+
+// Demo holds the demo's config, contracts and data, under demo/.
+//
+//go:embed demo
+var Demo embed.FS

@@ -1,0 +1,35 @@
+package alert
+
+import (
+	"context"
+	"time"
+
+	"github.com/contractd/contractd/internal/document"
+)
+
+// Channel sends messages to one place. Any error but a Failure that is Final is retried.
+type Channel interface {
+	Send(ctx context.Context, message Message) error
+}
+
+// Settings is a channel's entry in the config.
+type Settings struct {
+	*document.Value
+	// Secret marks text that must never be shown.
+	Secret func(string)
+}
+
+// Configure reads a channel's own keys of its entry.
+type Configure func(settings Settings) Channel
+
+// Failure is an error that says what to do about it.
+type Failure struct {
+	Err error
+	// Final means that the receiver refused this very message, so sending it again is useless.
+	Final bool
+	// RetryAfter is how long the receiver asked us to wait.
+	RetryAfter time.Duration
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }

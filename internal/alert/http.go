@@ -1,0 +1,73 @@
+package alert
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/contractd/contractd/internal/document"
+)
+
+// ReadURL returns an http or https address. All of it is a secret, since services put tokens in the path.
+func ReadURL(v *document.Value, secret func(string)) string {
+	if !v.IsSet() {
+		return ""
+	}
+	address, err := url.Parse(v.Word())
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		v.Errorf("this is not an http:// or https:// address")
+		return ""
+	}
+	secret(v.Word())
+	return v.Word()
+}
+
+// post sends JSON. Its errors never hold the address, nor anything that the receiver echoed.
+func post(ctx context.Context, address string, body []byte, header http.Header) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the address is not valid")
+	}
+	for name, values := range header {
+		request.Header[name] = values
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "contractd")
+	// A redirect would turn the POST into a GET that "succeeds" without the message.
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if withAddress, ok := errors.AsType[*url.Error](err); ok {
+		return withAddress.Err
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 64<<10))
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	// A 401, 403 or 404 is about the channel's settings, which can still be mended in time.
+	refusals := []int{http.StatusBadRequest, http.StatusGone, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+	return &Failure{
+		Err:        fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)),
+		Final:      slices.Contains(refusals, response.StatusCode),
+		RetryAfter: retryAfter(response.Header.Get("Retry-After")),
+	}
+}
+
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return time.Until(at)
+	}
+	return 0
+}

@@ -1,0 +1,192 @@
+package alert
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
+)
+
+// errorRuns is how many runs in a row a check may be unable to run before that is an incident.
+const errorRuns = 3
+
+// Watch is all that is remembered about a subject between runs.
+type Watch struct {
+	// Incident is the open one, if any.
+	Incident *Incident
+	// Streaks are by check id. Those of a warehouse are by contract.
+	Streaks map[string]Streak
+}
+
+// Streak counts a check's bad runs since it last passed.
+type Streak struct {
+	Failures int       `json:"failures,omitempty"`
+	Errors   int       `json:"errors,omitempty"`
+	Since    time.Time `json:"since"`
+}
+
+// Observation is what one run saw of a subject.
+type Observation struct {
+	Subject Subject
+	Results []checks.Result
+	// Current has the id of every check that the subject has now, whether or not it ran.
+	Current []string
+	At      time.Time
+	// NewID is the id that an incident gets if one opens.
+	NewID string
+}
+
+// Step applies an observation. It returns the next watch, whose incident may
+// have just been resolved, and the event to announce, or "".
+func (w Watch) Step(seen Observation) (Watch, Event) {
+	next := Watch{Streaks: map[string]Streak{}, Incident: &Incident{ID: seen.NewID, Severity: contract.Warn, OpenedAt: seen.At, Notified: []string{}}}
+	maps.Copy(next.Streaks, w.Streaks)
+	if w.Incident != nil {
+		*next.Incident = *w.Incident
+		next.Incident.Checks, next.Incident.Mended = slices.Clone(w.Incident.Checks), slices.Clone(w.Incident.Mended)
+	}
+	incident, joined := next.Incident, false
+	for _, result := range seen.Results {
+		joined = next.apply(result, seen.At) || joined
+	}
+	maps.DeleteFunc(next.Streaks, func(id string, _ Streak) bool { return !slices.Contains(seen.Current, id) })
+	for _, finding := range slices.Clone(incident.Checks) {
+		if !slices.Contains(seen.Current, finding.ID) {
+			finding.Removed = true
+			incident.mend(finding)
+		}
+	}
+	incident.describe(seen.Subject)
+
+	switch {
+	case w.Incident == nil && !joined:
+		next.Incident = nil
+		return next, ""
+	case w.Incident == nil:
+		return next, Opened
+	case len(incident.Checks) == 0:
+		incident.resolve(seen.At)
+		return next, Resolved
+	case joined, incident.Severity != w.Incident.Severity:
+		return next, Updated
+	}
+	return next, ""
+}
+
+// apply takes in one result, and reports whether its check has newly come to need attention.
+func (w Watch) apply(result checks.Result, at time.Time) (joined bool) {
+	incident := w.Incident
+	place := slices.IndexFunc(incident.Checks, func(f Finding) bool { return f.ID == result.ID })
+	streak, ongoing := w.Streaks[result.ID]
+	if !ongoing {
+		streak.Since = at
+	}
+	switch result.Status {
+	case checks.StatusFail, checks.StatusWarn:
+		streak.Failures, streak.Errors = streak.Failures+1, 0
+	case checks.StatusError:
+		streak.Errors++
+	case checks.StatusPass:
+		if place >= 0 {
+			incident.mend(Finding{Result: result, Since: incident.Checks[place].Since})
+		}
+		fallthrough
+	default:
+		// Nothing but a pass mends a check: a constraint added since says nothing of the rows that were bad.
+		delete(w.Streaks, result.ID)
+		return false
+	}
+	w.Streaks[result.ID] = streak
+
+	switch {
+	case place < 0 && (result.Status.Broken() || streak.Errors >= errorRuns):
+		incident.Mended = slices.DeleteFunc(incident.Mended, func(f Finding) bool { return f.ID == result.ID })
+		incident.Checks = append(incident.Checks, Finding{Result: result, Since: streak.Since})
+		return true
+	case place < 0:
+		return false
+	}
+	wasBroken := incident.Checks[place].Status.Broken()
+	// Being unable to look doesn't replace what was last seen of the data.
+	if result.Status.Broken() || !wasBroken {
+		incident.Checks[place].Result = result
+	}
+	return result.Status.Broken() && !wasBroken
+}
+
+func (i *Incident) mend(finding Finding) {
+	i.Checks = slices.DeleteFunc(i.Checks, func(f Finding) bool { return f.ID == finding.ID })
+	i.Mended = append(i.Mended, finding)
+}
+
+// describe brings the subject, owners and severity up to date.
+func (i *Incident) describe(subject Subject) {
+	i.Subject = subject
+	for _, finding := range slices.Concat(i.Checks, i.Mended) {
+		i.Owners = contract.Union(i.Owners, finding.Owners)
+	}
+	for _, finding := range i.Checks {
+		if finding.Status == checks.StatusFail || finding.Status == checks.StatusError && finding.Severity != contract.Warn {
+			i.Severity = contract.Error
+		}
+	}
+}
+
+func (i *Incident) resolve(at time.Time) {
+	i.Checks, i.Mended, i.ResolvedAt = i.Mended, nil, &at
+	removed := len(slices.DeleteFunc(slices.Clone(i.Checks), func(f Finding) bool { return !f.Removed }))
+	switch removed {
+	case 0:
+		i.Resolution = "every check passes again"
+	case len(i.Checks):
+		i.Resolution = "the failing checks were removed from the contract; the data was not shown to be mended"
+	default:
+		i.Resolution = fmt.Sprintf("%d of the checks were removed from the contract, and the others pass again", removed)
+	}
+}
+
+// connectionCheck is the one check in a warehouse's own incident.
+const connectionCheck = "connection"
+
+// WarehouseKey is the key of the subject that stands for a whole warehouse.
+func WarehouseKey(name string) string { return "warehouse:" + name }
+
+// StepWarehouse is Step for a warehouse as a whole, given a run's outcomes on
+// it. Runs are counted per contract, so that three schedules which meet the
+// same blip don't count as an outage that has lasted.
+func (w Watch) StepWarehouse(name string, outcomes []checks.Outcome, at time.Time, newID string) (Watch, Event) {
+	result := checks.Result{Status: checks.StatusPass, Evidence: checks.Evidence{Message: "the warehouse answers again"}, Summary: checks.Summary{
+		ID: connectionCheck, Warehouse: name, Kind: contract.Other, Description: connectionCheck, Severity: contract.Error,
+		Coverage: checks.Tested, Columns: []string{}, Owners: []string{}, Sources: []string{},
+	}}
+	streaks, longest := map[string]Streak{}, Streak{Since: at}
+	for _, outcome := range outcomes {
+		if outcome.Unreachable == "" {
+			continue
+		}
+		if result.Status != checks.StatusError {
+			maps.Copy(streaks, w.Streaks)
+		}
+		result.Status, result.Message = checks.StatusError, outcome.Unreachable
+		streak, ongoing := streaks[outcome.Suite.Key]
+		if !ongoing {
+			streak.Since = at
+		}
+		if streak.Errors > longest.Errors {
+			longest = streak
+		}
+		streak.Errors++
+		streaks[outcome.Suite.Key] = streak
+	}
+	next, event := Watch{Incident: w.Incident, Streaks: map[string]Streak{connectionCheck: longest}}.Step(Observation{
+		Subject: Subject{Key: WarehouseKey(name), Warehouse: name, Owners: []string{}, Tags: []string{}, Downstream: []contract.Consumer{}},
+		Results: []checks.Result{result}, Current: []string{connectionCheck}, At: at, NewID: newID,
+	})
+	if next.Streaks = streaks; event == Resolved {
+		next.Incident.Resolution = result.Message
+	}
+	return next, event
+}

@@ -1,0 +1,54 @@
+package alert
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// webhook posts the message as JSON, with the headers of Standard Webhooks.
+type webhook struct {
+	url  string
+	keys [][]byte
+}
+
+// Webhook configures a channel that posts JSON to any address.
+func Webhook(settings Settings) Channel {
+	w := &webhook{url: ReadURL(settings.Require("url", "give the address to post to"), settings.Secret)}
+	// A list signs with each secret, so that one can be rotated.
+	for _, secret := range settings.Get("secret").OneOrMany() {
+		settings.Secret(secret.Word())
+		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret.Word(), "whsec_"))
+		if err != nil || len(key) < 24 || len(key) > 64 {
+			secret.Errorf("a secret is whsec_ and then 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)")
+		}
+		w.keys = append(w.keys, key)
+	}
+	return w
+}
+
+func (w *webhook) Send(ctx context.Context, message Message) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
+	header := http.Header{"Webhook-Id": {message.ID}, "Webhook-Timestamp": {timestamp}}
+	var signatures []string
+	for _, key := range w.keys {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(message.ID + "." + timestamp + "."))
+		mac.Write(body)
+		signatures = append(signatures, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+	}
+	if len(signatures) > 0 {
+		header.Set("Webhook-Signature", strings.Join(signatures, " "))
+	}
+	return post(ctx, w.url, body, header)
+}

@@ -1,0 +1,96 @@
+package checks
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Judge turns a statement's answer into results, and into further probes where it settles nothing.
+func (s Statement) Judge(row warehouse.Row, now time.Time) (results []Result, again []*Probe) {
+	for i, p := range s.Probes {
+		a := &answer{row: row, reading: s.readings[i]}
+		if len(row.Values) != s.width {
+			results = append(results, p.Errored(fmt.Sprintf("the warehouse answered with %d values, not %d", len(row.Values), s.width)))
+			continue
+		}
+		result, next := p.judge(a, now)
+		switch {
+		case a.err != nil:
+			result = p.Errored(a.err.Error())
+		case next != nil:
+			again = append(again, next)
+			continue
+		case result.Status.Broken():
+			result.Query = p.suite.Dialect.Indent(p.badRows())
+		}
+		results = append(results, result)
+	}
+	return results, again
+}
+
+// answer reads one probe's numbers, and remembers if one was unreadable: that must never count as zero.
+type answer struct {
+	reading
+	row warehouse.Row
+	err error
+}
+
+func (a *answer) count(place *slot) *int64 {
+	if place == nil {
+		return nil
+	}
+	switch value := a.row.Values[place.index].(type) {
+	case int64:
+		return &value
+	case float64:
+		if value == math.Trunc(value) {
+			return new(int64(value))
+		}
+	}
+	a.err = errors.New("the warehouse's answer holds no count")
+	return new(int64)
+}
+
+func (p *Probe) judge(a *answer, now time.Time) (Result, *Probe) {
+	r := Result{Summary: p.Summary, Evidence: Evidence{Rows: a.count(a.rows), Failures: a.count(a.failures), RepeatedKeys: a.count(a.repeated)}}
+	switch {
+	case p.Kind == contract.Fresh:
+		return p.judgeFreshness(r, a, now)
+	case p.screenedRows != nil:
+		r.Rows = p.screenedRows
+	case a.distinct != nil:
+		// Hashes can collide, so a shortfall proves nothing: only the exact count may fail a key.
+		if *a.count(a.distinct) != *a.count(a.complete) {
+			return r, &Probe{Planned: p.Planned, screenedRows: r.Rows}
+		}
+		r.Failures, r.RepeatedKeys = new(int64), new(int64)
+	}
+	r.Status, r.Message = p.broken(), p.finding(r)
+	if *r.Failures == 0 {
+		r.Status, r.Message = StatusPass, count(*r.Rows, "row")+" checked"
+		if *r.Rows == 0 {
+			r.Message = "passed on zero rows"
+		}
+	}
+	return r, nil
+}
+
+func (p *Planned) finding(r Result) string {
+	share := humanize.Comma(*r.Failures) + " of " + count(*r.Rows, "row")
+	switch p.Kind {
+	case contract.NotNull:
+		return "NULL in " + share
+	case contract.Unique:
+		return fmt.Sprintf("%s: %s among %s", count(*r.RepeatedKeys, "repeated key"), count(*r.Failures, "surplus row"), humanize.Comma(*r.Rows))
+	case contract.ForeignKey:
+		return "no parent for " + share
+	}
+	return "false for " + share
+}

@@ -1,0 +1,101 @@
+package checks
+
+import (
+	"slices"
+	"time"
+
+	"github.com/contractd/contractd/internal/contract"
+)
+
+// Status is a check's verdict.
+type Status string
+
+// The statuses.
+const (
+	StatusPass Status = "pass"
+	StatusWarn Status = "warn"
+	StatusFail Status = "fail"
+	// StatusError is "could not check". It is neither a pass nor a finding about the data.
+	StatusError      Status = "error"
+	StatusEnforced   Status = "enforced"
+	StatusUntestable Status = "untestable"
+)
+
+// Statuses lists every status, worst first.
+func Statuses() []Status {
+	return []Status{StatusFail, StatusError, StatusWarn, StatusPass, StatusEnforced, StatusUntestable}
+}
+
+// Broken reports whether the data was tested and found wanting.
+func (s Status) Broken() bool { return s == StatusFail || s == StatusWarn }
+
+// NeedsAttention is Broken, or could not be checked.
+func (s Status) NeedsAttention() bool { return s.Broken() || s == StatusError }
+
+// Result is a check's verdict.
+type Result struct {
+	Summary
+	Status Status `json:"status"`
+	Evidence
+}
+
+// Evidence is what a verdict rests on. A number that wasn't measured is null, never zero.
+type Evidence struct {
+	Failures     *int64     `json:"failures"`
+	Rows         *int64     `json:"rows"`
+	RepeatedKeys *int64     `json:"repeated_keys,omitempty"`
+	Newest       *time.Time `json:"newest,omitempty"`
+	AgeSeconds   *int64     `json:"age_seconds,omitempty"`
+	Message      string     `json:"message"`
+	// Query shows the bad rows.
+	Query  string `json:"query,omitempty"`
+	Reused bool   `json:"reused"`
+}
+
+// Outcome is what one run found for one suite.
+type Outcome struct {
+	Suite   *Suite
+	Results []Result
+	// Unreachable says why, if the warehouse as a whole did not answer.
+	Unreachable string
+}
+
+// Status is the worst among the results.
+func (o Outcome) Status() Status {
+	for _, status := range Statuses() {
+		if slices.ContainsFunc(o.Results, func(r Result) bool { return r.Status == status }) {
+			return status
+		}
+	}
+	return StatusUntestable
+}
+
+// Tally counts results by status.
+type Tally map[Status]int
+
+// Count tallies the results of outcomes.
+func Count(outcomes []Outcome) Tally {
+	tally := Tally{}
+	for _, status := range Statuses() {
+		tally[status] = 0
+	}
+	for _, outcome := range outcomes {
+		for _, result := range outcome.Results {
+			tally[result.Status]++
+		}
+	}
+	return tally
+}
+
+// Errored is the result of a check that could not be made.
+func (p *Planned) Errored(message string) Result {
+	return Result{Summary: p.Summary, Status: StatusError, Evidence: Evidence{Message: message}}
+}
+
+// broken is the status of the check when its promise is not kept.
+func (p *Planned) broken() Status {
+	if p.Severity == contract.Warn {
+		return StatusWarn
+	}
+	return StatusFail
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/project"
+)
+
+// sourceOptions say how to read contracts that are named on the command line.
+type sourceOptions struct {
+	platform, warehouse, schema string
+}
+
+func sourceFlags(cmd *cobra.Command) *sourceOptions {
+	o := &sourceOptions{}
+	cmd.Flags().StringVar(&o.platform, "platform", "", "assume this kind of warehouse, with no connection")
+	cmd.Flags().StringVar(&o.warehouse, "warehouse", "", "the configured warehouse that PATH is for, if there are several")
+	cmd.Flags().StringVar(&o.schema, "schema", "", "the schema of the tables whose files name none")
+	var names []string
+	for _, platform := range project.Wiring().Platforms {
+		names = append(names, platform.Name)
+	}
+	_ = cmd.RegisterFlagCompletionFunc("platform", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	return o
+}
+
+// readProject reads the given paths, or else the config's contracts. It is
+// offline with --platform, or when there are paths and no config.
+func (a *app) readProject(paths []string, o *sourceOptions, needs config.Needs, problems *problem.List) (p *project.Project, offline bool, err error) {
+	var sources []config.Source
+	for _, path := range paths {
+		sources = append(sources, config.Source{Path: path, Pos: problem.Pos{File: path}, Home: contract.Table{Schema: contract.ParseName(o.schema)}})
+	}
+	if len(paths) > 0 && (o.platform != "" || a.findConfig() == "") {
+		p, err = project.LoadOffline(&config.Config{Sources: sources}, o.platform, problems)
+		return p, true, err
+	}
+	if o.platform != "" {
+		needs = config.Needs{}
+	}
+	cfg, err := a.readConfig(needs, problems)
+	switch {
+	case err != nil:
+		return nil, false, err
+	case o.platform != "":
+		p, err = project.LoadOffline(cfg, o.platform, problems)
+		return p, true, err
+	case len(paths) > 0 && problems.Err() == nil:
+		if err := assign(sources, cfg, o.warehouse); err != nil {
+			return nil, false, err
+		}
+		cfg.Sources, cfg.Overrides = sources, nil
+	}
+	return project.Load(cfg, problems), false, nil
+}
+
+// assign gives paths from the command line a warehouse, and the default schema of the config's own contracts on it.
+func assign(sources []config.Source, cfg *config.Config, wanted string) error {
+	var names []string
+	for _, w := range cfg.Warehouses {
+		names = append(names, w.Name)
+	}
+	if len(names) == 1 {
+		wanted = cmp.Or(wanted, names[0])
+	}
+	if !slices.Contains(names, wanted) {
+		return errors.New("say which warehouse the paths are for with --warehouse " + problem.Hint(wanted, names))
+	}
+	for i := range sources {
+		sources[i].Warehouse = wanted
+		for _, own := range cfg.Sources {
+			if own.Warehouse == wanted {
+				sources[i].Home = sources[i].Home.Within(own.Home)
+			}
+		}
+	}
+	return nil
+}

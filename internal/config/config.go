@@ -1,0 +1,167 @@
+// Package config reads contractd.yaml strictly: every mistake is reported, with its place.
+package config
+
+import (
+	"cmp"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/selector"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Config is a decoded contractd.yaml.
+type Config struct {
+	Path       string
+	Store      string
+	Listen     string
+	Schedule   string
+	Zone       *time.Location
+	Warehouses []Warehouse
+	Sources    []Source
+	Overrides  []Override
+	Alerts     Alerts
+
+	secrets []string
+}
+
+// Source is an entry under contracts.
+type Source struct {
+	Path      string
+	Pos       problem.Pos
+	Warehouse string
+	// Home is the database and schema of the tables whose files name none.
+	Home     contract.Table
+	Schedule string
+}
+
+// Override gives settings to the contracts that it selects.
+type Override struct {
+	Select   selector.Selector
+	Pos      problem.Pos
+	Settings contract.Settings
+}
+
+// Wiring lists the kinds of warehouse and channel that a config can name.
+type Wiring struct {
+	Platforms []warehouse.Platform
+	Channels  map[string]alert.Configure
+}
+
+// Needs says which parts a command uses. A variable that only the others read
+// may be unset, so that a CI job needs no pager key to run checks.
+type Needs struct {
+	Store, Warehouses, Alerts bool
+}
+
+// Read decodes a config. It returns nil if the file cannot be parsed at all.
+func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Config {
+	root, ok := document.ReadYAML(path, problems)
+	if !ok {
+		return nil
+	}
+	for _, entry := range root.Entries() {
+		needed, optional := map[string]bool{"store": needs.Store, "warehouses": needs.Warehouses, "alerts": needs.Alerts}[strings.ToLower(entry.Key)]
+		entry.Value.Expand(os.LookupEnv, func(v *document.Value, name string) {
+			if needed || !optional {
+				v.Errorf("the environment variable %s is not set; set it, or write ${%s:-default}", name, name)
+			}
+		})
+	}
+	c := &Config{
+		Path:     path,
+		Listen:   readListen(root.Get("listen")),
+		Schedule: cmp.Or(contract.ReadSchedule(root.Get("schedule")), "@hourly"),
+		Zone:     root.Get("timezone").Zone(time.UTC),
+	}
+	c.Store = c.resolve(cmp.Or(root.Get("store").Word(), "contractd.db"))
+	c.readWarehouses(root.Require("warehouses", "name at least one, such as warehouses: {main: {type: duckdb, path: shop.duckdb}}"), wiring.Platforms)
+	c.readSources(root.Require("contracts", "list at least one path, such as contracts: [{path: target/manifest.json}]"))
+	c.readOverrides(root.Get("overrides"))
+	c.readAlerts(root.Get("alerts"), wiring.Channels)
+	root.RejectUnknown()
+	return c
+}
+
+// resolve makes a path relative to the config file.
+func (c *Config) resolve(path string) string {
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.Path), path)
+}
+
+func readListen(v *document.Value) string {
+	address := cmp.Or(v.Word(), "127.0.0.1:8080")
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		v.Errorf("%q is not a host and port; write it like 127.0.0.1:8080", v.Written())
+	}
+	return address
+}
+
+func (c *Config) readSources(list *document.Value) {
+	if list.IsList() && len(list.Items()) == 0 {
+		list.Errorf("contracts is empty; list at least one path")
+	}
+	for _, entry := range list.OneOrMany() {
+		// A bare path is short for {path: …}.
+		path, fields := entry, (*document.Value)(nil)
+		if !entry.IsScalar() {
+			path, fields = entry.Require("path", "give a manifest, a contract file, a folder or a glob"), entry
+		}
+		source := Source{
+			Path:      c.resolve(path.Word()),
+			Pos:       document.First(path, entry).Pos,
+			Warehouse: c.warehouseOf(entry, fields.Get("warehouse")),
+			Home:      contract.Table{Database: contract.ParseName(fields.Get("database").Word()), Schema: contract.ParseName(fields.Get("schema").Word())},
+			Schedule:  contract.ReadSchedule(fields.Get("schedule")),
+		}
+		if fields.RejectUnknown(); path.Word() != "" {
+			c.Sources = append(c.Sources, source)
+		}
+	}
+}
+
+func (c *Config) readOverrides(list *document.Value) {
+	for _, entry := range list.Items() {
+		selection := readSelector(entry.Require("select", "say which contracts it is for, such as select: tag:hourly"))
+		if settings := contract.ReadSettings(entry); selection != nil {
+			c.Overrides = append(c.Overrides, Override{Select: selection, Pos: entry.Pos, Settings: settings})
+		}
+		entry.RejectUnknown()
+	}
+}
+
+func readSelector(v *document.Value) selector.Selector {
+	selection, err := selector.Parse(v.Words()...)
+	if err != nil {
+		v.Errorf("%v", err)
+	}
+	return selection
+}
+
+func (c *Config) addSecret(secret string) {
+	// Hiding a very short one would garble messages, and give it away by the gaps.
+	if len(secret) >= 4 {
+		c.secrets = append(c.secrets, secret)
+	}
+}
+
+// Redact hides the config's secrets in text that came from a driver or a receiver.
+func (c *Config) Redact(text string) string {
+	for _, secret := range c.secrets {
+		text = strings.ReplaceAll(text, secret, "[secret]")
+	}
+	return text
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"slices"
+	"time"
+
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Warehouse is an entry under warehouses. Its Platform is zero if the type was wrong.
+type Warehouse struct {
+	Name     string
+	Platform warehouse.Platform
+	Limits   warehouse.Limits
+	Open     warehouse.Opener
+}
+
+func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.Platform) {
+	var types []string
+	for _, platform := range platforms {
+		types = append(types, platform.Name)
+	}
+	if entries.IsMapping() && len(entries.Entries()) == 0 {
+		entries.Errorf("warehouses is empty; name at least one")
+	}
+	for _, entry := range entries.Entries() {
+		v := entry.Value
+		w := Warehouse{Name: entry.Key, Limits: warehouse.Limits{
+			Timeout:     v.Get("timeout").Duration(5 * time.Minute),
+			LockTimeout: v.Get("lock_timeout").Duration(10 * time.Second),
+			Concurrency: v.Get("concurrency").Int(4, 1, 64),
+		}}
+		kind := v.Require("type", "say which kind of warehouse it is, such as type: postgres")
+		if i := slices.Index(types, kind.Choice("warehouse type", types...)); i >= 0 {
+			w.Platform = platforms[i]
+			w.Open = w.Platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
+			v.RejectUnknown()
+		}
+		c.Warehouses = append(c.Warehouses, w)
+	}
+}
+
+// warehouseOf returns the warehouse that an entry names, or the only one.
+func (c *Config) warehouseOf(entry, named *document.Value) string {
+	var names []string
+	for _, w := range c.Warehouses {
+		names = append(names, w.Name)
+	}
+	switch {
+	case len(names) == 0:
+		return ""
+	case named.IsSet():
+		return named.Choice("warehouse", names...)
+	case len(names) > 1:
+		entry.Errorf("there are several warehouses, so say which one this is for, such as warehouse: %s", names[0])
+		return ""
+	}
+	return names[0]
+}

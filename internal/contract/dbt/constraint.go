@@ -1,0 +1,136 @@
+package dbt
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/sqltext"
+)
+
+// constraintReader turns dbt constraints into a node's clauses.
+type constraintReader struct {
+	node      *node
+	generated bool
+}
+
+// read adds one constraint. column is nil for one at model level.
+func (r constraintReader) read(v *document.Value, column *contract.Name) {
+	if !v.IsMapping() {
+		v.Errorf("a constraint is a mapping, such as {type: not_null}")
+		return
+	}
+	kind := v.Require("type", "say which constraint this is, such as type: not_null").
+		Choice("constraint type", "not_null", "unique", "primary_key", "foreign_key", "check", "custom")
+	clause := contract.Clause{Origin: kind + " constraint", Pos: v.Pos, InDDL: r.node.contract.Closed}
+	expression, to, toColumns := v.Get("expression").Word(), v.Get("to").Word(), readNames(v.Get("to_columns"))
+	clause.Columns = r.node.spell(readNames(v.Get("columns")))
+	if column != nil {
+		clause.Columns = []contract.Name{*column}
+	}
+	v.WarnMisspelt("name")
+
+	switch {
+	case kind == "":
+	case kind == "check", kind == "custom":
+		if column == nil {
+			clause.Columns = nil
+		}
+		r.readCondition(v, kind, expression, clause)
+	case len(clause.Columns) == 0:
+		r.incomplete(v, clause, "a model-level "+kind+" constraint names no columns; add columns: [...]")
+	case kind == "not_null":
+		// dbt leaves a model-level not_null out of the DDL, without a warning.
+		clause.InDDL = clause.InDDL && column != nil
+		r.add(contract.NotNulls(clause)...)
+	case kind == "unique":
+		clause.Kind = contract.Unique
+		r.add(clause)
+	case kind == "primary_key":
+		r.node.primaryKey = clause.Columns
+		r.add(contract.PrimaryKey(clause)...)
+	case kind == "foreign_key":
+		clause.Kind = contract.ForeignKey
+		r.node.references[len(r.node.contract.Clauses)] = parseTarget(to, toColumns, expression)
+		r.add(clause)
+	}
+}
+
+func (r constraintReader) add(clauses ...contract.Clause) {
+	r.node.contract.Clauses = append(r.node.contract.Clauses, clauses...)
+}
+
+func (r constraintReader) incomplete(v *document.Value, clause contract.Clause, why string) {
+	if !r.generated {
+		v.Errorf("%s", why)
+		return
+	}
+	v.Warnf("%s", why)
+	clause.Kind, clause.Untestable = contract.Other, why
+	r.add(clause)
+}
+
+func (r constraintReader) readCondition(v *document.Value, kind, expression string, clause contract.Clause) {
+	if expression == "" {
+		r.incomplete(v, clause, "a "+kind+" constraint has no expression; add one, such as expression: amount >= 0")
+		return
+	}
+	conditions, rest := []string{expression}, ""
+	if kind == "custom" {
+		conditions, rest = cutChecks(expression)
+	}
+	for _, condition := range conditions {
+		clause.Kind, clause.Expression = contract.Check, condition
+		r.add(clause)
+	}
+	if rest != "" {
+		clause.Kind, clause.Expression = contract.Other, rest
+		clause.Untestable = "only a check (…) in a custom constraint can be tested"
+		r.add(clause)
+	}
+}
+
+var checkStart = regexp.MustCompile(`(?i)(^|[\s,])(constraint\s+\S+\s+)?check\s*\(`)
+
+// cutChecks takes each "check (…)" out of a custom constraint, and returns what is left.
+func cutChecks(text string) (conditions []string, rest string) {
+	// The warehouse isn't known yet, so take the first syntax in which the text is well formed.
+	for _, syntax := range []sqltext.Syntax{{DollarQuotes: true}, {Backslashes: true, Backticks: true}} {
+		tokens, err := syntax.Tokens(text)
+		if err != nil {
+			continue
+		}
+		var others []sqltext.Token
+		for i := 0; i < len(tokens); i++ {
+			start := i
+			if tokens[i].Is("constraint") && i+2 < len(tokens) {
+				start += 2
+			}
+			if tokens[start].Is("check") && start+1 < len(tokens) && tokens[start+1].Is("(") {
+				if end := sqltext.Closing(tokens, start+1); end > 0 {
+					conditions = append(conditions, sqltext.Join(tokens[start+2:end]))
+					i = end
+					continue
+				}
+			}
+			others = append(others, tokens[i])
+		}
+		if rest = strings.Trim(sqltext.Join(others), ", "); !checkStart.MatchString(rest) || len(conditions) > 0 {
+			return conditions, rest
+		}
+	}
+	if start := checkStart.FindStringIndex(text); start != nil && start[0] == 0 {
+		// A malformed check stays a check, so that it shows as an error and not as prose.
+		return []string{text[start[1]-1:]}, ""
+	}
+	return nil, text
+}
+
+func readNames(v *document.Value) []contract.Name {
+	var names []contract.Name
+	for _, word := range v.Words() {
+		names = append(names, contract.ParseName(word))
+	}
+	return names
+}

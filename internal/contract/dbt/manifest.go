@@ -1,0 +1,205 @@
+package dbt
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/problem"
+)
+
+// The manifest schemas that are known. dbt 2.0 also declares the newest.
+const oldestSchema, newestSchema = 9, 12
+
+// manifestEntry is the fields of a node, source, exposure or group that are read.
+type manifestEntry struct {
+	ResourceType     string `json:"resource_type"`
+	PackageName      string `json:"package_name"`
+	Name             string
+	SourceName       string `json:"source_name"`
+	RelationName     string `json:"relation_name"`
+	Database, Schema string
+	Alias            string
+	Identifier       string
+	PatchPath        string `json:"patch_path"`
+	OriginalFilePath string `json:"original_file_path"`
+	Group            string
+	Type, URL        string
+	DependsOn        struct{ Nodes []string } `json:"depends_on"`
+
+	Version              *document.Value
+	LatestVersion        *document.Value `json:"latest_version"`
+	Config, Meta, Tags   *document.Value
+	SourceMeta           *document.Value `json:"source_meta"`
+	Columns, Constraints *document.Value
+	Owner, Freshness     *document.Value
+	LoadedAtField        *document.Value `json:"loaded_at_field"`
+	LoadedAtQuery        *document.Value `json:"loaded_at_query"`
+}
+
+// manifestReader decodes one entry at a time, as most of a manifest is of no use here.
+type manifestReader struct {
+	path    string
+	data    []byte
+	decoder *json.Decoder
+	project *Project
+	// line is the number of the line that holds byte counted.
+	line, counted int
+	schema        string
+}
+
+var (
+	manifestMarker = regexp.MustCompile(`"dbt_schema_version"\s*:\s*"[^"]*manifest`)
+	schemaVersion  = regexp.MustCompile(`manifest\\?/v(\d+)`)
+)
+
+// IsManifest reports whether JSON text says that it is a dbt manifest.
+func IsManifest(data []byte) bool { return manifestMarker.Match(data) }
+
+// ReadManifest reads the text of a manifest.json.
+func ReadManifest(path string, data []byte, problems *problem.List) *Project {
+	r := &manifestReader{path: path, data: data, decoder: json.NewDecoder(bytes.NewReader(data)), project: newProject(problems), line: 1}
+	if err := r.eachKey(r.section); err != nil {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errors.New("it ends too early, as when dbt is still writing it")
+		}
+		problems.Errorf(r.pos(""), "not a valid manifest: %v; write it again with dbt parse", err)
+		return newProject(problems)
+	}
+	version := 0
+	if match := schemaVersion.FindStringSubmatch(r.schema); match != nil {
+		version, _ = strconv.Atoi(match[1])
+	}
+	if pos := (problem.Pos{File: path, Line: 1}); version < oldestSchema {
+		problems.Errorf(pos, "manifest schema v%d is too old; write it again with dbt 1.5 or later", version)
+	} else if version > newestSchema {
+		problems.Warnf(pos, "manifest schema v%d is read as v%d, the newest known; compare the plan with your project", version, newestSchema)
+	}
+	return r.project
+}
+
+func (r *manifestReader) pos(within string) problem.Pos {
+	offset := int(r.decoder.InputOffset())
+	r.line += bytes.Count(r.data[r.counted:offset], []byte("\n"))
+	r.counted = offset
+	return problem.Pos{File: r.path, Line: r.line, Within: within}
+}
+
+// eachKey calls visit with the decoder at each value of an object. Null counts as an empty one.
+func (r *manifestReader) eachKey(visit func(key string) error) error {
+	open, err := r.decoder.Token()
+	if err != nil || open == nil {
+		return err
+	}
+	if open != json.Delim('{') {
+		return fmt.Errorf("expected an object, found %v", open)
+	}
+	for r.decoder.More() {
+		key, err := r.decoder.Token()
+		if err != nil {
+			return err
+		}
+		if err := visit(fmt.Sprint(key)); err != nil {
+			return err
+		}
+	}
+	_, err = r.decoder.Token()
+	return err
+}
+
+func (r *manifestReader) section(name string) error {
+	var skipped json.RawMessage
+	switch name {
+	case "metadata":
+		var metadata struct {
+			Schema  string `json:"dbt_schema_version"`
+			Adapter string `json:"adapter_type"`
+		}
+		err := r.decoder.Decode(&metadata)
+		r.schema, r.project.Adapter = metadata.Schema, metadata.Adapter
+		return err
+	case "nodes", "sources", "exposures", "groups":
+		return r.eachKey(r.entry)
+	case "macros", "docs":
+		return r.eachKey(func(string) error { return r.decoder.Decode(&skipped) })
+	}
+	return r.decoder.Decode(&skipped)
+}
+
+func (r *manifestReader) entry(id string) error {
+	pos := r.pos(id)
+	var e manifestEntry
+	if err := r.decoder.Decode(&e); err != nil {
+		return fmt.Errorf("in %s: %w", id, err)
+	}
+	if file := cmp.Or(e.PatchPath, e.OriginalFilePath); file != "" {
+		pos.Within += ", from " + strings.TrimPrefix(file, e.PackageName+"://")
+	}
+	for _, v := range []*document.Value{
+		e.Version, e.LatestVersion, e.Config, e.Meta, e.Tags, e.SourceMeta, e.Columns, e.Constraints, e.Owner, e.Freshness, e.LoadedAtField, e.LoadedAtQuery,
+	} {
+		v.Place(pos, r.project.problems)
+	}
+
+	var n *node
+	switch e.ResourceType {
+	case model, source, seed, snapshot:
+		if !e.Config.Get("enabled").Bool(true) {
+			return nil
+		}
+		n = newNode(e.resource(pos))
+	case exposure:
+		n = newExposure(e.Name, e.Type, e.URL, e.Owner)
+	case "group":
+		r.project.addGroup(e.Name, e.Owner)
+		return nil
+	default:
+		return nil
+	}
+	n.id, n.parentIDs = id, e.DependsOn.Nodes
+	r.project.add(n)
+	return nil
+}
+
+func (e *manifestEntry) resource(pos problem.Pos) resource {
+	r := resource{
+		kind:        e.ResourceType,
+		ref:         reference{project: e.PackageName, source: e.SourceName, name: e.Name, version: e.Version.Word()},
+		latest:      e.Version.Word() == e.LatestVersion.Word(),
+		pos:         pos,
+		generated:   true,
+		config:      e.Config,
+		meta:        document.Overlay(e.SourceMeta, e.Meta, e.Config.Get("meta")),
+		group:       cmp.Or(e.Group, e.Config.Get("group").Word()),
+		tags:        contract.Union(e.Tags.Words(), e.Config.Get("tags").Words()),
+		constraints: e.Constraints.Items(),
+	}
+	// relation_name carries the adapter's quoting, which decides the case of each part.
+	table, rest, ok := contract.CutTable(e.RelationName)
+	if r.table = table; !ok || rest != "" {
+		r.table = contract.Table{
+			Database: contract.ParseName(e.Database),
+			Schema:   contract.ParseName(e.Schema),
+			Name:     contract.ParseName(cmp.Or(e.Identifier, e.Alias, e.Name)),
+		}
+	}
+	for _, column := range e.Columns.Entries() {
+		r.columns = append(r.columns, column.Value)
+	}
+	if e.ResourceType == source {
+		r.freshness = sourceFreshness{
+			limits: document.First(e.Freshness, e.Config.Get("freshness")),
+			field:  document.First(e.LoadedAtField, e.Config.Get("loaded_at_field")),
+			query:  document.First(e.LoadedAtQuery, e.Config.Get("loaded_at_query")),
+		}
+	}
+	return r
+}

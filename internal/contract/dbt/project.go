@@ -1,0 +1,64 @@
+// Package dbt reads dbt manifests and property files into contracts.
+package dbt
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/problem"
+)
+
+// Project is the resources of one manifest, or of property files that are read together.
+type Project struct {
+	// Adapter is the platform that dbt built for, where known.
+	Adapter string
+
+	nodes  []*node
+	byName map[string][]*node
+	byID   map[string]*node
+	// groups maps a group's name to its owners.
+	groups   map[string][]string
+	problems *problem.List
+}
+
+func newProject(problems *problem.List) *Project {
+	return &Project{byName: map[string][]*node{}, byID: map[string]*node{}, groups: map[string][]string{}, problems: problems}
+}
+
+func (p *Project) add(n *node) {
+	key := strings.ToLower(n.ref.name)
+	p.nodes = append(p.nodes, n)
+	p.byName[key] = append(p.byName[key], n)
+	if n.id != "" {
+		p.byID[n.id] = n
+	}
+}
+
+func (p *Project) addGroup(name string, owner *document.Value) {
+	p.groups[strings.ToLower(name)] = readOwners(owner)
+}
+
+// Contracts resolves references and returns every model, source, seed and
+// snapshot, in name order. A reference that p can't resolve is tried in peers.
+// Call it once.
+func (p *Project) Contracts(peers []*Project) []*contract.Contract {
+	scope := scope{home: p, peers: peers}
+	var contracts []*contract.Contract
+	for _, n := range p.nodes {
+		c := n.contract
+		c.Owners = contract.Union(c.Owners, p.groups[strings.ToLower(c.Group)])
+		if len(c.Owners) == 0 && c.Group != "" {
+			c.Owners = []string{c.Group}
+		}
+		c.Node.Owners = c.Owners
+		scope.link(n)
+		if n.ref.name != "" {
+			contracts = append(contracts, c)
+		}
+	}
+	slices.SortStableFunc(contracts, func(a, b *contract.Contract) int { return cmp.Compare(a.Name, b.Name) })
+	return contracts
+}

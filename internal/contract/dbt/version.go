@@ -1,0 +1,51 @@
+package dbt
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/contractd/contractd/internal/document"
+)
+
+// highestVersion is dbt's default for latest_version: numbers compare as numbers.
+func highestVersion(versions []*document.Value) string {
+	names := []string{""}
+	for _, version := range versions {
+		names = append(names, version.Get("v").Word())
+	}
+	return slices.MaxFunc(names, func(a, b string) int {
+		x, errA := strconv.ParseFloat(a, 64)
+		y, errB := strconv.ParseFloat(b, 64)
+		if errA != nil || errB != nil {
+			return cmp.Compare(a, b)
+		}
+		return cmp.Compare(x, y)
+	})
+}
+
+// versionColumns applies a version's include, exclude and own columns to the model's.
+func versionColumns(base, listed []*document.Value) []*document.Value {
+	include, exclude := []string{"all"}, []string(nil)
+	var own []*document.Value
+	for _, item := range listed {
+		if item.Get("include") == nil && item.Get("exclude") == nil {
+			own = append(own, item)
+			exclude = append(exclude, item.Get("name").Word())
+			continue
+		}
+		if item.Get("include") != nil {
+			include = item.Get("include").Words()
+		}
+		exclude = append(exclude, item.Get("exclude").Words()...)
+	}
+	lists := func(names []string, name string) bool {
+		return slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
+	}
+	inherited := slices.DeleteFunc(slices.Clone(base), func(column *document.Value) bool {
+		name := column.Get("name").Word()
+		return lists(exclude, name) || !lists(include, "all") && !lists(include, "*") && !lists(include, name)
+	})
+	return append(inherited, own...)
+}

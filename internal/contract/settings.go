@@ -1,0 +1,108 @@
+package contract
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/schedule"
+)
+
+// Settings are what contract formats have no field for. They stand under a
+// model's meta.contractd, or in the config.
+type Settings struct {
+	Schedule  string
+	Severity  Severity
+	Freshness *Clause
+}
+
+const freshnessOrigin = "freshness setting"
+
+// ReadSettings reads the settings among a mapping's keys.
+func ReadSettings(v *document.Value) Settings {
+	return Settings{
+		Schedule:  ReadSchedule(v.Get("schedule")),
+		Severity:  ReadSeverity(v.Get("severity")),
+		Freshness: readFreshness(v.Get("freshness")),
+	}
+}
+
+// ReadSchedule returns cron text that is known to parse, or "".
+func ReadSchedule(v *document.Value) string {
+	if v.Word() == "" {
+		return ""
+	}
+	if _, err := schedule.Parse(v.Word(), time.UTC); err != nil {
+		v.Errorf("bad schedule %q: %v", v.Written(), err)
+		return ""
+	}
+	return v.Word()
+}
+
+// ReadSeverity reads warn (or warning) and error.
+func ReadSeverity(v *document.Value) Severity {
+	word := v.Choice("severity", "error", "warn", "warning")
+	if word == "warning" {
+		return Warn
+	}
+	return Severity(word)
+}
+
+func readFreshness(v *document.Value) *Clause {
+	if !v.IsSet() {
+		return nil
+	}
+	clause := &Clause{Kind: Fresh, Origin: freshnessOrigin, Pos: v.Pos, Filter: v.Get("filter").Word()}
+	clause.Columns, clause.Expression = ColumnOrExpression(v.Require("column", "name the column that holds each row's time").Text())
+	warnAfter, errorAfter := v.Get("warn_after"), v.Get("error_after")
+	clause.Freshness = &Freshness{
+		WarnAfter:  ReadAge(warnAfter),
+		ErrorAfter: ReadAge(errorAfter),
+		Zone:       v.Get("timezone").Zone(nil),
+		AllowEmpty: v.Get("allow_empty").Bool(false),
+	}
+	if v.IsMapping() && !warnAfter.IsSet() && !errorAfter.IsSet() {
+		v.Errorf("freshness has no limit; add warn_after or error_after, such as error_after: 24h")
+	}
+	v.RejectUnknown()
+	return clause
+}
+
+// ReadAge reads "6h", or dbt's {count: 6, period: hour}. It is zero when unset.
+func ReadAge(v *document.Value) time.Duration {
+	if !v.IsMapping() {
+		return v.Duration(0)
+	}
+	count, period := v.Get("count"), v.Get("period")
+	v.WarnMisspelt()
+	if !count.IsSet() || !period.IsSet() {
+		if count.IsSet() || period.IsSet() {
+			v.Errorf("a freshness limit needs both count and period, such as {count: 6, period: hour}")
+		}
+		return 0
+	}
+	age, ok := document.ParseDuration(count.Word() + period.Word())
+	if !ok && count.Word() == "0" {
+		return time.Nanosecond
+	}
+	if !ok {
+		v.Errorf("%q is not a length of time; use a number with minute, hour or day", count.Written()+" "+period.Written())
+	}
+	return age
+}
+
+// Apply puts the settings that are set in place of the contract's own.
+func (s Settings) Apply(c *Contract) {
+	c.Schedule = cmp.Or(s.Schedule, c.Schedule)
+	c.Severity = cmp.Or(s.Severity, c.Severity)
+	if s.Freshness == nil {
+		return
+	}
+	// A setting replaces an earlier one, and any other limit on the same column: that is how a dbt source gets a zone.
+	c.Clauses = slices.DeleteFunc(slices.Clone(c.Clauses), func(old Clause) bool {
+		sameValue := slices.Equal(old.Columns, s.Freshness.Columns) && old.Expression == s.Freshness.Expression && old.Filter == s.Freshness.Filter
+		return old.Kind == Fresh && (old.Origin == freshnessOrigin || sameValue)
+	})
+	c.Clauses = append(c.Clauses, *s.Freshness)
+}

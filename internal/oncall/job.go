@@ -1,0 +1,54 @@
+package oncall
+
+import (
+	"context"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/runner"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// Job is a run to make and record, whoever asked for it.
+type Job struct {
+	Trigger string
+	Suites  []*checks.Suite
+	// All tests enforced checks too.
+	All bool
+	// Desk is nil for a run that leaves incidents alone.
+	Desk     *Desk
+	Finished func(outcome checks.Outcome)
+}
+
+// Report is a finished job.
+type Report struct {
+	Run      store.Run
+	Outcomes []checks.Outcome
+	desk     *Desk
+}
+
+// Do runs the checks. It fails only if the store cannot be read or ctx ends; any other trouble is in the results.
+func (j Job) Do(ctx context.Context, r *runner.Runner, s *store.Store) (*Report, error) {
+	watches, err := s.Watches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	run := store.Run{ID: store.NewID(), Trigger: j.Trigger, StartedAt: r.Now().UTC().Truncate(time.Millisecond), Contracts: len(j.Suites)}
+	outcomes := r.Run(ctx, j.Suites, runner.Options{
+		Finished: j.Finished,
+		// Only a real pass resolves a check, so one in an open incident is tested whatever the catalog says.
+		Insist: func(suite *checks.Suite, checkID string) bool {
+			return j.All || watches[suite.Key].Incident.Lists(checkID)
+		},
+	})
+	run.FinishedAt, run.Counts = r.Now().UTC().Truncate(time.Millisecond), checks.Count(outcomes)
+	return &Report{Run: run, Outcomes: outcomes, desk: j.Desk}, ctx.Err()
+}
+
+// Record stores the results, the incidents that they change, and the messages about those.
+func (r *Report) Record(ctx context.Context, tx *store.Tx) ([]Change, error) {
+	if err := tx.SaveRun(ctx, r.Run, r.Outcomes); err != nil || r.desk == nil {
+		return nil, err
+	}
+	return r.desk.Observe(ctx, tx, r.Outcomes, r.Run.FinishedAt)
+}

@@ -1,0 +1,132 @@
+// Package problem collects what is wrong with users' files, so that all of it
+// can be reported at once, each item with its place and remedy.
+package problem
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Pos is a place in a file. Zero parts are unknown.
+type Pos struct {
+	File   string
+	Line   int
+	Column int
+	// Within names the enclosing item in a generated file, where a line number is little help.
+	Within string
+}
+
+func (p Pos) String() string {
+	text := p.File
+	if p.Line > 0 {
+		text += fmt.Sprintf(":%d", p.Line)
+	}
+	if p.Column > 0 {
+		text += fmt.Sprintf(":%d", p.Column)
+	}
+	if p.Within != "" {
+		text += " (" + p.Within + ")"
+	}
+	return text
+}
+
+// Problem is one error or warning.
+type Problem struct {
+	Pos     Pos
+	Message string
+	Warning bool
+}
+
+func (p Problem) String() string {
+	if p.Warning {
+		return fmt.Sprintf("%s: warning: %s", p.Pos, p.Message)
+	}
+	return fmt.Sprintf("%s: %s", p.Pos, p.Message)
+}
+
+// List gathers problems. The zero value is ready to use.
+type List struct {
+	items []Problem
+}
+
+// Errorf records a problem that makes the input unusable.
+func (l *List) Errorf(pos Pos, format string, args ...any) {
+	l.Add(Problem{Pos: pos, Message: fmt.Sprintf(format, args...)})
+}
+
+// Warnf records a problem that leaves the input usable.
+func (l *List) Warnf(pos Pos, format string, args ...any) {
+	l.Add(Problem{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// Add records problems as they are.
+func (l *List) Add(problems ...Problem) { l.items = append(l.items, problems...) }
+
+// All returns each distinct problem once, in file order.
+func (l *List) All() []Problem {
+	all := slices.Clone(l.items)
+	slices.SortStableFunc(all, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column,
+			cmp.Compare(a.Pos.Within, b.Pos.Within), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(all)
+}
+
+// Err returns the errors as one, or nil if there are only warnings.
+func (l *List) Err() error {
+	errs := slices.DeleteFunc(l.All(), func(p Problem) bool { return p.Warning })
+	if len(errs) == 0 {
+		return nil
+	}
+	return Errors(errs)
+}
+
+// Errors is a failure caused by the user's files.
+type Errors []Problem
+
+func (e Errors) Error() string {
+	lines := make([]string, len(e))
+	for i, p := range e {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Closest returns the choice that word is most likely a slip for, or "".
+func Closest(word string, choices []string) string {
+	best, limit := "", min(3, 1+len(word)/5)
+	for _, choice := range choices {
+		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); d <= limit || swapped(word, choice) {
+			best, limit = choice, d-1
+		}
+	}
+	return best
+}
+
+// swapped catches "tpye" for "type", which is two edits but one slip.
+func swapped(word, choice string) bool {
+	for i := 0; i+1 < len(word); i++ {
+		if strings.EqualFold(word[:i]+word[i+1:i+2]+word[i:i+1]+word[i+2:], choice) {
+			return true
+		}
+	}
+	return false
+}
+
+// Hint is the remedy for an unknown word: the likely intent, or else the choices.
+func Hint(word string, choices []string) string {
+	const mostListed = 20
+	switch closest := Closest(word, choices); {
+	case closest != "":
+		return fmt.Sprintf("(did you mean %q?)", closest)
+	case len(choices) == 0:
+		return "(none is defined)"
+	case len(choices) > mostListed:
+		return "(check the spelling)"
+	}
+	return "(use one of: " + strings.Join(choices, ", ") + ")"
+}

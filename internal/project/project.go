@@ -1,0 +1,136 @@
+// Package project loads a config and the contracts that it names into suites that are ready to run.
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/runner"
+	"github.com/contractd/contractd/internal/schedule"
+	"github.com/contractd/contractd/internal/selector"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Project is one consistent reading of the user's files. It never changes once loaded.
+type Project struct {
+	Config *config.Config
+	Runner *runner.Runner
+	Suites []*checks.Suite
+	// Schedules are by suite key.
+	Schedules map[string]schedule.Schedule
+}
+
+// Load reads a config's contracts. Mistakes go to problems; what could be read is still returned.
+func Load(cfg *config.Config, problems *problem.List) *Project {
+	return build(cfg, readSources(cfg.Sources, problems), problems)
+}
+
+// LoadOffline reads a config's contracts as if they were all for one warehouse of the
+// named platform. With no name, it takes the platform that a manifest was built for.
+func LoadOffline(cfg *config.Config, platformName string, problems *problem.List) (*Project, error) {
+	read := readSources(cfg.Sources, problems)
+	for _, source := range read {
+		platformName = cmp.Or(platformName, source.adapter)
+	}
+	platform, err := findPlatform(platformName)
+	if err != nil {
+		return nil, cmp.Or(problems.Err(), err)
+	}
+	for i := range read {
+		read[i].Warehouse = platform.Name
+	}
+	return build(&config.Config{
+		Schedule: "@hourly", Zone: time.UTC, Overrides: cfg.Overrides, Warehouses: []config.Warehouse{{Name: platform.Name, Platform: platform}},
+	}, read, problems), nil
+}
+
+func findPlatform(name string) (warehouse.Platform, error) {
+	var names []string
+	for _, platform := range Wiring().Platforms {
+		if names = append(names, platform.Name); strings.EqualFold(name, platform.Name) {
+			return platform, nil
+		}
+	}
+	if name == "" {
+		return warehouse.Platform{}, fmt.Errorf("these files don't say which warehouse they are for; add --platform %s", problem.Hint("", names))
+	}
+	return warehouse.Platform{}, fmt.Errorf("unknown platform %q %s", name, problem.Hint(name, names))
+}
+
+func build(cfg *config.Config, sources []readSource, problems *problem.List) *Project {
+	p := &Project{Config: cfg, Schedules: map[string]schedule.Schedule{}, Runner: &runner.Runner{Warehouses: map[string]*runner.Warehouse{}, Now: time.Now}}
+	for _, w := range cfg.Warehouses {
+		if w.Platform.Dialect != nil {
+			p.Runner.Warehouses[w.Name] = runner.NewWarehouse(w.Name, w.Platform, w.Open, w.Limits, cfg.Redact)
+		}
+	}
+	applied := make([]bool, len(cfg.Overrides))
+	places := map[string]int{}
+	for _, source := range sources {
+		w := p.Runner.Warehouses[source.Warehouse]
+		if w == nil {
+			continue
+		}
+		for _, c := range source.contracts {
+			c.Schedule = cmp.Or(c.Schedule, source.Schedule, cfg.Schedule)
+			for i, override := range cfg.Overrides {
+				if override.Select.Matches(selector.Subject{Contract: c.Name, Warehouse: w.Name, Group: c.Group, Tags: c.Tags, Owners: c.Owners}) {
+					override.Settings.Apply(c)
+					applied[i] = true
+				}
+			}
+			if c.Promises() {
+				p.add(c, w, places)
+			}
+		}
+	}
+	for i, override := range cfg.Overrides {
+		if !applied[i] && problems.Err() == nil {
+			problems.Warnf(override.Pos, "this override selects nothing; check its select")
+		}
+	}
+	for _, suite := range p.Suites {
+		// Its text was checked when it was read.
+		p.Schedules[suite.Key], _ = schedule.Parse(suite.Contract.Schedule, cfg.Zone)
+	}
+	return p
+}
+
+// add lists a contract. A second one of the same name for the same table joins the first.
+func (p *Project) add(c *contract.Contract, w *runner.Warehouse, places map[string]int) {
+	suite := checks.NewSuite(c, w.Name, w.Platform.Dialect)
+	i, listed := places[suite.Key]
+	if !listed {
+		places[suite.Key] = len(p.Suites)
+		p.Suites = append(p.Suites, suite)
+		return
+	}
+	merged := *p.Suites[i].Contract
+	for _, clause := range c.Clauses {
+		clause.Severity = cmp.Or(clause.Severity, c.Severity, contract.Error)
+		merged.Clauses = append(slices.Clip(merged.Clauses), clause)
+	}
+	for _, column := range c.Columns {
+		if !slices.ContainsFunc(merged.Columns, column.SameAs) {
+			merged.Columns = append(slices.Clip(merged.Columns), column)
+		}
+	}
+	merged.Closed = merged.Closed || c.Closed
+	merged.Owners, merged.Tags = contract.Union(merged.Owners, c.Owners), contract.Union(merged.Tags, c.Tags)
+	p.Suites[i] = checks.NewSuite(&merged, w.Name, w.Platform.Dialect)
+}
+
+// Watches reports whether an incident's subject is still in the project.
+func (p *Project) Watches(subjectKey string) bool {
+	return slices.ContainsFunc(p.Suites, func(s *checks.Suite) bool {
+		return s.Key == subjectKey || alert.WarehouseKey(s.Warehouse) == subjectKey
+	})
+}

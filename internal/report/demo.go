@@ -1,0 +1,47 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/checks"
+)
+
+// Demo is the demo's run, and the alerts that its webhook received.
+type Demo struct {
+	Run
+	Alerts []alert.Message `json:"alerts"`
+}
+
+// Demo tells the story of the demo's run. keptIn is the folder that holds its files, if one does.
+func (t Text) Demo(d Demo, keptIn string) {
+	t.Linef("A small shop in DuckDB, with dbt contracts and a few planted faults.")
+	t.Heading("1. Who keeps each promise, and do they hold?")
+	t.Linef("The warehouse enforces %d of the %d checks. contractd tested the ones that it doesn't.\n", d.Counts[checks.StatusEnforced], len(d.Results))
+	t.Results(d.Results)
+
+	t.Heading("2. What broke, with a query that shows the rows")
+	t.Findings(d.Results)
+
+	t.Heading("3. The alerts, as a local webhook received them")
+	for _, message := range d.Alerts {
+		incident := message.Incident
+		t.Linef("\n  %s: incident %s on %s, for %s", message.Event, incident.ID, incident.Title(), owners(incident.Owners))
+		for _, finding := range incident.Checks {
+			t.Linef("    %s: %s", finding.Description, finding.Message)
+		}
+		for _, consumer := range incident.Downstream {
+			t.Linef("    downstream: %s %s (%s)", consumer.Kind, consumer.Name, strings.Join(consumer.Owners, ", "))
+		}
+	}
+	t.Linef("\n  One incident per table, however many runs fail. The next message comes when it passes again.")
+
+	t.Heading("Next")
+	t.Linef("%s", d.Totals())
+	if keptIn == "" {
+		t.Code("  ", "contractd demo --dir shop                # keep these files, and change them")
+	} else {
+		t.Code("  ", "cd "+keptIn+" && contractd plan --sql    # then try run, history and serve")
+	}
+	t.Code("  ", "contractd plan target/manifest.json      # your own dbt project, with no connection")
+}

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// Run is a run with all its results.
+type Run struct {
+	store.Run
+	Results []checks.Result `json:"results"`
+}
+
+// NewRun flattens a run's outcomes.
+func NewRun(run store.Run, outcomes []checks.Outcome) Run {
+	r := Run{Run: run, Results: []checks.Result{}}
+	for _, outcome := range outcomes {
+		r.Results = append(r.Results, outcome.Results...)
+	}
+	return r
+}
+
+// Run writes every result unless quiet, then the detail of what needs attention, then the totals.
+func (t Text) Run(run Run, quiet bool) {
+	if !quiet {
+		t.Results(run.Results)
+	}
+	t.Findings(run.Results)
+	t.Linef("\n%s", run.Totals())
+}
+
+// Totals is the run in one sentence.
+func (r Run) Totals() string {
+	total := 0
+	for _, n := range r.Counts {
+		total += n
+	}
+	return fmt.Sprintf("%s on %s in %s: %s.", Count(total, "check"), Count(r.Contracts, "contract"),
+		r.FinishedAt.Sub(r.StartedAt).Round(time.Millisecond), Counts(r.Counts))
+}
+
+// Results writes one line for each result.
+func (t Text) Results(results []checks.Result) {
+	var rows [][]any
+	var last string
+	for _, r := range results {
+		message := r.Message
+		if r.Status == checks.StatusError {
+			message = "could not check; see below"
+		}
+		rows = append(rows, []any{once(&last, r.Contract), r.Description, state(r.Status), message})
+	}
+	t.table([]string{"Contract", "Check", "Status", "Detail"}, rows)
+}
+
+// Findings writes each failure with its owners and query, and each cause of errors once.
+func (t Text) Findings(results []checks.Result) {
+	var causes []string
+	errored := map[string][]checks.Result{}
+	for _, r := range results {
+		if r.Status == checks.StatusError {
+			if errored[r.Message] = append(errored[r.Message], r); len(errored[r.Message]) == 1 {
+				causes = append(causes, r.Message)
+			}
+		}
+		if !r.Status.Broken() {
+			continue
+		}
+		t.title(r.Status, r.Contract+": "+r.Description)
+		t.Linef("  %s", r.Message)
+		t.Linef("  Owner: %s", owners(r.Owners))
+		t.Linef("  From: %s", strings.Join(r.Sources, "; "))
+		if r.Query != "" {
+			t.Code("    ", r.Query+";")
+		}
+	}
+	for _, cause := range causes {
+		first, title := errored[cause][0], ""
+		if others := len(errored[cause]) - 1; others > 0 {
+			title = ", and " + Count(others, "other check")
+		}
+		t.title(checks.StatusError, first.Contract+": "+first.Description+title)
+		t.Linef("  %s", cause)
+		if title == "" {
+			t.Linef("  From: %s", strings.Join(first.Sources, "; "))
+		}
+	}
+}
+
+func (t Text) title(status checks.Status, title string) {
+	_, _ = fmt.Fprintf(t.Out, "\n%s %s\n", t.state(state(status)), Printable(title))
+}

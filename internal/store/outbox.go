@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/contractd/contractd/internal/alert"
+)
+
+// The states of a message.
+const (
+	Pending   = "pending"
+	Delivered = "delivered"
+	Failed    = "failed"
+)
+
+// Delivery is the state of one message.
+type Delivery struct {
+	ID          string    `json:"id"`
+	IncidentID  string    `json:"incident_id"`
+	Channel     string    `json:"channel"`
+	Event       string    `json:"event"`
+	State       string    `json:"state"`
+	Attempts    int       `json:"attempts"`
+	CreatedAt   time.Time `json:"created_at"`
+	AttemptedAt time.Time `json:"attempted_at,omitzero"`
+	Error       string    `json:"error,omitempty"`
+}
+
+func (q queries) deliveries(ctx context.Context, where string, args ...any) ([]Delivery, error) {
+	return collect(ctx, q, func(d *Delivery) []any {
+		return []any{&d.ID, &d.IncidentID, &d.Channel, &d.Event, &d.State, &d.Attempts, fromMillis{&d.CreatedAt}, fromMillis{&d.AttemptedAt}, &d.Error}
+	}, `SELECT id, incident_id, channel, event, state, attempts, created_at, attempted_at, error FROM outbox WHERE `+where, args...)
+}
+
+// Undelivered returns the newest messages that are still waiting or were given up on.
+func (q queries) Undelivered(ctx context.Context, limit int) ([]Delivery, error) {
+	return q.deliveries(ctx, `state <> 'delivered' ORDER BY seq DESC LIMIT $1`, limit)
+}
+
+// OutboxCounts returns how many messages are pending, and how many were given up on.
+func (q queries) OutboxCounts(ctx context.Context) (map[string]int, error) {
+	var pending, failed int
+	err := q.db.QueryRowContext(ctx, `SELECT (SELECT COUNT(*) FROM outbox WHERE state = 'pending'), (SELECT COUNT(*) FROM outbox WHERE state = 'failed')`).Scan(&pending, &failed)
+	return map[string]int{Pending: pending, Failed: failed}, err
+}
+
+// Enqueue puts a message in the outbox, under an id of its own.
+func (tx *Tx) Enqueue(ctx context.Context, channel string, message alert.Message) error {
+	message.ID = "msg_" + NewID() + NewID()
+	return tx.exec(ctx, `INSERT INTO outbox (id, thread, incident_id, channel, event, body, created_at, state) VALUES ($1, $2, $3, $4, $5, $6, $7, 'pending')`,
+		message.ID, message.Incident.Key, message.Incident.ID, channel, string(message.Event), toJSON(message), message.At.UnixMilli())
+}
+
+// sendable is true of a message that is due at $1, unclaimed, and first in its thread.
+const sendable = `state = 'pending' AND due_at <= $1 AND claimed_until <= $1 AND NOT EXISTS (
+	SELECT 1 FROM outbox earlier
+	WHERE earlier.state = 'pending' AND earlier.channel = outbox.channel AND earlier.thread = outbox.thread AND earlier.seq < outbox.seq)`
+
+// Waiting implements alert.Outbox.
+func (s *Store) Waiting(ctx context.Context, now time.Time) ([]string, error) {
+	return collect(ctx, s.queries, whole[string], `SELECT DISTINCT channel FROM outbox WHERE `+sendable, now.UnixMilli())
+}
+
+// Claim implements alert.Outbox. The least tried go first, so one message that always fails holds up only its own thread.
+func (s *Store) Claim(ctx context.Context, channel string, limit int, now, until time.Time) (envelopes []alert.Envelope, err error) {
+	err = s.Write(ctx, func(tx *Tx) error {
+		envelopes, err = collect(ctx, tx.queries, func(e *alert.Envelope) []any { return []any{fromJSON{&e.Message}, &e.Channel, &e.Attempts} },
+			`SELECT body, channel, attempts FROM outbox WHERE channel = $2 AND `+sendable+` ORDER BY attempts, seq LIMIT $3`, now.UnixMilli(), channel, limit)
+		if err != nil || len(envelopes) == 0 {
+			return err
+		}
+		claimed, args := among("id", messageIDs(envelopes), until.UnixMilli())
+		return tx.exec(ctx, `UPDATE outbox SET claimed_until = $1 WHERE `+claimed, args...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return envelopes, nil
+}
+
+// Settle implements alert.Outbox.
+func (s *Store) Settle(ctx context.Context, envelopes []alert.Envelope, attempt alert.Attempt) error {
+	state := Pending
+	if attempt.Error == "" {
+		state = Delivered
+	} else if attempt.RetryAt.IsZero() {
+		state = Failed
+	}
+	tried, args := among("id", messageIDs(envelopes), state, attempt.At.UnixMilli(), max(0, attempt.RetryAt.UnixMilli()), attempt.Error)
+	return s.Write(ctx, func(tx *Tx) error {
+		return tx.exec(ctx, `UPDATE outbox SET state = $1, attempted_at = $2, due_at = $3, error = $4, attempts = attempts + 1, claimed_until = 0
+			WHERE state = 'pending' AND `+tried, args...)
+	})
+}
+
+// ReleaseClaims frees the messages that a dead sender had taken.
+func (tx *Tx) ReleaseClaims(ctx context.Context) error {
+	return tx.exec(ctx, `UPDATE outbox SET claimed_until = 0 WHERE state = 'pending' AND claimed_until > 0`)
+}
+
+func messageIDs(envelopes []alert.Envelope) []string {
+	ids := make([]string, len(envelopes))
+	for i, envelope := range envelopes {
+		ids[i] = envelope.ID
+	}
+	return ids
+}

@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the driver
+)
+
+func openSQLite(ctx context.Context, path string) (*Store, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return nil, err
+	}
+	// Two processes that find a new file would both try to create its tables.
+	setup := flock.New(path + ".setup")
+	if _, err := setup.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer func() { _ = setup.Unlock() }()
+
+	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
+	writer, err := sql.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate")
+	if err != nil {
+		return nil, err
+	}
+	writer.SetMaxOpenConns(1)
+	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	reader, err := sql.Open("sqlite", dsn+"&_pragma=query_only(1)")
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	reader.SetMaxOpenConns(4)
+	return &Store{writer: writer, reader: reader, path: path}, nil
+}
+
+// Admit lets one daemon use an SQLite store. The lock dies with its process, so a restart takes over at once.
+func (s *Store) Admit() (release func(), err error) {
+	lock := flock.New(s.path + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("another contractd serve is using %s; stop it, or give this one its own store", s.path)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

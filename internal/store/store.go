@@ -1,0 +1,169 @@
+// Package store keeps runs, results, incidents and the outbox.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/contractd/contractd/migrations"
+)
+
+// ErrNotFound is returned for an id that the store doesn't have.
+var ErrNotFound = errors.New("not found")
+
+// Store is an open store. It is safe for concurrent use.
+type Store struct {
+	queries
+	// writer is apart from the readers so that on SQLite, which takes one writer at a time, writes queue up in Go.
+	writer, reader *sql.DB
+	path           string
+}
+
+// Tx is a write in progress. It can also read.
+type Tx struct{ queries }
+
+// queries are the reads that work both in and out of a transaction.
+type queries struct {
+	db interface {
+		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+		QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	}
+}
+
+// Open opens the store at location, creating and migrating it as needed.
+func Open(ctx context.Context, location string) (*Store, error) {
+	s, err := openSQLite(ctx, location)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the store %s: %w", location, err)
+	}
+	s.db = s.reader
+	return s, nil
+}
+
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {
+	files, err := fs.Sub(migrations.Files, folder)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, db, files, append(options, goose.WithTableName("contractd_migrations"))...)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored > known {
+		return fmt.Errorf("it has format %d, but this contractd knows only up to %d; upgrade contractd", stored, known)
+	}
+	return err
+}
+
+// Close releases the store.
+func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+
+// Write runs work in one transaction: all of it is stored, or none.
+func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(&Tx{queries{tx}}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// NewID returns a random id that is short enough to type.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
+func (q queries) exec(ctx context.Context, query string, args ...any) error {
+	_, err := q.db.ExecContext(ctx, query, args...)
+	return err
+}
+
+// collect runs a query and reads each row into a T, whose fields targets lists.
+func collect[T any](ctx context.Context, q queries, targets func(item *T) []any, query string, args ...any) ([]T, error) {
+	rows, err := q.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	items := []T{}
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(targets(&item)...); err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, rows.Err()
+}
+
+// whole is the targets of a row that is one value.
+func whole[T any](item *T) []any { return []any{item} }
+
+// wholeJSON is the targets of a row that is one JSON document.
+func wholeJSON[T any](item *T) []any { return []any{fromJSON{item}} }
+
+// first narrows collect's results to one.
+func first[T any](items []T, err error) (item T, _ error) {
+	if err != nil {
+		return item, err
+	}
+	if len(items) == 0 {
+		return item, ErrNotFound
+	}
+	return items[0], nil
+}
+
+// fromJSON scans a text column into a value.
+type fromJSON struct{ into any }
+
+func (j fromJSON) Scan(column any) error {
+	text, _ := column.(string)
+	return json.Unmarshal([]byte(text), j.into)
+}
+
+// toJSON encodes one of our own types, none of which can fail to.
+func toJSON(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// fromMillis scans a time column. NULL leaves the zero time.
+type fromMillis struct{ into *time.Time }
+
+func (m fromMillis) Scan(column any) error {
+	if millis, ok := column.(int64); ok {
+		*m.into = time.UnixMilli(millis).UTC()
+	}
+	return nil
+}
+
+// among returns a condition that column is one of values, whose placeholders follow args. No values means any.
+func among(column string, values []string, args ...any) (string, []any) {
+	if len(values) == 0 {
+		return "1 = 1", args
+	}
+	places := make([]string, len(values))
+	for i, value := range values {
+		args = append(args, value)
+		places[i] = fmt.Sprintf("$%d", len(args))
+	}
+	return column + " IN (" + strings.Join(places, ", ") + ")", args
+}

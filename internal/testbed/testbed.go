@@ -1,0 +1,62 @@
+// Package testbed starts the real servers that tests use, on loopback. Only tests import it.
+package testbed
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+)
+
+// Missing skips a test that needs something which isn't installed. Under CI=true that is a failure.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is not installed, and CI skips nothing; run make test", what)
+	}
+	t.Skipf("SKIPPED: %s is not installed; make test installs it", what)
+}
+
+// Path returns a path below the repository's root.
+func Path(parts ...string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, parts...)...)
+}
+
+// FreeAddress returns a loopback address that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer func() { _ = listener.Close() }()
+	return listener.Addr().String()
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// WriteFile writes a file below dir and returns its path.
+func WriteFile(t testing.TB, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	Must(t, os.MkdirAll(filepath.Dir(path), 0o750))
+	Must(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// Eventually waits for something that another process does. The limit only ends a test that has already failed.
+func Eventually(t testing.TB, what string, happened func() bool) {
+	t.Helper()
+	for giveUp := time.Now().Add(90 * time.Second); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(giveUp) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package warehouse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+)
+
+// Path is a table's name in parts, as the catalog spells them.
+type Path []string
+
+func (p Path) String() string { return strings.Join(p, ".") }
+
+// Table is what the catalog says about a table or view.
+type Table struct {
+	Path Path
+	// Missing says that there is no such table, and what to check.
+	Missing string
+	// Err is why this one table could not be described.
+	Err error
+	// Kind is in plain words, such as "table" or "view".
+	Kind        string
+	Columns     []Column
+	Constraints []Constraint
+	// Elsewhere says so when the table was found in another database than the contract names.
+	Elsewhere string
+	// Assumed is set when there was no connection, and says what the description rests on.
+	Assumed string
+}
+
+// Column is a column in the catalog.
+type Column struct {
+	Name string
+	Type Type
+	// Domain is the user-defined type that wraps Type, if any.
+	Domain string
+}
+
+// Constraint is a promise that the catalog records.
+type Constraint struct {
+	Kind    contract.Kind
+	Name    string
+	Columns []string
+	Primary bool
+
+	Parent        Path
+	ParentColumns []string
+	// Condition is the requested expression that a check constraint is equal to.
+	Condition string
+
+	// Doubt says why it doesn't prove the promise. Empty means that it does.
+	Doubt string
+}
+
+// Resolve returns the index of the one closest candidate, or -1 if none fits or two fit equally.
+func Resolve[T any](candidates []T, closeness func(T) int) int {
+	best, bestScore := -1, 0
+	for i, candidate := range candidates {
+		if score := closeness(candidate); score > bestScore {
+			best, bestScore = i, score
+		} else if score == bestScore {
+			best = -1
+		}
+	}
+	return best
+}
+
+// PrimaryKey returns the columns of the table's primary key, enforced or not.
+func (t *Table) PrimaryKey() []string {
+	if i := slices.IndexFunc(t.Constraints, func(c Constraint) bool { return c.Primary }); i >= 0 {
+		return t.Constraints[i].Columns
+	}
+	return nil
+}
+
+// ChangeableCheck is the doubt about a check constraint that reads more than its row.
+const ChangeableCheck = "was evaluated when each row was written, and its answer can change"
+
+// MatchConditions rewrites the table's check constraints in terms of the
+// requested conditions. parsed is the warehouse's own normal form of an
+// expression, or "": comparing those is proof, where comparing text would be a guess.
+func (t *Table) MatchConditions(conditions []string, parsed func(condition string) string) {
+	stored := map[string][]Constraint{}
+	all := t.Constraints
+	t.Constraints = nil
+	for _, constraint := range all {
+		if constraint.Kind != contract.Check {
+			t.Constraints = append(t.Constraints, constraint)
+		} else if len(conditions) > 0 {
+			form := parsed(constraint.Condition)
+			stored[form] = append(stored[form], constraint)
+		}
+	}
+	if delete(stored, ""); len(stored) == 0 {
+		return
+	}
+	for _, condition := range conditions {
+		for _, constraint := range stored[parsed(condition)] {
+			constraint.Condition = condition
+			t.Constraints = append(t.Constraints, constraint)
+		}
+	}
+}

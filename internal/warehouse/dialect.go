@@ -1,0 +1,114 @@
+package warehouse
+
+import (
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/sqltext"
+)
+
+// Dialect is how one warehouse's SQL differs from the others'.
+type Dialect struct {
+	sqltext.Syntax
+
+	// Fold returns the spelling under which a name is stored.
+	Fold func(name contract.Name) string
+	// IgnoresCase means that even a quoted name matches in any letter case.
+	IgnoresCase bool
+	// OneDatabase means that a connection sees one database, so names leave it out.
+	OneDatabase bool
+	// Quote writes a stored name as SQL.
+	Quote func(name string) string
+	// Literal writes text as an SQL string.
+	Literal func(text string) string
+	// TimeLiteral writes a time as SQL of the same family.
+	TimeLiteral func(t Time) string
+	// Canonical gives one level of a type its standard name, family and default arguments.
+	Canonical func(t Type) Type
+
+	// Unnest, if set, returns a FROM item with a row for each element of an
+	// array, and the element's SQL. Without it, nested fields can't be tested.
+	Unnest func(array, alias string) (from, element string)
+	// IsNull, if set, replaces "x IS NULL" where the planner might assume the answer.
+	IsNull func(value string, table *Table) string
+	// KeyHash, if set, returns SQL under which equal keys give equal values. Keys
+	// are then screened by counting those, and run apart from the table's scan.
+	KeyHash func(values []string, types []Type) (sql string, ok bool)
+}
+
+// Closeness scores a stored name against a contract's: what the warehouse
+// itself would pick, then the same spelling, then the same letters. Zero is no match.
+func (d *Dialect) Closeness(name contract.Name, stored string) int {
+	switch {
+	case d.Fold(name) == stored:
+		return 3
+	case name.Text == stored:
+		return 2
+	case (!name.Quoted || d.IgnoresCase) && strings.EqualFold(name.Text, stored):
+		return 1
+	}
+	return 0
+}
+
+// Path returns where a table would be stored if it were created under that name.
+func (d *Dialect) Path(table contract.Table) Path {
+	var path Path
+	if table.Database.Text != "" && !d.OneDatabase {
+		path = append(path, d.Fold(table.Database))
+	}
+	if table.Schema.Text != "" {
+		path = append(path, d.Fold(table.Schema))
+	}
+	return append(path, d.Fold(table.Name))
+}
+
+// QuotePath writes a table's name as SQL.
+func (d *Dialect) QuotePath(path Path) string {
+	parts := make([]string, len(path))
+	for i, part := range path {
+		parts[i] = d.Quote(part)
+	}
+	return strings.Join(parts, ".")
+}
+
+// DoubleQuote is standard SQL's quoting of a name.
+func DoubleQuote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// SingleQuote is standard SQL's quoting of a string.
+func SingleQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// StandardTime writes DATE, TIMESTAMP and TIMESTAMPTZ literals.
+func StandardTime(t Time) string {
+	switch t.Family {
+	case Date:
+		return t.Format("DATE '2006-01-02'")
+	case Zoned:
+		return t.UTC().Format("TIMESTAMPTZ '2006-01-02 15:04:05+00:00'")
+	}
+	return t.Format("TIMESTAMP '2006-01-02 15:04:05'")
+}
+
+// Find picks, from the tables of a one-database catalog, the one that a
+// contract means. Without a schema it takes the first of defaults that has it.
+func (d *Dialect) Find(tables []*Table, wanted contract.Table, database string, defaults []string) *Table {
+	schemas := []contract.Name{wanted.Schema}
+	if wanted.Schema.Text == "" {
+		schemas = nil
+		for _, schema := range defaults {
+			schemas = append(schemas, contract.Name{Text: schema, Quoted: true})
+		}
+	}
+	for _, schema := range schemas {
+		i := Resolve(tables, func(t *Table) int { return d.Closeness(schema, t.Path[0]) * d.Closeness(wanted.Name, t.Path[1]) })
+		if i < 0 {
+			continue
+		}
+		found := *tables[i]
+		if wanted.Database.Text != "" && d.Closeness(wanted.Database, database) == 0 {
+			found.Elsewhere = "the contract names database " + wanted.Database.Text + ", but the connection is to " + database
+		}
+		return &found
+	}
+	path := d.Path(wanted)
+	return &Table{Path: path, Missing: "there is no table or view " + path.String() + " in database " + database + "; build it, or correct the contract's schema"}
+}

@@ -1,0 +1,119 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/big"
+	"os"
+	"strings"
+	"time"
+
+	driver "github.com/duckdb/duckdb-go/v2"
+
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// offline stops DuckDB from downloading extensions. Those already installed still load.
+const offline = "?autoinstall_known_extensions=false"
+
+type conn struct {
+	db      *sql.DB
+	dialect *warehouse.Dialect
+}
+
+func open(ctx context.Context, path string, limits warehouse.Limits) (warehouse.Conn, error) {
+	unreachable := func(format string, args ...any) error {
+		return &warehouse.Error{Cause: warehouse.Unreachable, Err: fmt.Errorf(format, args...)}
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil, unreachable("cannot open the DuckDB file: %w; check the warehouse's path", err)
+	}
+	for giveUp := time.After(limits.LockTimeout); ; {
+		db, err := connect(ctx, path+offline+"&access_mode=read_only")
+		if err == nil {
+			return &conn{db: db, dialect: newDialect()}, nil
+		}
+		if !strings.Contains(err.Error(), "Could not set lock") {
+			return nil, unreachable("cannot open the DuckDB file: %w", classify(err))
+		}
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-giveUp:
+			return nil, unreachable("another program is writing %s; raise lock_timeout to wait for it longer", path)
+		}
+	}
+}
+
+func connect(ctx context.Context, dsn string) (*sql.DB, error) {
+	db, err := sql.Open("duckdb", dsn)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := db.ExecContext(ctx, "SET GLOBAL TimeZone = 'UTC'"); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// Exec runs a script on a DuckDB file, creating it if need be. It is for the demo's own data.
+func Exec(ctx context.Context, path, script string) error {
+	db, err := connect(ctx, path+offline)
+	if err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, script)
+	return errors.Join(err, db.Close())
+}
+
+func (c *conn) Query(ctx context.Context, query string) (warehouse.Row, error) {
+	// The driver would run every statement of a script, so ours must be one.
+	query, err := c.dialect.Query(query)
+	if err != nil {
+		return warehouse.Row{}, err
+	}
+	row, err := warehouse.QueryRow(ctx, c.db, query, convert)
+	if err != nil && ctx.Err() != nil {
+		return row, ctx.Err()
+	}
+	return row, classify(err)
+}
+
+func convert(value any, column *sql.ColumnType) any {
+	switch value := value.(type) {
+	case time.Time:
+		if family := newDialect().ParseType(column.DatabaseTypeName()).Family; family != warehouse.Clock {
+			return warehouse.Time{Time: value.UTC(), Family: family}
+		}
+	case *big.Int:
+		number, _ := value.Float64()
+		return number
+	case driver.Decimal:
+		return value.Float64()
+	}
+	return warehouse.Plain(value)
+}
+
+func (c *conn) Close() error { return c.db.Close() }
+
+func classify(err error) error {
+	failure, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return err
+	}
+	// Later lines quote the statement.
+	message, _, _ := strings.Cut(failure.Msg, "\n")
+	cause := warehouse.Rejected
+	switch failure.Type {
+	case driver.ErrorTypeConversion, driver.ErrorTypeInvalidInput, driver.ErrorTypeOutOfRange:
+		message, _, _ = strings.Cut(warehouse.HideValues(strings.Split(failure.Msg, "\n\nLINE ")[0]), "\n")
+	case driver.ErrorTypeOutOfMemory, driver.ErrorTypeInterrupt:
+		cause = warehouse.Limited
+	}
+	return &warehouse.Error{Cause: cause, Err: errors.New(message)}
+}

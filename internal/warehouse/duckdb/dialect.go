@@ -1,0 +1,84 @@
+package duckdb
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+func newDialect() *warehouse.Dialect {
+	return &warehouse.Dialect{
+		Syntax:      sqltext.Syntax{DollarQuotes: true, DollarTags: true, NestedComments: true},
+		Fold:        func(name contract.Name) string { return strings.ToLower(name.Text) },
+		IgnoresCase: true,
+		OneDatabase: true,
+		Quote:       warehouse.DoubleQuote,
+		Literal:     warehouse.SingleQuote,
+		TimeLiteral: warehouse.StandardTime,
+		Canonical:   canonical,
+		Unnest: func(array, alias string) (string, string) {
+			return "UNNEST(" + array + ") AS " + alias + " (" + alias + ")", alias + "." + alias
+		},
+	}
+}
+
+func canonical(t warehouse.Type) warehouse.Type {
+	switch t.Name {
+	case "tinyint", "int1":
+		return t.Is("tinyint", warehouse.Integer)
+	case "smallint", "int2", "int16", "short":
+		return t.Is("smallint", warehouse.Integer)
+	case "integer", "int", "int4", "int32", "signed":
+		return t.Is("integer", warehouse.Integer)
+	case "bigint", "int8", "int64", "long":
+		return t.Is("bigint", warehouse.Integer)
+	case "hugeint", "int128":
+		return t.Is("hugeint", warehouse.Integer)
+	case "utinyint", "usmallint", "uinteger", "ubigint", "uhugeint":
+		return t.Is(t.Name, warehouse.Integer)
+	case "decimal", "numeric", "dec":
+		return t.Is("decimal", warehouse.Number)
+	case "float", "float4", "real":
+		name := "float"
+		if bits, _ := strconv.Atoi(strings.Join(t.Args, "")); bits > 24 {
+			name = "double"
+		}
+		t.Args = nil
+		return t.Is(name, warehouse.Number)
+	case "double", "float8", "double precision":
+		return t.Is("double", warehouse.Number)
+	case "varchar", "text", "string", "char", "character", "bpchar", "character varying", "nvarchar":
+		// DuckDB accepts a length and discards it.
+		t.Args = nil
+		return t.Is("varchar", warehouse.Text)
+	case "boolean", "bool", "logical":
+		return t.Is("boolean", warehouse.Boolean)
+	case "blob", "bytea", "binary", "varbinary":
+		return t.Is("blob", "")
+	case "date":
+		return t.Is("date", warehouse.Date)
+	case "time", "time without time zone":
+		return t.Is("time", warehouse.Clock, "6")
+	case "timetz", "time with time zone":
+		return t.Is("timetz", warehouse.Clock, "6")
+	case "timestamptz", "timestamp with time zone":
+		return t.Is("timestamptz", warehouse.Zoned, "6")
+	case "timestamp", "datetime", "timestamp without time zone":
+		if digits, err := strconv.Atoi(strings.Join(t.Args, "")); err == nil {
+			// A precision picks the next of the four that exist.
+			t.Args = []string{strconv.Itoa(min(9, (digits+2)/3*3))}
+		}
+		return t.Is("timestamp", warehouse.Zoneless, "6")
+	case "timestamp_s", "timestamp_ms", "timestamp_us", "timestamp_ns":
+		t.Args = []string{map[string]string{"s": "0", "ms": "3", "us": "6", "ns": "9"}[strings.TrimPrefix(t.Name, "timestamp_")]}
+		return t.Is("timestamp", warehouse.Zoneless)
+	case "struct", "row":
+		return t.Is("struct", warehouse.Struct)
+	case "list":
+		return t.Is("array", warehouse.Array)
+	}
+	return t
+}

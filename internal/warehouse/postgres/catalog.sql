@@ -1,0 +1,60 @@
+-- One row per table whose lower-cased name is in $1. Only pg_catalog is read,
+-- since information_schema hides constraints from a role that can only SELECT.
+-- Columns that older servers lack are read through to_jsonb.
+SELECT n.nspname, c.relname, c.relkind::text,
+  c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
+  c.relkind = 'p' AND EXISTS (
+    SELECT FROM pg_inherits i JOIN pg_class part ON part.oid = i.inhrelid
+    WHERE part.relkind = 'f' AND c.oid IN (SELECT relid FROM pg_partition_ancestors(part.oid))) AS foreign_parts,
+  (SELECT json_agg(json_build_object(
+      'Name', a.attname,
+      'Type', CASE WHEN t.typtype = 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END,
+      'Domain', CASE WHEN t.typtype = 'd' THEN format_type(a.atttypid, NULL) END,
+      'NotNull', a.attnotnull,
+      'NotValid', EXISTS (
+        SELECT FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'n' AND k.conkey = ARRAY[a.attnum] AND NOT k.convalidated)
+    ) ORDER BY a.attnum)
+    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+    WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped) AS columns,
+  (SELECT json_agg(json_build_object(
+      'Name', ic.relname,
+      'Primary', i.indisprimary,
+      'Invalid', NOT i.indisvalid,
+      'Partial', i.indpred IS NOT NULL,
+      'Columns', key.names,
+      'OtherEquality', key.other_equality
+    ) ORDER BY ic.relname)
+    FROM pg_index i JOIN pg_class ic ON ic.oid = i.indexrelid,
+    LATERAL (
+      SELECT array_agg(a.attname ORDER BY s) AS names,
+        bool_or(NOT o.opcdefault AND o.opcname NOT LIKE '%pattern_ops'
+          OR i.indcollation[s] <> a.attcollation AND NOT coalesce(l.collisdeterministic, true)) AS other_equality
+      FROM generate_series(0, i.indnkeyatts - 1) s
+      JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = i.indkey[s]
+      JOIN pg_opclass o ON o.oid = i.indclass[s]
+      LEFT JOIN pg_collation l ON l.oid = a.attcollation) key
+    WHERE i.indrelid = c.oid AND i.indisunique AND i.indexprs IS NULL) AS keys,
+  (SELECT json_agg(json_build_object(
+      'Name', k.conname,
+      'NotValid', NOT k.convalidated,
+      'NotEnforced', to_jsonb(k) ->> 'conenforced' = 'false',
+      'Expression', pg_get_expr(k.conbin, k.conrelid),
+      -- A check is evaluated when a row is written, so it proves nothing if its answer can change later.
+      'Changeable', k.conbin::text ~ 'SQLVALUEFUNCTION|COERCEVIAIO' OR EXISTS (
+        SELECT FROM regexp_matches(k.conbin::text, ':(?:op)?funcid (\d+)', 'g') m JOIN pg_proc f ON f.oid = m[1]::oid
+        WHERE f.provolatile <> 'i' OR f.pronamespace <> 'pg_catalog'::regnamespace),
+      'Parent', (SELECT ARRAY[pn.nspname, p.relname] FROM pg_class p JOIN pg_namespace pn ON pn.oid = p.relnamespace WHERE p.oid = k.confrelid),
+      'Columns', (SELECT array_agg(a.attname ORDER BY u.place) FROM unnest(k.conkey) WITH ORDINALITY u (num, place)
+        JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = u.num),
+      'ParentColumns', (SELECT array_agg(a.attname ORDER BY u.place) FROM unnest(k.confkey) WITH ORDINALITY u (num, place)
+        JOIN pg_attribute a ON a.attrelid = k.confrelid AND a.attnum = u.num),
+      'TriggersOff', k.contype = 'f' AND EXISTS (
+        WITH RECURSIVE family AS (SELECT k.oid UNION ALL SELECT child.oid FROM pg_constraint child JOIN family ON child.conparentid = family.oid)
+        SELECT FROM pg_trigger g JOIN family ON g.tgconstraint = family.oid WHERE g.tgenabled NOT IN ('O', 'A'))
+    ) ORDER BY k.conname)
+    FROM pg_constraint k
+    -- A partitioned parent adds one constraint per partition, none of which promises a row in that partition.
+    WHERE k.conrelid = c.oid AND k.contype IN ('c', 'f')
+      AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.conrelid = k.conrelid)) AS constraints
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND (c.relname = ANY ($1::name[]) OR lower(c.relname) = ANY ($1::name[]))

@@ -1,0 +1,133 @@
+package postgres
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+func newDialect() *warehouse.Dialect {
+	return &warehouse.Dialect{
+		Syntax:      sqltext.Syntax{DollarQuotes: true, DollarTags: true, NestedComments: true},
+		Fold:        fold,
+		OneDatabase: true,
+		Quote:       warehouse.DoubleQuote,
+		Literal:     warehouse.SingleQuote,
+		TimeLiteral: warehouse.StandardTime,
+		Canonical:   canonical,
+		IsNull:      isNull,
+		KeyHash:     keyHash,
+	}
+}
+
+// fold lowers ASCII letters only, and cuts the name to 63 bytes, as the server does.
+func fold(name contract.Name) string {
+	text := strings.Map(func(r rune) rune {
+		if !name.Quoted && 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name.Text)
+	return strings.ToValidUTF8(text[:min(len(text), 63)], "")
+}
+
+// isNull hides the test from the planner, which believes a foreign table's NOT NULL.
+func isNull(value string, table *warehouse.Table) string {
+	if table.Kind == "table" {
+		return value + " IS NULL"
+	}
+	return "pg_catalog.num_nulls(" + value + ") = 1"
+}
+
+func canonical(t warehouse.Type) warehouse.Type {
+	switch t.Name {
+	case "smallint", "int2", "smallserial":
+		return t.Is("smallint", warehouse.Integer)
+	case "integer", "int", "int4", "serial":
+		return t.Is("integer", warehouse.Integer)
+	case "bigint", "int8", "bigserial":
+		return t.Is("bigint", warehouse.Integer)
+	case "numeric", "decimal", "dec":
+		return t.Is("numeric", warehouse.Number)
+	case "real", "float4":
+		return t.Is("real", warehouse.Number)
+	case "double precision", "float8", "float":
+		name := "double precision"
+		if bits, err := strconv.Atoi(strings.Join(t.Args, "")); err == nil && bits <= 24 {
+			name = "real"
+		}
+		t.Args = nil
+		return t.Is(name, warehouse.Number)
+	case "text", "string", "varchar", "character varying", "char varying":
+		return t.Is("text", warehouse.Text)
+	case "character", "char", "bpchar":
+		return t.Is("character", warehouse.Text)
+	case "boolean", "bool":
+		return t.Is("boolean", warehouse.Boolean)
+	case "date":
+		return t.Is("date", warehouse.Date)
+	case "timestamp", "timestamp without time zone":
+		return t.Is("timestamp", warehouse.Zoneless, "6")
+	case "timestamptz", "timestamp with time zone":
+		return t.Is("timestamptz", warehouse.Zoned, "6")
+	case "time", "time without time zone":
+		return t.Is("time", warehouse.Clock, "6")
+	case "timetz", "time with time zone":
+		return t.Is("timetz", warehouse.Clock, "6")
+	case "varbit", "bit varying":
+		return t.Is("varbit", "")
+	case "array":
+		// The number of dimensions is not part of the type.
+		if len(t.Fields) == 1 && t.Fields[0].Type.Family == warehouse.Array {
+			t.Fields = t.Fields[0].Type.Fields
+		}
+	}
+	return t
+}
+
+// keyHash chains the types' own 64-bit hash functions, which honour collations
+// and equal values that print differently, such as 1.0 and 1.00. Each is NULL
+// for NULL, so a key with a NULL part is left out.
+func keyHash(values []string, types []warehouse.Type) (string, bool) {
+	if len(values) == 1 && isSortedCheaply(types[0]) {
+		return values[0], true
+	}
+	hash := "0"
+	for i, value := range values {
+		switch function := hashFunction(types[i].Name); {
+		case function == "":
+			return "", false
+		case types[i].Name == "bigint":
+			// hashint8extended folds its input to 32 bits first, so large keys would collide on every run.
+			hash = fmt.Sprintf("pg_catalog.hashint8extended(%s >> 32, pg_catalog.hashint8extended(%s & 4294967295, %s))", value, value, hash)
+		default:
+			hash = fmt.Sprintf("pg_catalog."+function, value, hash)
+		}
+	}
+	return hash, true
+}
+
+func isSortedCheaply(t warehouse.Type) bool {
+	return t.Family == warehouse.Integer || t.Family == warehouse.Date || t.Family == warehouse.Zoneless || t.Family == warehouse.Zoned
+}
+
+// hashFunction returns a call with places for the value and the seed.
+func hashFunction(typeName string) string {
+	return map[string]string{
+		"smallint":    "hashint2extended(%s, %s)",
+		"integer":     "hashint4extended(%s, %s)",
+		"bigint":      "hashint8extended(%s, %s)",
+		"numeric":     "hash_numeric_extended(%s, %s)",
+		"text":        "hashtextextended(%s, %s)",
+		"character":   "hashbpcharextended(%s, %s)",
+		"uuid":        "uuid_hash_extended(%s, %s)",
+		"boolean":     "hashint4extended(CAST(%s AS integer), %s)",
+		"date":        "timestamp_hash_extended(CAST(%s AS timestamp), %s)",
+		"timestamp":   "timestamp_hash_extended(%s, %s)",
+		"timestamptz": "timestamp_hash_extended(%s AT TIME ZONE 'UTC', %s)",
+	}[typeName]
+}

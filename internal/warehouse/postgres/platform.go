@@ -1,0 +1,34 @@
+// Package postgres is the PostgreSQL warehouse.
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Platform describes PostgreSQL.
+func Platform() warehouse.Platform {
+	return warehouse.Platform{
+		Name:      "postgres",
+		Dialect:   newDialect(),
+		Enforces:  []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
+		Configure: configure,
+	}
+}
+
+func configure(settings warehouse.Settings) warehouse.Opener {
+	const example = "postgres://user:password@host:5432/database"
+	dsn := settings.Require("dsn", "give the connection string, such as "+example)
+	config, err := pgxpool.ParseConfig(dsn.Word())
+	if err != nil {
+		// The parser's message can quote the password.
+		dsn.Errorf("dsn is not a valid connection string; write it like %s, with special characters percent-encoded, and check any files that it names", example)
+		return nil
+	}
+	settings.Secret(config.ConnConfig.Password)
+	return func(ctx context.Context) (warehouse.Conn, error) { return open(ctx, config.Copy(), settings.Limits) }
+}

@@ -1,0 +1,92 @@
+// Package warehouse is the seam between contractd and the systems that hold
+// data: a Dialect renders SQL, and a Conn describes tables and runs queries.
+package warehouse
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/document"
+)
+
+// Platform is one kind of warehouse.
+type Platform struct {
+	Name    string
+	Dialect *Dialect
+	// Enforces lists the constraints that hold once dbt's DDL has declared them. It
+	// serves plans without a connection; with one, only the catalog decides.
+	Enforces []contract.Kind
+	// Configure reads the platform's own keys of a config entry.
+	Configure func(settings Settings) Opener
+}
+
+// Settings is a warehouse's entry in the config.
+type Settings struct {
+	*document.Value
+	Limits
+	// Path resolves a path relative to the config file.
+	Path func(string) string
+	// Secret marks text that must never be shown.
+	Secret func(string)
+}
+
+// Limits bound the load on a warehouse.
+type Limits struct {
+	// Timeout is the longest that one statement may take.
+	Timeout time.Duration
+	// LockTimeout is the longest that a statement may wait for a lock.
+	LockTimeout time.Duration
+	// Concurrency is the most statements that run at once.
+	Concurrency int
+}
+
+// Opener connects for one run. Nothing is held between runs, so no handle goes stale or keeps a lock.
+type Opener func(ctx context.Context) (Conn, error)
+
+// Conn is a read-only connection that is safe for concurrent use. When a
+// context ends, the statement is cancelled on the server too.
+type Conn interface {
+	// Describe returns one Table for each request, in order.
+	Describe(ctx context.Context, requests []Request) ([]*Table, error)
+	// Query runs a statement that gives exactly one row.
+	Query(ctx context.Context, sql string) (Row, error)
+	Close() error
+}
+
+// Request asks about one table.
+type Request struct {
+	Table contract.Table
+	// Conditions are check expressions. Those that the warehouse's parser finds
+	// equal to a constraint's come back as the Condition of a Constraint.
+	Conditions []string
+}
+
+// Row is a statement's answer.
+type Row struct {
+	// Values are nil, int64, float64, bool, string or Time.
+	Values []any
+}
+
+// Time is a date or timestamp. Unless its Family is Zoned, it is a wall-clock reading labelled as UTC.
+type Time struct {
+	time.Time
+	Family Family
+}
+
+// Plain converts a driver's value to one of the types that a Row holds.
+func Plain(value any) any {
+	switch v := reflect.ValueOf(value); {
+	case value == nil, v.Kind() == reflect.Bool:
+		return value
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint():
+		return float64(v.Uint())
+	case v.CanFloat():
+		return v.Float()
+	}
+	return fmt.Sprint(value)
+}
