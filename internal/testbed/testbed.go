@@ -2,6 +2,7 @@
 package testbed
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -16,7 +17,17 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("%s is not installed, and CI skips nothing; run make test", what)
 	}
-	t.Skipf("SKIPPED: %s is not installed; make test installs it", what)
+	Skip(t, what+" is not installed; make test installs it")
+}
+
+// Skip skips a test, and notes that in the file SKIP_LOG, which make test prints.
+func Skip(t testing.TB, why string) {
+	t.Helper()
+	if log, err := os.OpenFile(os.Getenv("SKIP_LOG"), os.O_APPEND|os.O_WRONLY, 0); err == nil {
+		_, _ = fmt.Fprintf(log, "SKIPPED %s: %s\n", t.Name(), why)
+		_ = log.Close()
+	}
+	t.Skip(why)
 }
 
 // Path returns a path below the repository's root.

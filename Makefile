@@ -1,0 +1,34 @@
+TOOLS := $(CURDIR)/.tools
+LINT := $(TOOLS)/bin/golangci-lint
+LINT_VERSION := v2.15.0
+# The packages with concurrency of their own.
+CONCURRENT := ./internal/alert ./internal/store
+
+.PHONY: build test lint tools image-build clean
+
+build:
+	go build -o bin/contractd ./cmd/contractd
+
+# Installs what the tests need, then lints and runs them.
+test: tools lint image-build
+	scripts/test.sh -timeout 30m ./...
+	scripts/test.sh -timeout 30m -race $(CONCURRENT)
+
+lint: $(LINT)
+	@unformatted=$$(gofmt -l cmd configs internal migrations); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
+	go vet ./...
+	$(LINT) run
+	scripts/lint-others.sh
+
+tools:
+	scripts/install-tools.sh
+
+$(LINT):
+	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+# Runs the Dockerfile's own build line, which needs no Docker engine.
+image-build:
+	scripts/image-build.sh
+
+clean:
+	rm -rf bin $(TOOLS)

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/contractd/contractd/internal/testbed"
+)
+
+// startShop builds the tables of the shop's manifest in PostgreSQL.
+func startShop(t *testing.T) *testbed.Postgres {
+	server := testbed.StartPostgres(t)
+	server.Exec(t, "postgres", "CREATE DATABASE shop")
+	for _, name := range []string{"raw.sql", "built.sql"} {
+		script, err := os.ReadFile(testbed.Path("testdata", "shop", name))
+		testbed.Must(t, err)
+		server.Exec(t, "shop", "SET TimeZone = 'UTC';"+string(script))
+	}
+	return server
+}
+
+func TestTheMainJob(t *testing.T) {
+	t.Parallel()
+	server, receiver := startShop(t), testbed.StartReceiver(t)
+	config := testbed.WriteFile(t, t.TempDir(), "contractd.yaml", fmt.Sprintf(`
+schedule: "@every 1s"
+listen: 127.0.0.1:0
+warehouses: {analytics: {type: postgres, dsn: %q}}
+contracts: [{path: %q}]
+alerts: {channels: {oncall: {type: webhook, url: %q}}, default: [oncall]}`,
+		server.DSN("shop"), testbed.Path("testdata", "shop", "manifests", "postgres.build.json"), receiver.URL))
+	daemon := serve(t, config)
+	daemon.await("run finished", 1)
+
+	server.Exec(t, "shop", "INSERT INTO analytics_marts.order_notes VALUES (1, 'twice')")
+	receiver.Await(t, 1)
+	daemon.awaitMore("run finished", 2)
+	// The recovery must arrive even though the channel is down when it happens.
+	receiver.Down.Store(true)
+	server.Exec(t, "shop", "DELETE FROM analytics_marts.order_notes WHERE note = 'twice'")
+	testbed.Eventually(t, "a refused delivery", func() bool { return receiver.Refused.Load() > 0 })
+	receiver.Down.Store(false)
+	receiver.Await(t, 2)
+	daemon.awaitMore("run finished", 2)
+	if _, stderr := contractd(t, 3, "serve", "-c", config); !strings.Contains(stderr, "another contractd serve") {
+		t.Errorf("a second daemon said: %s", stderr)
+	}
+	daemon.stop()
+
+	hooks := receiver.Hooks()
+	if len(hooks) != 2 || hooks[0].Event != "opened" || hooks[1].Event != "resolved" || hooks[0].Incident.ID != hooks[1].Incident.ID {
+		t.Fatalf("want one opened and one resolved, got %+v", hooks)
+	}
+	if opened := hooks[0].Incident; opened.Contract != "order_notes" || !slices.Contains(opened.Owners, "legacy@example.com") ||
+		len(opened.Checks) != 1 || opened.Checks[0].Kind != "unique" || *opened.Checks[0].Failures != 1 {
+		t.Errorf("got %+v", opened)
+	}
+	if h := report[history](t, 0, "history", "-c", config); len(h.Incidents) != 1 || fmt.Sprint(h.Incidents[0].Events) != "[{opened} {resolved}]" {
+		t.Errorf("history shows %+v", h.Incidents)
+	}
+}

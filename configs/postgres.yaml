@@ -1,0 +1,19 @@
+# contractd on PostgreSQL. Copy this to contractd.yaml in your dbt project.
+store: contractd.db
+schedule: "@hourly"
+
+warehouses:
+  analytics:
+    type: postgres
+    dsn: ${ANALYTICS_DSN} # postgres://contractd:password@host:5432/database
+    timeout: 2m           # a running check holds up dbt's table swap
+    lock_timeout: 10s
+    concurrency: 4
+
+contracts:
+  - path: target/manifest.json
+
+alerts:
+  channels:
+    oncall: {type: webhook, url: "${HOOK_URL}"}
+  default: [oncall]

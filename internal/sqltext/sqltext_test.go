@@ -1,0 +1,70 @@
+package sqltext
+
+import (
+	"strings"
+	"testing"
+)
+
+var (
+	postgres  = Syntax{DollarQuotes: true, DollarTags: true, NestedComments: true}
+	snowflake = Syntax{Backslashes: true, DollarQuotes: true, LineComment: "//"}
+	bigquery  = Syntax{Backslashes: true, Backticks: true, LineComment: "#"}
+)
+
+func TestExpression(t *testing.T) {
+	for _, c := range []struct {
+		syntax           Syntax
+		sql, want, fault string
+	}{
+		{postgres, "a > 0 -- why\n and b", "a > 0 and b", ""},
+		{postgres, "a -/* x /* y */ */- 1", "a - - 1", ""},
+		{postgres, `s <> ');' and "a)""b" = $x$ ) $x$`, `s <> ');' and "a)""b" = $x$ ) $x$`, ""},
+		{postgres, `s = E'\') or (' and t = '\'`, `s = E'\') or (' and t = '\'`, ""},
+		{postgres, `s = '\') or (''`, "", "closes nothing"},
+		{postgres, "a) or (b", "", "closes nothing"},
+		{postgres, "(a]", "", "never closed"},
+		{postgres, "(a; b)", "", "semicolon"},
+		{postgres, "a, b", "", "a list"},
+		{postgres, "a <> ‘x’", "", "plain ASCII"},
+		{postgres, "a > {{ var('x') }}", "", "Jinja"},
+		{postgres, "-- nothing", "", "empty"},
+		{snowflake, `s = '\') or (' // )`, `s = '\') or ('`, ""},
+		{snowflake, "a /* /* */ ) */", "", "closes nothing"},
+		{bigquery, "`a)` = \"\"\" \" ) \"\"\" # )", "`a)` = \"\"\" \" ) \"\"\"", ""},
+	} {
+		got, err := c.syntax.Expression(c.sql)
+		if got != c.want || (err == nil) != (c.fault == "") || err != nil && !strings.Contains(err.Error(), c.fault) {
+			t.Errorf("%s: got %q, %v; want %q, %s", c.sql, got, err, c.want, c.fault)
+		}
+	}
+}
+
+func TestNormalizeKeepsMeaning(t *testing.T) {
+	if a, b := postgres.Normalize("((A>0 AND\n b))"), postgres.Normalize("a > 0 and b"); a != b {
+		t.Errorf("%q and %q should be equal", a, b)
+	}
+	for _, pair := range [][2]string{{"s = 'A'", "s = 'a'"}, {`"A" > 0`, `"a" > 0`}, {"(a or b) and (c)", "a or b and c"}} {
+		if postgres.Normalize(pair[0]) == postgres.Normalize(pair[1]) {
+			t.Errorf("%q should differ", pair)
+		}
+	}
+}
+
+// FuzzExpression holds that whatever is accepted stays inside the parentheses that it is put in.
+func FuzzExpression(f *testing.F) {
+	for _, seed := range []string{"a > 0", "'a''b' -- c", `E'\'' /* x */`, "$a$ ) $a$", "`x` = '''y'''", "1e'x'", "a/ /b", "$ $"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		for _, syntax := range []Syntax{postgres, snowflake, bigquery} {
+			cleaned, err := syntax.Expression(sql)
+			if err != nil {
+				continue
+			}
+			tokens, err := syntax.Tokens(syntax.Indent("(" + cleaned + ")\n, neighbour"))
+			if err != nil || Closing(tokens, 0) != len(tokens)-3 {
+				t.Fatalf("%q escapes as %q: %v", sql, cleaned, err)
+			}
+		}
+	})
+}

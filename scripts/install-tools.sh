@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Installs what the tests need and the machine lacks. What can't be installed is
+# named, and its tests are skipped; under CI=true that is a failure.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+
+have() { command -v "$1" >/dev/null; }
+
+# apt_install PACKAGE installs a Debian package without starting its service.
+apt_install() {
+  have apt-get || return 1
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq &&
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 apt-get install -y -qq --no-install-recommends "$1"
+}
+
+# conda_install NAME SPEC... installs conda-forge packages in .tools/NAME.
+conda_install() {
+  have micromamba && micromamba create -q -y -p "$tools/$1" --override-channels -c conda-forge "${@:2}"
+}
+
+lacking() {
+  echo "Could not install $1, so what needs it will be skipped." >&2
+  [ "${CI:-}" != true ]
+}
+
+if ! have initdb && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null && [ ! -x "$tools/postgres/bin/initdb" ]; then
+  apt_install postgresql || conda_install postgres postgresql || lacking PostgreSQL
+fi
+have shellcheck || apt_install shellcheck || lacking ShellCheck

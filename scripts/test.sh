@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Runs go test with the installed tools on PATH, and names every test that was skipped.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+export PATH="$PATH:$PWD/.tools/postgres/bin"
+SKIP_LOG=$(mktemp)
+export SKIP_LOG
+trap 'sort -u "$SKIP_LOG"; rm -f "$SKIP_LOG"' EXIT
+go test -count=1 "$@"
