@@ -1,0 +1,263 @@
+package bigqueryrig
+
+import (
+	"cmp"
+	"crypto/rand"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	bq "google.golang.org/api/bigquery/v2"
+)
+
+// Job is what the rig remembers of a job.
+type Job struct {
+	ID, Project, Location, SQL, Account            string
+	Labels                                         map[string]string
+	MaximumBytesBilled, BytesBilled, TimeoutMillis int64
+	DryRun, Running, Cancelled                     bool
+}
+
+type job struct {
+	Job
+	config         *bq.JobConfiguration
+	created, ended time.Time
+	stalled        bool
+	done           chan struct{}
+	result         *result
+	failure        *apiError
+}
+
+// Jobs returns every job that the API accepted, in order, with dry runs and failures.
+func (r *Rig) Jobs() []Job {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	jobs := make([]Job, len(r.jobs))
+	for i, j := range r.jobs {
+		jobs[i] = j.Job
+		jobs[i].Labels = maps.Clone(j.Labels)
+	}
+	return jobs
+}
+
+var (
+	jobID      = regexp.MustCompile(`^[\w-]+$`)
+	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
+	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+)
+
+func checkJob(id string, config *bq.JobConfiguration) error {
+	switch {
+	case !jobID.MatchString(id) || len(id) > 1024:
+		return invalid("Invalid job ID %q. Job IDs must be alphanumeric (plus underscores and dashes) and must be at most 1024 characters long.", id)
+	case config == nil || config.Query == nil:
+		return unsupported("jobs other than queries")
+	case config.Query.UseLegacySql == nil || *config.Query.UseLegacySql:
+		return invalidQuery("Legacy SQL is refused: set useLegacySql to false.")
+	case len(config.Query.QueryParameters) > 0 || config.Query.DestinationTable != nil:
+		return unsupported("query parameters or destination tables")
+	case len(config.Query.Query) > 1<<20:
+		return invalid("The query is too large. The maximum standard SQL query length is 1024.00K characters, including comments and white space characters.")
+	case len(config.Labels) > 64:
+		return invalid("Too many labels: a job may have 64.")
+	}
+	for key, value := range config.Labels {
+		if !labelKey.MatchString(key) {
+			return invalid("Label key %q has invalid characters or length.", key)
+		}
+		if !labelValue.MatchString(value) {
+			return invalid("Label value %q has invalid characters or length.", value)
+		}
+	}
+	return nil
+}
+
+// submit accepts a job and, unless it is stalled, runs it to its end.
+func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.JobConfiguration) (*job, error) {
+	may := r.accounts.rights(account)
+	if !may("bigquery.jobs.create", project) {
+		return nil, denied("Project %[1]s: User does not have bigquery.jobs.create permission in project %[1]s.", project)
+	}
+	id := cmp.Or(ref.JobId, "job_"+rand.Text())
+	if err := checkJob(id, config); err != nil {
+		return nil, err
+	}
+	j := &job{config: config, created: time.Now(), done: make(chan struct{}), result: &result{}, Job: Job{
+		ID: id, Project: project, Location: ref.Location, SQL: config.Query.Query, Account: account, Labels: config.Labels,
+		MaximumBytesBilled: config.Query.MaximumBytesBilled, TimeoutMillis: config.JobTimeoutMs, DryRun: config.DryRun, Running: true,
+	}}
+	fault, err := r.enrol(j)
+	if err != nil {
+		return nil, err
+	}
+	req := &request{
+		sql: j.SQL, project: project, location: ref.Location, may: may, defaultDataset: config.Query.DefaultDataset,
+		maximumBytesBilled: j.MaximumBytesBilled, dryRun: j.DryRun || j.stalled || fault != nil,
+	}
+	outcome, err := r.warehouse.execute(req)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	j.Location = cmp.Or(req.location, defaultLocation)
+	switch {
+	case fault != nil:
+		j.finish(fault)
+	case err != nil:
+		j.finish(asAPIError(err))
+	case !j.stalled:
+		j.result, j.BytesBilled = outcome, outcome.bytesBilled
+		j.finish(nil)
+	}
+	if j.DryRun {
+		return j, err
+	}
+	return j, nil
+}
+
+// enrol records a job and returns the failure planted for it, if any.
+func (r *Rig) enrol(j *job) (fault *apiError, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !j.DryRun {
+		if earlier := r.jobByID(j.Project, j.ID); earlier != nil {
+			return nil, duplicate("Job %s", earlier.fullID())
+		}
+		if reason, ok := shift(&r.jobFaults); ok {
+			fault = &apiError{statusOf(reason), reason, faultMessage(reason)}
+		}
+		j.stalled = slices.ContainsFunc(r.stalls, func(text string) bool { return strings.Contains(j.SQL, text) })
+	}
+	r.jobs = append(r.jobs, j)
+	return fault, nil
+}
+
+// statusOf gives the documented HTTP status of an error reason.
+func statusOf(reason string) int {
+	switch reason {
+	case "accessDenied", "billingNotEnabled", "blocked", "quotaExceeded", "rateLimitExceeded", "responseTooLarge":
+		return http.StatusForbidden
+	case "notFound":
+		return http.StatusNotFound
+	case "backendError", "internalError":
+		return http.StatusInternalServerError
+	}
+	return http.StatusBadRequest
+}
+
+func (j *job) finish(failure *apiError) {
+	if j.Running {
+		j.Running, j.failure, j.ended = false, failure, time.Now()
+		close(j.done)
+	}
+}
+
+func (j *job) fullID() string { return j.Project + ":" + j.Location + "." + j.ID }
+
+func (j *job) reference() *bq.JobReference {
+	ref := &bq.JobReference{ProjectId: j.Project, Location: j.Location}
+	if !j.DryRun {
+		ref.JobId = j.ID
+	}
+	return ref
+}
+
+// resource describes a job as running, or as it ended.
+func (j *job) resource(running bool) *bq.Job {
+	out := &bq.Job{
+		Kind: "bigquery#job", Id: j.fullID(), JobReference: j.reference(), Configuration: j.config, UserEmail: j.Account,
+		Status:     &bq.JobStatus{State: "RUNNING"},
+		Statistics: &bq.JobStatistics{CreationTime: j.created.UnixMilli(), StartTime: j.created.UnixMilli()},
+	}
+	if running {
+		return out
+	}
+	out.Status.State, out.Statistics.EndTime = "DONE", j.ended.UnixMilli()
+	if j.failure != nil {
+		out.Status.ErrorResult, out.Status.Errors = j.failure.proto(), []*bq.ErrorProto{j.failure.proto()}
+		return out
+	}
+	stats := &bq.JobStatistics2{StatementType: j.result.statementType, NumDmlAffectedRows: j.result.affected}
+	for _, name := range j.result.referenced {
+		stats.ReferencedTables = append(stats.ReferencedTables, name.reference())
+	}
+	if j.DryRun {
+		stats.Schema = j.result.schema
+	}
+	if j.result.rowSecurity {
+		out.Statistics.RowLevelSecurityStatistics = &bq.RowLevelSecurityStatistics{RowLevelSecurityApplied: true}
+	} else {
+		stats.TotalBytesProcessed, stats.TotalBytesBilled = j.result.bytesProcessed, j.result.bytesBilled
+		stats.ForceSendFields = []string{"TotalBytesProcessed", "TotalBytesBilled"}
+		out.Statistics.TotalBytesProcessed = j.result.bytesProcessed
+	}
+	out.Statistics.Query = stats
+	return out
+}
+
+func (r *Rig) jobByID(project, id string) *job {
+	for _, j := range r.jobs {
+		if j.ID == id && j.Project == project && !j.DryRun {
+			return j
+		}
+	}
+	return nil
+}
+
+// findJob finds the job in a request's path. Only jobs in a multi-region are found without their location.
+func (r *Rig) findJob(req *http.Request, account, permission string) (*job, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	project, id := req.PathValue("project"), req.PathValue("job")
+	locations := []string{"US", "EU"}
+	if given := req.FormValue("location"); given != "" {
+		locations = []string{strings.ToUpper(given)}
+	}
+	j := r.jobByID(project, id)
+	if j == nil || j.Location != "" && !slices.Contains(locations, strings.ToUpper(j.Location)) {
+		return nil, notFound("Job %s:%s", project, id)
+	}
+	if j.Account != account && account != owner {
+		return nil, denied("Job %[1]s: Permission %[2]s denied on job %[1]s (or it may not exist).", j.fullID(), permission)
+	}
+	return j, nil
+}
+
+func (r *Rig) insertJob(req *http.Request, account string) (any, error) {
+	body := bq.Job{JobReference: &bq.JobReference{}}
+	if err := readJSON(req, &body); err != nil {
+		return nil, err
+	}
+	j, err := r.submit(account, req.PathValue("project"), *body.JobReference, body.Configuration)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// The outcome is held back so that a caller has to ask for it, as it must on BigQuery.
+	return j.resource(!j.DryRun), nil
+}
+
+func (r *Rig) getJob(req *http.Request, account string) (any, error) {
+	j, err := r.findJob(req, account, "bigquery.jobs.get")
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return j.resource(j.Running), nil
+}
+
+func (r *Rig) cancelJob(req *http.Request, account string) (any, error) {
+	j, err := r.findJob(req, account, "bigquery.jobs.update")
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	j.Cancelled = j.Cancelled || j.Running
+	j.finish(&apiError{statusCancelled, "stopped", "Job execution was cancelled: User requested cancellation"})
+	return &bq.JobCancelResponse{Kind: "bigquery#jobCancelResponse", Job: j.resource(false)}, nil
+}

@@ -1,0 +1,180 @@
+package bigqueryrig
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	bq "google.golang.org/api/bigquery/v2"
+)
+
+const (
+	megabyte    = 1 << 20
+	minimumBill = 10 * megabyte
+)
+
+// statement is one request on its way through the warehouse.
+type statement struct {
+	*warehouse
+	*request
+	tree   node
+	used   map[string]*storedTable // by handle
+	result result
+
+	// Set by compile.
+	bound     string
+	catalogID int64
+	resolved  node
+}
+
+func (s *statement) compile() (err error) {
+	if s.bound, err = s.bind(s.request, s.tree, 0); err != nil {
+		return err
+	}
+	if s.catalogID, err = s.catalog(s.used); err != nil {
+		return err
+	}
+	s.resolved, err = s.engine.analyze(s.bound, s.catalogID)
+	return err
+}
+
+// meter works out what a query reads, and applies the partition-filter rule and the byte cap.
+func (s *statement) meter(query node, outputs []node) error {
+	reads := traceReads(query, outputs, s.used)
+	if t := reads.unfiltered; t != nil {
+		return invalidQuery("Cannot query over table '%s.%s.%s' without a filter over column(s) '%s' that can be used for partition elimination",
+			t.name.project, t.name.dataset, t.name.table, strings.Join(t.partitionColumns(), "', '"))
+	}
+	for t, columns := range reads.columns {
+		s.result.referenced = append(s.result.referenced, t.name)
+		s.result.rowSecurity = s.result.rowSecurity || len(t.policies) > 0
+		for index := range columns {
+			s.result.bytesProcessed += t.columnBytes(index)
+		}
+	}
+	slices.SortFunc(s.result.referenced, func(a, b tableName) int { return strings.Compare(a.String(), b.String()) })
+	if s.dryRun || s.result.bytesProcessed == 0 {
+		return nil
+	}
+	bill := max((s.result.bytesProcessed+megabyte-1)/megabyte*megabyte, minimumBill*int64(len(reads.columns)))
+	if s.maximumBytesBilled > 0 && bill > s.maximumBytesBilled {
+		return &apiError{http.StatusBadRequest, "bytesBilledLimitExceeded",
+			fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.", s.maximumBytesBilled, bill)}
+	}
+	s.result.bytesBilled = bill
+	return nil
+}
+
+func (s *statement) query() (err error) {
+	s.result.statementType = "SELECT"
+	if err := s.compile(); err != nil {
+		return err
+	}
+	outputs := s.resolved.list("output_column_list")
+	if s.result.schema, err = resultSchema(outputs); err != nil {
+		return err
+	}
+	if err := s.meter(s.resolved.child("query"), outputs); err != nil || s.dryRun {
+		return err
+	}
+	if s.result.rows, err = s.engine.rows(s.bound, s.catalogID); err != nil {
+		return err
+	}
+	return conformRows(s.result.schema.Fields, s.result.rows)
+}
+
+// compileWrite compiles an INSERT or DELETE and returns the table that it changes.
+func (s *statement) compileWrite() (*storedTable, error) {
+	t, err := s.open(s.request, identifiers(s.tree.child("target_path")))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.may.needOnTable("bigquery.tables.updateData", t.name); err != nil {
+		return nil, err
+	}
+	if t.meta.Type != "TABLE" {
+		return nil, invalidQuery("DML over table '%s' is not supported: it has type %s.", t.name, t.meta.Type)
+	}
+	return t, s.compile()
+}
+
+func (s *statement) insert() error {
+	s.result.statementType = "INSERT"
+	t, err := s.compileWrite()
+	if err != nil {
+		return err
+	}
+	if err := s.meter(s.resolved.child("query"), s.resolved.list("query_output_column_list")); err != nil || s.dryRun {
+		return err
+	}
+	rows, err := s.engine.insertedRows(s.bound, s.catalogID)
+	if err != nil {
+		return err
+	}
+	if err := conformRows(t.meta.Schema.Fields, rows); err != nil {
+		return err
+	}
+	if first := len(t.meta.Schema.Fields); len(t.columns()) > first {
+		for _, row := range rows {
+			stampPartition(row[first:], t.meta.TimePartitioning)
+		}
+	}
+	s.result.affected = int64(len(rows))
+	s.store(t, append(t.rows, rows...))
+	return nil
+}
+
+// stampPartition fills in a row's pseudo-columns, from the clock unless the INSERT gave _PARTITIONTIME.
+func stampPartition(cells []node, by *bq.TimePartitioning) {
+	at := time.Now().UTC()
+	if !isNull(cells[0]) {
+		at = timestampOf(cells[0])
+	}
+	switch by.Type {
+	case "HOUR":
+		at = at.Truncate(time.Hour)
+	case "MONTH":
+		at = time.Date(at.Year(), at.Month(), 1, 0, 0, 0, 0, time.UTC)
+	case "YEAR":
+		at = time.Date(at.Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
+	default:
+		at = at.Truncate(24 * time.Hour)
+		object{"date_value": int32(at.Unix() / secondsPerDay)}.fill(cells[1].message)
+	}
+	object{"timestamp_value": object{"seconds": at.Unix()}}.fill(cells[0].message)
+}
+
+// delete runs as queries, because ZetaSQL doesn't say which rows a DELETE removes from a table without a key.
+func (s *statement) delete() error {
+	s.result.statementType = "DELETE"
+	t, err := s.compileWrite()
+	if err != nil {
+		return err
+	}
+	tree, err := s.engine.parse(s.bound)
+	if err != nil {
+		return err
+	}
+	from := quote(t.handle) + " " + tree.child("alias").source(s.bound)
+	condition := tree.child("where").source(s.bound)
+	doomed, err := s.engine.analyze(fmt.Sprintf("SELECT 1 FROM %s WHERE %s", from, condition), s.catalogID)
+	if err != nil {
+		return err
+	}
+	if err := s.meter(doomed.child("query"), nil); err != nil || s.dryRun {
+		return err
+	}
+	columns := "*"
+	for _, pseudo := range t.columns()[len(t.meta.Schema.Fields):] {
+		columns += ", " + pseudo.Name
+	}
+	kept, err := s.engine.rows(fmt.Sprintf("SELECT %s FROM %s WHERE (%s) IS NOT TRUE", columns, from, condition), s.catalogID)
+	if err != nil {
+		return err
+	}
+	s.result.affected = int64(len(t.rows) - len(kept))
+	s.store(t, kept)
+	return nil
+}
