@@ -1,0 +1,196 @@
+package snowflakerig
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// pollTime is how long a request for a running statement's result is held.
+const pollTime = time.Second
+
+// Query is a statement that arrived through the driver.
+type Query struct {
+	ID, SQL, Tag  string
+	Parameters    map[string]string // The session's and then the statement's own, with upper-case keys.
+	UsedWarehouse bool              // False if the statement was stalled or failed on purpose.
+	Running       bool
+	Aborted       bool // By the client; a timeout doesn't count.
+}
+
+// statement is guarded by the rig's mutex, but its outcome is fixed once done is closed.
+type statement struct {
+	Query
+	session   *session
+	requestID string
+	done      chan struct{}
+	outcome   reply
+}
+
+// Queries returns the statements in their order of arrival. A request that FailHTTP or an expired token
+// turned away never became one.
+func (r *Rig) Queries() []Query {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	queries := make([]Query, len(r.statements))
+	for i, st := range r.statements {
+		queries[i] = st.Query
+		queries[i].Parameters = maps.Clone(st.Parameters)
+	}
+	return queries
+}
+
+type queryRequest struct {
+	SQL        string `json:"sqlText"`
+	Async      bool   `json:"asyncExec"`
+	Parameters object
+	Bindings   json.RawMessage
+}
+
+func (r *Rig) query(w http.ResponseWriter, req *http.Request, s *session) {
+	var body queryRequest
+	if !receive(w, req, &body) {
+		return
+	}
+	st, work := r.admit(s, req.URL.Query().Get("requestId"), body)
+	if work != nil {
+		rep := r.engine.call(*work)
+		r.mu.Lock()
+		if rep.Error == nil {
+			s.state = rep.Session
+		}
+		st.finish(rep)
+		r.mu.Unlock()
+	}
+	if body.Async {
+		st.pending(w, "333334")
+		return
+	}
+	st.answer(w)
+}
+
+// admit records a statement, and returns the engine's work unless a fault or a retry leaves it none.
+func (r *Rig) admit(s *session, requestID string, body queryRequest) (*statement, *request) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if st := r.find(func(st *statement) bool { return st.session == s && st.requestID == requestID }); st != nil {
+		return st, nil
+	}
+	parameters := maps.Clone(s.state.Parameters)
+	setParameters(parameters, body.Parameters)
+	st := &statement{
+		Query: Query{
+			ID:  fmt.Sprintf("01b00000-0000-4000-8000-%012x", len(r.statements)+1),
+			SQL: body.SQL, Tag: parameters["QUERY_TAG"], Parameters: parameters, Running: true,
+		},
+		session: s, requestID: requestID, done: make(chan struct{}),
+	}
+	r.statements = append(r.statements, st)
+
+	if !strings.EqualFold(parameters["GO_QUERY_RESULT_FORMAT"], "JSON") {
+		st.finish(reply{Error: &sqlError{2, "0A000", "The test rig can't answer in Arrow: set GO_QUERY_RESULT_FORMAT=JSON."}})
+	} else if failure := r.faults.failure(body.SQL); failure != nil {
+		st.finish(reply{Error: failure})
+	} else if r.faults.stalled(body.SQL) {
+		r.timeOut(st)
+	} else {
+		return st, &request{Op: "sql", Session: s.state, SQL: body.SQL, Zone: parameters["TIMEZONE"], Bindings: body.Bindings}
+	}
+	return st, nil
+}
+
+func (r *Rig) timeOut(st *statement) {
+	seconds, _ := strconv.Atoi(st.Parameters["STATEMENT_TIMEOUT_IN_SECONDS"])
+	if seconds <= 0 {
+		return
+	}
+	time.AfterFunc(time.Duration(seconds)*time.Second, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		message := fmt.Sprintf("Statement reached its statement or warehouse timeout of %d second(s) and was canceled.", seconds)
+		st.finish(reply{Error: &sqlError{630, "57014", message}})
+	})
+}
+
+// find needs the rig's mutex.
+func (r *Rig) find(matches func(*statement) bool) *statement {
+	if i := slices.IndexFunc(r.statements, matches); i >= 0 {
+		return r.statements[i]
+	}
+	return nil
+}
+
+func (r *Rig) result(w http.ResponseWriter, req *http.Request, _ *session) {
+	r.mu.Lock()
+	st := r.find(func(st *statement) bool { return st.ID == req.PathValue("id") })
+	r.mu.Unlock()
+	if st == nil {
+		refuse(w, &sqlError{709, "02000", "Statement " + req.PathValue("id") + " not found"}, "")
+		return
+	}
+	select {
+	case <-st.done:
+	case <-time.After(pollTime):
+	case <-req.Context().Done():
+	case <-r.closing:
+	}
+	st.answer(w)
+}
+
+func (r *Rig) abort(w http.ResponseWriter, req *http.Request, s *session) {
+	var body struct{ RequestID string }
+	if !receive(w, req, &body) {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	st := r.find(func(st *statement) bool { return st.session == s && st.requestID == body.RequestID })
+	if st == nil || !st.Running {
+		refuse(w, &sqlError{605, "57014", "Identified SQL statement is not currently executing."}, "")
+		return
+	}
+	st.Aborted = true
+	st.finish(reply{Error: &sqlError{604, "57014", "SQL execution canceled"}})
+	succeed(w, nil)
+}
+
+// finish needs the rig's mutex. The first outcome stands.
+func (st *statement) finish(outcome reply) {
+	if st.Running {
+		st.Running, st.UsedWarehouse, st.outcome = false, outcome.UsedWarehouse, outcome
+		close(st.done)
+	}
+}
+
+func (st *statement) pending(w http.ResponseWriter, code string) {
+	send(w, object{"success": true, "code": code, "data": object{"queryId": st.ID, "getResultUrl": "/queries/" + st.ID + "/result"}})
+}
+
+func (st *statement) answer(w http.ResponseWriter) {
+	select {
+	case <-st.done:
+	default:
+		st.pending(w, "333333")
+		return
+	}
+	if st.outcome.Error != nil {
+		refuse(w, st.outcome.Error, st.ID)
+		return
+	}
+	now := st.outcome.Session
+	data := object{
+		"queryId": st.ID, "queryResultFormat": "json",
+		"parameters":        []object{{"name": "TIMEZONE", "value": now.Parameters["TIMEZONE"]}},
+		"finalDatabaseName": now.Database, "finalSchemaName": now.Schema,
+		"finalWarehouseName": now.Warehouse, "finalRoleName": now.Role,
+	}
+	for name, value := range st.outcome.Data {
+		data[name] = value
+	}
+	succeed(w, data)
+}
