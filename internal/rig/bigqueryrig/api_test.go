@@ -2,11 +2,13 @@ package bigqueryrig_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"cloud.google.com/go/bigquery"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/google"
 	bq "google.golang.org/api/bigquery/v2"
 	"google.golang.org/api/iamcredentials/v1"
 	"google.golang.org/api/option"
@@ -58,9 +60,15 @@ func TestAuthentication(t *testing.T) {
 	replaced := rig.AddAccount(reader)
 	key := rig.AddAccount(reader)
 	rig.Grant(reader, "roles/bigquery.jobUser", rig.Project)
-	if _, err := read(t, connect(t, rig, rig.Project, withKey(replaced)), "SELECT 1"); !strings.Contains(fmt.Sprint(err), "invalid") {
+	if _, err := read(t, connect(t, rig, rig.Project, withKey(replaced)), "SELECT 1"); !strings.Contains(fmt.Sprint(err), "invalid_grant") {
 		t.Errorf("a replaced key got %v", err)
 	}
+
+	keyJSON, err := os.ReadFile(key)
+	testbed.Must(t, err)
+	selfSigned, err := google.JWTAccessTokenSourceWithScope(keyJSON, bigquery.Scope)
+	testbed.Must(t, err)
+	wantRows(t, connect(t, rig, rig.Project, option.WithTokenSource(selfSigned)), "SELECT 1", "[1]")
 
 	const target = "target@data-project.iam.gserviceaccount.com"
 	rig.Grant(target, "roles/bigquery.jobUser", "payer")

@@ -45,3 +45,11 @@ func integerAliases() []any {
 	}
 	return aliases
 }
+
+// foreignFunctions are built into ZetaSQL whatever its features, but aren't in BigQuery's list of functions.
+func foreignFunctions() []any {
+	return []any{
+		"FN_ISERROR", "FN_IFERROR", "FN_NULLIFERROR",
+		"FN_ARRAY_IS_DISTINCT", "FN_ARRAY_INCLUDES", "FN_ARRAY_INCLUDES_ANY", "FN_ARRAY_INCLUDES_ALL",
+	}
+}

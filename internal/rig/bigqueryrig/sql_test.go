@@ -33,6 +33,7 @@ func TestRefusesOtherDialects(t *testing.T) {
 		"SELECT COUNT(*) OVER (PARTITION BY f) FROM shop.t":    "FLOAT64",
 		"SELECT 1 UNION SELECT 2":                              "Syntax error",
 		"SELECT 1; SELECT 2":                                   "Syntax error",
+		"SELECT IFERROR(1, 2)":                                 "Function not found",
 		"SELECT CAST('x' AS INT64)":                            "Bad int64 value: x",
 		"SELECT [1, NULL]":                                     "null element",
 		"DELETE shop.t":                                        "WHERE",

@@ -68,7 +68,9 @@ func logicalSize(value node) (size int64) {
 		return 16
 	case "bignumeric_value":
 		return 32
-	case "string_value", "json_value":
+	case "json_value":
+		return int64(len(value.text(kind)))
+	case "string_value":
 		return 2 + int64(len(value.text(kind)))
 	case "bytes_value":
 		return 2 + int64(len(scalar[[]byte](value, kind)))

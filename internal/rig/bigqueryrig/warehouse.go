@@ -176,7 +176,7 @@ func (w *warehouse) catalog(tables map[string]*storedTable) (int64, error) {
 	}
 	reply, err := w.engine.call("RegisterCatalog", object{"table_content": content, "simple_catalog": object{
 		"name": "bigquery", "table": definitions, "named_type": integerAliases(),
-		"builtin_function_options": object{"language_options": w.engine.language},
+		"builtin_function_options": object{"language_options": w.engine.language, "exclude_function_ids": foreignFunctions()},
 	}})
 	if err != nil {
 		return 0, err
