@@ -32,7 +32,7 @@ func TestLogins(t *testing.T) {
 		"wrong password":     {sf.Config{Password: "pat"}, 390100},
 		"key":                {sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: key}, 0},
 		"wrong key":          {sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: otherKey}, 390144},
-		"expired JWT":        {sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: key, JWTExpireTimeout: -time.Minute}, 390144},
+		"expired JWT":        {sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: key, JWTExpireTimeout: -time.Minute}, 390144}, //nolint:staticcheck // Nothing else sets the expiry.
 		"access token":       {sf.Config{Authenticator: sf.AuthTypePat, Token: "pat"}, 0},
 		"wrong access token": {sf.Config{Authenticator: sf.AuthTypePat, Token: "oauth"}, 394400},
 		"OAuth":              {sf.Config{Authenticator: sf.AuthTypeOAuth, Token: "oauth"}, 0},

@@ -48,6 +48,7 @@ func TestOtherDialectsAreRefused(t *testing.T) {
 		`SELECT 'a' ~ 'b'`:                            1003,
 		`SELECT 1 AS rows`:                            1003,
 		"SELECT `a` FROM t":                           1003,
+		`SELECT SUM(a > 0) FROM t`:                    1044,
 		`SELECT CAST(a AS INT64) FROM t`:              2040,
 		`SELECT 1; SELECT 2`:                          8,
 	} {
@@ -85,6 +86,7 @@ func TestExpressions(t *testing.T) {
 	} {
 		c.gives(query, want)
 	}
+	c.gives(`SELECT HASH(n) = HASH(4::INT), CURRENT_DATE > '2020-01-01' FROM t WHERE n = 4`, "1 1")
 	c.refuses(`SELECT s::NUMBER FROM t`, 100038, "(22018): Numeric value 'x' is not recognized")
 	c.refuses(`SELECT COUNT(*) FROM t WHERE s > 0`, 100038, "Numeric value 'x'")
 	c.refuses(`SELECT 'soon'::TIMESTAMP_NTZ`, 100035, "Timestamp 'soon'")

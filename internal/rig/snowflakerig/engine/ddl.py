@@ -125,7 +125,7 @@ def read_key(context: Context, cursor: Cursor, table: Table, inline: str | None)
         kind = cursor.expect("PRIMARY KEY", "UNIQUE", "FOREIGN KEY")
     key = Key(kind, name, [inline] if inline else cursor.names())
     if kind == "PRIMARY KEY" and any(other.kind == kind for other in table.keys):
-        raise errors.compilation(2043, "42601", f"primary key already exists for table '{spell(table.name)}'")
+        raise errors.compilation(2022, "42601", f"primary key already exists for table '{spell(table.name)}'")
     if kind == "FOREIGN KEY":
         cursor.expect("REFERENCES")
         key.parent = read_parent(context, cursor, table, len(key.columns))
@@ -145,7 +145,7 @@ def read_parent(context: Context, cursor: Cursor, table: Table, width: int) -> t
         named = key.columns == columns if columns else key.kind == "PRIMARY KEY"
         if named and not key.parent and len(key.columns) == width:
             return parent, key
-    raise errors.compilation(2043, "42830", f"Table '{parent.path}' has no primary or unique key on those columns.")
+    raise errors.compilation(2022, "42830", f"Table '{parent.path}' has no primary or unique key on those columns.")
 
 
 def read_options(cursor: Cursor, table: Table) -> None:

@@ -59,6 +59,8 @@ def parse(sql: str) -> exp.Expression:
             node.set("quoted", True)
         elif isinstance(node, exp.Literal) and token and token.kind == "string":
             node.set("this", token.value)
+        elif isinstance(node, exp.Sum) and isinstance(node.this.unnest(), exp.Predicate | exp.Connector | exp.Not):
+            raise errors.compilation(1044, "42P13", "Invalid argument types for function 'SUM': (BOOLEAN)")
         elif is_foreign(node):
             raise errors.compilation(1003, "42000", f"syntax error: unexpected {node.key.upper()}.")
     check_calls(cursor, names)

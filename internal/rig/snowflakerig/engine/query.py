@@ -83,7 +83,7 @@ def resolve_context(context: Context, tree: exp.Expression) -> None:
         "CURRENT_WAREHOUSE": session.warehouse if context.catalog.sees_warehouse(session, session.warehouse) else "",
     }
     for node in list(tree.find_all(exp.Func)):
-        name = node.name.upper() if isinstance(node, exp.Anonymous) else node.sql_name()
+        name = node.name.upper() if isinstance(node, exp.Anonymous) else node.key.upper().replace("CURRENT", "CURRENT_")
         if name in values:
             node.replace(exp.Literal.string(values[name]) if values[name] else cast(exp.Null(), "VARCHAR"))
         elif name == "GET_DDL":

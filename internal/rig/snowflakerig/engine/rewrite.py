@@ -29,7 +29,7 @@ def cast(value: exp.Expression, duck_type: str, safe: bool = False) -> exp.Expre
 def close_offset(value: exp.Expression) -> None:
     """DuckDB reads an offset after a space as the name of a zone."""
     if value.is_string:
-        value.set("this", re.sub(r"(:\d\d(?:\.\d+)?) ([-+]\d\d(?::?\d\d)?|Z)$", r"\1\2", value.name))
+        value.set("this", re.sub(r"^([-\d]{10}[ T][\d:.]+) ([-+]\d\d(?::?\d\d)?|Z)$", r"\1\2", value.name))
 
 
 def type_of(node: exp.Expression) -> Type:
@@ -50,6 +50,13 @@ def rewritten(node: exp.Expression, text_columns: set[str]) -> exp.Expression:
             return rewritten_regexp(node)
         case exp.CountIf():
             return exp.Sum(this=exp.Case(ifs=[exp.If(this=node.this, true=exp.Literal.number(1))]))
+        case exp.CurrentDate():
+            return call("today")
+        case exp.ToBinary() if not node.args.get("format"):
+            return call("unhex", node.this)
+        case exp.Anonymous() if node.name.upper() == "HASH":
+            # DuckDB's is unsigned.
+            return cast(exp.Sub(this=cast(node.copy(), "HUGEINT"), expression=exp.Literal.number(2**63)), "BIGINT")
         case exp.Div() | exp.Mod():
             node.set("expression", call("nonzero", node.expression))
         case exp.ToNumber():
@@ -83,6 +90,8 @@ def rewritten_cast(node: exp.Cast) -> exp.Expression:
     target, value = type_of(node.to), node.this
     if target.duck() == "JSON":
         return call("to_json", value)
+    if target.family == "BINARY" and value.is_string:
+        return call("unhex", value)
     if isinstance(value, exp.JSONExtract):
         value = call("json_extract_string", value, exp.Literal.string("$"))
     return cast(value, target.duck(), isinstance(node, exp.TryCast))

@@ -90,7 +90,8 @@ class Storage:
 
 
 def translate_error(text: str) -> errors.SqlError:
-    if match := re.search(r'(?:Referenced (?:column|table|update column)|column named|column with name) "(.*?)"', text):
+    named = re.search(r'(?:Referenced column|Referenced table|column named|column with name) "(.*?)"', text)
+    if match := named or re.search(r"Referenced update column (.*) not found", text):
         return errors.invalid_identifier(spell(decode(match[1])))
     if "NOT NULL constraint" in text:
         return errors.SqlError(100072, "22000", "NULL result in a non-nullable column")
