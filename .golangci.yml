@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [realaccounts]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nilerr, noctx, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usestdlibvars]

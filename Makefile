@@ -4,7 +4,7 @@ LINT_VERSION := v2.15.0
 # The packages with concurrency of their own.
 CONCURRENT := ./internal/alert ./internal/store
 
-.PHONY: build test lint tools image-build clean
+.PHONY: build test test-real lint tools image-build clean
 
 build:
 	go build -o bin/contractd ./cmd/contractd
@@ -13,6 +13,10 @@ build:
 test: tools lint image-build
 	scripts/test.sh -timeout 30m ./...
 	scripts/test.sh -timeout 30m -race $(CONCURRENT)
+
+# The conformance suite on real accounts. See docs/snowflake.md and docs/bigquery.md.
+test-real:
+	scripts/test.sh -timeout 3h -tags realaccounts -run '^TestReal' -v ./internal/conformance
 
 lint: $(LINT)
 	@unformatted=$$(gofmt -l cmd configs internal migrations); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }

@@ -30,3 +30,5 @@ if ! have initdb && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null &
   apt_install postgresql || conda_install postgres postgresql || lacking PostgreSQL
 fi
 have shellcheck || apt_install shellcheck || lacking ShellCheck
+scripts/install-snowflake-rig.sh || lacking "the Snowflake rig"
+scripts/install-bigquery-rig.sh || lacking "the BigQuery rig"

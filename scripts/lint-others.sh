@@ -8,3 +8,4 @@ if command -v shellcheck >/dev/null; then
 else
   echo "SKIPPED: shell scripts are not linted without ShellCheck"
 fi
+scripts/lint-python.sh

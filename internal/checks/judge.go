@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -11,6 +13,9 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
+
+// TrustedKeyBroken is the caveat on a failure that the optimizer takes to be impossible.
+const TrustedKeyBroken = "the optimizer trusts this key, so other queries on the table may now be wrong"
 
 // Judge turns a statement's answer into results, and into further probes where it settles nothing.
 func (s Statement) Judge(row warehouse.Row, now time.Time) (results []Result, again []*Probe) {
@@ -30,9 +35,24 @@ func (s Statement) Judge(row warehouse.Row, now time.Time) (results []Result, ag
 		case result.Status.Broken():
 			result.Query = p.suite.Dialect.Indent(p.badRows())
 		}
+		result.QueryID, result.Caveats = row.ID, p.caveats(result.Status, row)
+		result.Message = strings.Join(append([]string{result.Message}, result.Caveats...), "; ")
 		results = append(results, result)
 	}
 	return results, again
+}
+
+func (p *Planned) caveats(status Status, row warehouse.Row) []string {
+	caveats := contract.Union(p.own.table.Caveats, row.Caveats)
+	if p.parent.table != nil {
+		for _, caveat := range p.parent.table.Caveats {
+			caveats = append(caveats, "on "+p.parent.table.Path.String()+", "+caveat)
+		}
+	}
+	if status.Broken() && slices.ContainsFunc(p.own.table.Constraints, func(c warehouse.Constraint) bool { return c.Trusted && p.promisesSameAs(c) }) {
+		caveats = append(caveats, TrustedKeyBroken)
+	}
+	return caveats
 }
 
 // answer reads one probe's numbers, and remembers if one was unreadable: that must never count as zero.

@@ -34,11 +34,18 @@ func (b *builder) addUnique(p *Probe) reading {
 
 // repeatedKeys selects each key that repeats, with its number of rows.
 func (p *Planned) repeatedKeys() string {
+	if p.suite.Dialect.TrustedKey != "" {
+		return p.repeatedKeysUntrusted()
+	}
 	return fmt.Sprintf("SELECT %s, COUNT(*) AS %s\n%s\nGROUP BY %s HAVING COUNT(*) > 1",
 		p.asKeys(p.own), p.own.unusedName("n"), p.own.from(enclosed(p.Clause.Filter), p.own.complete()), strings.Join(p.own.values, ", "))
 }
 
 func (b *builder) addForeignKey(p *Probe) reading {
+	if p.suite.Dialect.TrustedKey != "" {
+		rows := b.scan(p).rows()
+		return reading{rows: rows, failures: b.part("FROM " + subquery(p.orphanKeysUntrusted(), "o")).measure("COALESCE(SUM(o." + p.own.unusedName("n") + "), 0)")}
+	}
 	// DISTINCT keeps a repeated parent from multiplying its children.
 	joined := b.part(fmt.Sprintf("FROM %s\nLEFT JOIN %s ON %s",
 		subquery("SELECT "+p.asKeys(p.own)+"\n"+p.own.from(enclosed(p.Clause.Filter)), "c"),
@@ -50,6 +57,9 @@ func (b *builder) addForeignKey(p *Probe) reading {
 
 // orphanRows is the FROM clause of the child rows that have no parent.
 func (p *Planned) orphanRows() string {
+	if p.suite.Dialect.TrustedKey != "" {
+		return p.withKeysIn(p.orphanKeysUntrusted())
+	}
 	matches := eachJoined(p.parent.values, " AND ", func(i int, value string) string { return value + " = " + p.own.values[i] })
 	return p.own.from(enclosed(p.Clause.Filter), p.own.complete(), "NOT EXISTS (\nSELECT 1 "+p.parent.from(matches)+"\n)")
 }

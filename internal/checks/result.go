@@ -48,8 +48,12 @@ type Evidence struct {
 	AgeSeconds   *int64     `json:"age_seconds,omitempty"`
 	Message      string     `json:"message"`
 	// Query shows the bad rows.
-	Query  string `json:"query,omitempty"`
-	Reused bool   `json:"reused"`
+	Query string `json:"query,omitempty"`
+	// QueryID is the warehouse's name for the query or job that measured it.
+	QueryID string `json:"query_id,omitempty"`
+	// Caveats qualify the verdict. The message ends with them too.
+	Caveats []string `json:"caveats,omitempty"`
+	Reused  bool     `json:"reused"`
 }
 
 // Outcome is what one run found for one suite.

@@ -129,6 +129,9 @@ func (s *selection) fromJoined(join string, conditions ...string) string {
 	if join != "" {
 		sql += "\n" + join
 	}
+	if s.table.Required != nil {
+		conditions = append([]string{s.table.Required(s.alias)}, conditions...)
+	}
 	if where := and(conditions...); where != "" {
 		sql += "\nWHERE " + where
 	}
@@ -161,3 +164,12 @@ func enclosed(sql string) string {
 }
 
 func subquery(sql, alias string) string { return "(\n" + sql + "\n) AS " + alias }
+
+// ReadTest returns a statement that needs the right to read a table, and reads none of it.
+func ReadTest(d *warehouse.Dialect, table *warehouse.Table) (string, error) {
+	s, err := selectColumns(d, table, nil, "t")
+	if err != nil {
+		return "", err
+	}
+	return "SELECT COUNT(*) AS m1 FROM " + subquery("SELECT "+s.alias+".* "+s.from()+" LIMIT 0", "nothing_read"), nil
+}

@@ -92,12 +92,18 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 // checkID covers all that a clause measures and none of its limits, so that editing a limit keeps its history.
 func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
 	d := s.Dialect
+	stored := func(column contract.Name) string {
+		if d.IgnoresCase {
+			return strings.ToLower(column.Text)
+		}
+		return d.Fold(column)
+	}
 	var parent warehouse.Path
 	columns := make([]string, len(clause.Columns))
 	for i, column := range clause.Columns {
-		columns[i] = d.Fold(column)
+		columns[i] = stored(column)
 		if clause.Parent != nil && i < len(clause.Parent.Columns) {
-			columns[i] += "\x00" + d.Fold(clause.Parent.Columns[i])
+			columns[i] += "\x00" + stored(clause.Parent.Columns[i])
 		}
 	}
 	if clause.Parent != nil {

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +15,7 @@ import (
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/report"
 	"github.com/contractd/contractd/internal/runner"
+	"github.com/contractd/contractd/internal/warehouse"
 )
 
 func (a *app) plan() *cobra.Command {
@@ -36,6 +40,9 @@ what dbt's own DDL would have that platform enforce.`,
 		if err := a.settle(problems); err != nil {
 			return err
 		}
+		if platform := p.Config.Warehouses[0].Platform; *withSQL && platform.Configure == nil {
+			return fmt.Errorf("%s is not supported yet beyond coverage, so there is no SQL to show; leave out --sql", platform.Name)
+		}
 		var suites []*checks.Suite
 		// Files that promise nothing have an empty plan, which is an answer and not a failure.
 		if len(p.Suites) > 0 || len(*selected) > 0 {
@@ -54,31 +61,40 @@ what dbt's own DDL would have that platform enforce.`,
 
 func makePlan(ctx context.Context, p *project.Project, suites []*checks.Suite, offline, all bool) (report.Plan, error) {
 	plan := report.Plan{Assumed: offline, Checks: []checks.Summary{}, Statements: []report.Statement{}}
-	catalogs := map[string]checks.Catalog{}
-	var failures []error
-	for name, group := range runner.ByWarehouse(suites) {
+	groups := runner.ByWarehouse(suites)
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		w := p.Runner.Warehouses[name]
 		if offline {
-			catalogs[name] = checks.Assume(group, w.Platform)
+			addToPlan(&plan, w, groups[name], checks.Assume(groups[name], w.Platform), all)
 			continue
 		}
-		session, err := w.Connect(ctx, group)
-		if failures = append(failures, err); err == nil {
-			catalogs[name] = session.Catalog
-			_ = session.Conn.Close()
+		session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: "plan"}, groups[name])
+		if err != nil {
+			return plan, err
 		}
+		first := len(plan.Statements)
+		addToPlan(&plan, w, groups[name], catalog, all)
+		var wg sync.WaitGroup
+		for i := first; i < len(plan.Statements); i++ {
+			wg.Go(func() { plan.Statements[i].Estimate = session.Estimate(ctx, plan.Statements[i].SQL) })
+		}
+		wg.Wait()
+		session.Close()
 	}
+	return plan, nil
+}
+
+func addToPlan(plan *report.Plan, w *runner.Warehouse, suites []*checks.Suite, catalog checks.Catalog, all bool) {
 	for _, suite := range suites {
 		var probes []*checks.Probe
-		for _, planned := range checks.Plan(suite, catalogs[suite.Warehouse]) {
+		for _, planned := range checks.Plan(suite, catalog) {
 			plan.Checks = append(plan.Checks, planned.Summary)
-			if _, probe := planned.Settle(all); probe != nil {
+			if _, probe := planned.Settle(all); probe != nil && w.Platform.Configure != nil {
 				probes = append(probes, probe)
 			}
 		}
 		for _, statement := range checks.Compile(probes) {
-			plan.Statements = append(plan.Statements, report.Statement{Contract: suite.Contract.Name, Warehouse: suite.Warehouse, SQL: statement.SQL})
+			plan.Statements = append(plan.Statements, report.Statement{Contract: suite.Contract.Name, Warehouse: w.Name, SQL: statement.SQL})
 		}
 	}
-	return plan, errors.Join(failures...)
 }

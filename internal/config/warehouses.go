@@ -32,7 +32,9 @@ func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.P
 			Concurrency: v.Get("concurrency").Int(4, 1, 64),
 		}}
 		kind := v.Require("type", "say which kind of warehouse it is, such as type: postgres")
-		if i := slices.Index(types, kind.Choice("warehouse type", types...)); i >= 0 {
+		if i := slices.Index(types, kind.Choice("warehouse type", types...)); i >= 0 && platforms[i].Configure == nil {
+			kind.Errorf("%s is not supported yet as a warehouse; contractd plan --platform %[1]s shows what it would enforce", types[i])
+		} else if i >= 0 {
 			w.Platform = platforms[i]
 			w.Open = w.Platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
 			v.RejectUnknown()

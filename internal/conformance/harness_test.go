@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,9 +28,9 @@ type target struct {
 	platform warehouse.Platform
 	// entry is the body of its config entry, in YAML flow style.
 	entry string
-	// newSchema makes an empty schema that lasts as long as the test.
-	newSchema func(t *testing.T, name string)
-	exec      func(sql string) error
+	exec  func(sql string) error
+	// lasting means that the warehouse outlives the test, so its schemas must be dropped.
+	lasting bool
 	// types maps the names that the suite uses to the warehouse's, where they differ.
 	types map[string]string
 }
@@ -47,12 +48,21 @@ var schemas atomic.Int64
 
 func (tg target) site(t *testing.T) *site {
 	s := &site{target: tg, t: t, schema: fmt.Sprintf("contractd_test_%d_%d", time.Now().Unix(), schemas.Add(1))}
-	if tg.newSchema != nil {
-		tg.newSchema(t, s.schema)
-	} else {
-		s.sql("CREATE SCHEMA $s")
+	s.sql("CREATE SCHEMA $s")
+	if tg.lasting {
+		t.Cleanup(func() { s.sql("DROP SCHEMA $s CASCADE") })
 	}
 	return s
+}
+
+// throughDriver makes the target's fixtures through contractd's own connection, as on a real account.
+func (tg target) throughDriver(t *testing.T) target {
+	p := (&site{target: tg, t: t, schema: "unused"}).load("models: []")
+	session, err := p.Runner.Warehouses["main"].Open(t.Context(), warehouse.Purpose{RunID: "conformance", Writes: true})
+	testbed.Must(t, err)
+	t.Cleanup(session.Close)
+	tg.lasting, tg.exec = true, func(sql string) error { return session.Write(context.Background(), sql) }
+	return tg
 }
 
 var typeName = regexp.MustCompile(`<\w+>`)
@@ -202,10 +212,10 @@ func (r ran) wantShown(result checks.Result, rows int) {
 
 func (r ran) ask(sql string) any {
 	r.t.Helper()
-	session, err := r.project.Runner.Warehouses["main"].Connect(r.t.Context(), nil)
+	session, err := r.project.Runner.Warehouses["main"].Open(r.t.Context(), warehouse.Purpose{})
 	testbed.Must(r.t, err)
-	defer func() { _ = session.Conn.Close() }()
-	answer, err := session.Conn.Query(r.t.Context(), sql)
+	defer session.Close()
+	answer, err := session.Query(r.t.Context(), sql)
 	if err != nil {
 		r.t.Fatalf("%v in:\n%s", err, sql)
 	}

@@ -1,13 +1,10 @@
 package conformance
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/testbed"
 	"github.com/contractd/contractd/internal/warehouse/postgres"
 )
@@ -161,6 +158,9 @@ func testPostgresAccess(s *site, server *testbed.Postgres) {
 	r.want("open check", "enforced")
 	r.want("open not_null", "pass")
 	r.want("open foreign_key", "error", "permission denied", "grant")
+	const closed = "models: [{name: closed, constraints: [{type: not_null, columns: [k]}]}]"
+	s.sql(s.grantsNeeded(closed)...)
+	s.run(closed).want("closed not_null", "pass")
 	r.want("policed not_null", "error", "row-level security", "BYPASSRLS")
 }
 
@@ -178,13 +178,7 @@ func testPostgresTimeLimits(s *site, server *testbed.Postgres) {
 		return n
 	}
 
-	p := s.load(slow)
-	ctx, giveUp := context.WithCancel(s.t.Context())
-	done := make(chan []checks.Outcome)
-	go func() { done <- p.Runner.Run(ctx, p.Suites, runner.Options{}) }()
-	testbed.Eventually(s.t, "the query to start", func() bool { return sleepers() == 1 })
-	giveUp()
-	ran{site: s, outcomes: <-done}.want("slow not_null", "error")
+	s.abandon(slow, func() bool { return sleepers() == 1 }).want("slow not_null", "error")
 	testbed.Eventually(s.t, "the server to cancel the query", func() bool { return sleepers() == 0 })
 
 	s.entry += ", timeout: 2s, lock_timeout: 50ms"

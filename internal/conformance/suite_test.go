@@ -2,11 +2,15 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/doctor"
+	"github.com/contractd/contractd/internal/testbed"
+	"github.com/contractd/contractd/internal/warehouse"
 )
 
 // conform is the suite. A new warehouse passes it unchanged.
@@ -26,6 +30,7 @@ func conform(t *testing.T, tg target) {
 		"freshness":               testFreshness,
 		"freshness in the future": testFutureValues,
 		"source freshness":        testSourceFreshness,
+		"self-test":               testSelfTest,
 		"random tables":           testRandomTables,
 	} {
 		t.Run(name, func(t *testing.T) { test(tg.site(t)) })
@@ -158,7 +163,7 @@ func testSchema(s *site) {
 		{name: ratio, data_type: <float>}, {name: ok, data_type: boolean}, {name: seen, data_type: <zoned>}, {name: born}`).want("typed schema", "pass 0")
 	model(false, `{name: amount, data_type: numeric}`).want("typed schema", "pass")
 	model(false, `{name: amount, data_type: "numeric(12,3)"}`).want("typed schema", "fail 1", "not numeric(12,3)")
-	model(false, `{name: seen, data_type: <zoneless>}, {name: name, data_type: <int>}, {name: nmae}`).want("typed schema", "fail 3", "missing column nmae", "did you mean")
+	model(false, `{name: seen, data_type: <zoneless>}, {name: name, data_type: <int>}, {name: naame}`).want("typed schema", "fail 3", "missing column naame", "did you mean")
 	model(true, `{name: id}, {name: name}, {name: amount}, {name: ratio}, {name: ok}`).want("typed schema", "fail 2", "undeclared column seen")
 }
 
@@ -245,5 +250,24 @@ func testWideTable(s *site) {
 	r := s.run("models: [{name: wide, constraints: [" + strings.Join(constraints, ", ") + "]}]")
 	if counts := checks.Count(r.outcomes); counts[checks.StatusFail] != 1 || counts[checks.StatusPass] != 600 {
 		s.t.Errorf("got %v, want 1 fail, and 600 passes with the schema's", counts)
+	}
+}
+
+func testSelfTest(s *site) {
+	w := s.load("models: []").Runner.Warehouses["main"]
+	findings := doctor.SelfTest(s.t.Context(), w, contract.Table{Schema: contract.Name{Text: s.schema}})
+	if len(findings) != 4 || slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status != checks.StatusPass }) {
+		s.t.Errorf("want three faults caught and a clean-up, got %+v", findings)
+	}
+	findings = doctor.SelfTest(s.t.Context(), w, contract.Table{Schema: contract.Name{Text: "no_such_schema"}})
+	if findings[0].Status != checks.StatusError {
+		s.t.Errorf("got %+v", findings)
+	}
+
+	session, err := w.Open(s.t.Context(), warehouse.Purpose{})
+	testbed.Must(s.t, err)
+	defer session.Close()
+	if session.Write(s.t.Context(), s.expand("CREATE TABLE $s.forbidden (k <int>)")) == nil {
+		s.t.Error("an ordinary session could write")
 	}
 }

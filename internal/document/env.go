@@ -1,6 +1,9 @@
 package document
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
@@ -38,4 +41,10 @@ func (v *Value) Expand(lookup func(name string) (string, bool), missing func(v *
 		return value
 	})
 	v.unset = unset
+}
+
+// HasUnset reports whether a variable is missing at or below v, in which case an empty value is no mistake of its own.
+func (v *Value) HasUnset() bool {
+	return v != nil && (v.unset || slices.ContainsFunc(v.items, (*Value).HasUnset) ||
+		slices.ContainsFunc(v.entries, func(entry Entry) bool { return entry.Value.HasUnset() }))
 }

@@ -35,6 +35,7 @@ func (j Job) Do(ctx context.Context, r *runner.Runner, s *store.Store) (*Report,
 	}
 	run := store.Run{ID: store.NewID(), Trigger: j.Trigger, StartedAt: r.Now().UTC().Truncate(time.Millisecond), Contracts: len(j.Suites)}
 	outcomes := r.Run(ctx, j.Suites, runner.Options{
+		RunID:    run.ID,
 		Finished: j.Finished,
 		// Only a real pass resolves a check, so one in an open incident is tested whatever the catalog says.
 		Insist: func(suite *checks.Suite, checkID string) bool {

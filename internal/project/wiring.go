@@ -3,9 +3,13 @@ package project
 import (
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/sqltext"
 	"github.com/contractd/contractd/internal/warehouse"
+	"github.com/contractd/contractd/internal/warehouse/bigquery"
 	"github.com/contractd/contractd/internal/warehouse/duckdb"
 	"github.com/contractd/contractd/internal/warehouse/postgres"
+	"github.com/contractd/contractd/internal/warehouse/snowflake"
 )
 
 // Wiring lists every warehouse and channel. A new one is one more line here.
@@ -14,6 +18,12 @@ func Wiring() config.Wiring {
 		Platforms: []warehouse.Platform{
 			duckdb.Platform(),
 			postgres.Platform(),
+			snowflake.Platform(),
+			bigquery.Platform(),
+			warehouse.CoverageOnly("redshift", sqltext.Syntax{}, contract.NotNull),
+			warehouse.CoverageOnly("databricks", sqltext.Syntax{Backslashes: true, Backticks: true}, contract.NotNull, contract.Check),
+			warehouse.CoverageOnly("spark", sqltext.Syntax{Backslashes: true, Backticks: true}),
+			warehouse.CoverageOnly("athena", sqltext.Syntax{}),
 		},
 		Channels: map[string]alert.Configure{
 			"webhook": alert.Webhook,

@@ -19,6 +19,7 @@ type Runner struct {
 
 // Options adjust one run.
 type Options struct {
+	RunID string
 	// Insist picks the enforced checks that are tested all the same. Nil picks none.
 	Insist func(suite *checks.Suite, checkID string) bool
 	// Finished is called, from any goroutine, as each suite ends.
@@ -57,14 +58,14 @@ func ByWarehouse(suites []*checks.Suite) map[string][]*checks.Suite {
 }
 
 func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite, options Options, finish func(checks.Outcome)) {
-	session, err := w.Connect(ctx, suites)
+	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: options.RunID}, suites)
 	if err != nil {
 		for _, suite := range suites {
 			finish(unreachable(suite, err))
 		}
 		return
 	}
-	defer func() { _ = session.Conn.Close() }()
+	defer session.Close()
 
 	// As many tables at once as statements, so that each one finishes soon after it starts.
 	queue := make(chan *checks.Suite)
@@ -72,8 +73,8 @@ func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite
 	for range w.limits.Concurrency {
 		wg.Go(func() {
 			for suite := range queue {
-				t := &tableRun{warehouse: w, conn: session.Conn, now: r.Now, results: map[string]checks.Result{}}
-				finish(t.run(ctx, suite, session.Catalog, options))
+				t := &tableRun{session: session, now: r.Now, results: map[string]checks.Result{}}
+				finish(t.run(ctx, suite, catalog, options))
 			}
 		})
 	}
@@ -96,10 +97,9 @@ func unreachable(suite *checks.Suite, err error) checks.Outcome {
 
 // tableRun is the testing of one suite.
 type tableRun struct {
-	warehouse *Warehouse
-	conn      warehouse.Conn
-	now       func() time.Time
-	wg        sync.WaitGroup
+	session *Session
+	now     func() time.Time
+	wg      sync.WaitGroup
 
 	mu          sync.Mutex
 	results     map[string]checks.Result
@@ -134,11 +134,7 @@ func (t *tableRun) start(ctx context.Context, statements []checks.Statement) {
 }
 
 func (t *tableRun) execute(ctx context.Context, statement checks.Statement) {
-	var row warehouse.Row
-	err := t.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
-		row, err = t.conn.Query(ctx, statement.SQL)
-		return err
-	})
+	row, err := t.session.Query(ctx, statement.SQL)
 	if err == nil {
 		results, again := statement.Judge(row, t.now())
 		t.record(results...)
@@ -146,17 +142,19 @@ func (t *tableRun) execute(ctx context.Context, statement checks.Statement) {
 		return
 	}
 	cause := warehouse.CauseOf(err)
-	if cause == warehouse.Rejected && len(statement.Probes) > 1 {
+	if (cause == warehouse.Rejected || cause == warehouse.Denied) && len(statement.Probes) > 1 {
 		t.start(ctx, statement.Split())
 		return
 	}
 	for _, probe := range statement.Probes {
-		t.record(probe.Errored(err.Error()))
+		result := probe.Errored(err.Error())
+		result.QueryID = row.ID
+		t.record(result)
 	}
 	if cause == warehouse.Unreachable {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.unreachable = "warehouse " + t.warehouse.Name + ": " + err.Error()
+		t.unreachable = "warehouse " + t.session.warehouse.Name + ": " + err.Error()
 	}
 }
 

@@ -42,43 +42,109 @@ func (w *Warehouse) bounded(ctx context.Context, work func(ctx context.Context) 
 		switch {
 		case err == nil:
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
-			err = &warehouse.Error{Cause: warehouse.Limited, Err: fmt.Errorf("gave up after %s; raise the warehouse's timeout if it needs longer", w.limits.Timeout)}
+			err = warehouse.Fail(warehouse.Limited, "gave up after %s; raise the warehouse's timeout if it needs longer", w.limits.Timeout)
 		default:
-			err = &warehouse.Error{Cause: warehouse.CauseOf(err), Err: errors.New(w.redact(err.Error()))}
+			err = w.redacted(err)
 		}
 	}()
 	return work(ctx)
 }
 
-// Session is a connection that has read the catalog.
-type Session struct {
-	Conn    warehouse.Conn
-	Catalog checks.Catalog
+func (w *Warehouse) redacted(err error) error {
+	return warehouse.Fail(warehouse.CauseOf(err), "%s", w.redact(err.Error()))
 }
 
-// Connect opens the warehouse and describes the tables of suites. The caller closes Conn.
-func (w *Warehouse) Connect(ctx context.Context, suites []*checks.Suite) (*Session, error) {
-	s := &Session{Catalog: checks.Catalog{}}
+// Session is a connection whose every call is bounded.
+type Session struct {
+	warehouse *Warehouse
+	conn      warehouse.Conn
+}
+
+// Open connects. The caller closes the session.
+func (w *Warehouse) Open(ctx context.Context, purpose warehouse.Purpose) (*Session, error) {
+	s := &Session{warehouse: w}
 	err := w.bounded(ctx, func(ctx context.Context) (err error) {
-		if s.Conn, err = w.open(ctx); err != nil {
-			return err
-		}
-		requests := checks.Requests(suites)
-		tables, err := s.Conn.Describe(ctx, requests)
-		if err != nil {
-			_ = s.Conn.Close()
-			return fmt.Errorf("cannot read the catalog: %w", err)
-		}
-		for i, table := range tables {
-			if table.Err != nil {
-				table.Err = errors.New(w.redact(table.Err.Error()))
-			}
-			s.Catalog[requests[i].Table] = table
-		}
-		return nil
+		s.conn, err = w.open(ctx, purpose)
+		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("warehouse %s: %w", w.Name, err)
 	}
 	return s, nil
+}
+
+// Connect is Open and then Describe.
+func (w *Warehouse) Connect(ctx context.Context, purpose warehouse.Purpose, suites []*checks.Suite) (*Session, checks.Catalog, error) {
+	s, err := w.Open(ctx, purpose)
+	if err != nil {
+		return nil, nil, err
+	}
+	catalog, err := s.Describe(ctx, suites)
+	if err != nil {
+		s.Close()
+		return nil, nil, err
+	}
+	return s, catalog, nil
+}
+
+// Close ends the session. Nothing is lost if that fails.
+func (s *Session) Close() { _ = s.conn.Close() }
+
+// Describe reads the catalog of the tables that suites name.
+func (s *Session) Describe(ctx context.Context, suites []*checks.Suite) (checks.Catalog, error) {
+	catalog, requests := checks.Catalog{}, checks.Requests(suites)
+	err := s.warehouse.bounded(ctx, func(ctx context.Context) error {
+		tables, err := s.conn.Describe(ctx, requests)
+		for i := 0; err == nil && i < len(tables); i++ {
+			if tables[i].Err != nil {
+				tables[i].Err = s.warehouse.redacted(tables[i].Err)
+			}
+			catalog[requests[i].Table] = tables[i]
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("warehouse %s: %w", s.warehouse.Name, err)
+	}
+	return catalog, nil
+}
+
+// Query is warehouse.Conn's.
+func (s *Session) Query(ctx context.Context, sql string) (row warehouse.Row, err error) {
+	err = s.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
+		row, err = s.conn.Query(ctx, sql)
+		return err
+	})
+	return row, err
+}
+
+// Login is warehouse.Conn's.
+func (s *Session) Login(ctx context.Context) (login warehouse.Login, err error) {
+	err = s.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
+		login, err = s.conn.Login(ctx)
+		return err
+	})
+	return login, err
+}
+
+// Write is warehouse.Conn's.
+func (s *Session) Write(ctx context.Context, sql string) error {
+	return s.warehouse.bounded(ctx, func(ctx context.Context) error { return s.conn.Write(ctx, sql) })
+}
+
+// Estimate prices a statement. It is nil on a warehouse that doesn't bill by the byte.
+func (s *Session) Estimate(ctx context.Context, sql string) *warehouse.Estimate {
+	estimator, ok := s.conn.(warehouse.Estimator)
+	if !ok {
+		return nil
+	}
+	var estimate warehouse.Estimate
+	err := s.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
+		estimate, err = estimator.Estimate(ctx, sql)
+		return err
+	})
+	if err != nil {
+		return &warehouse.Estimate{Note: err.Error()}
+	}
+	return &estimate
 }

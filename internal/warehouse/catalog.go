@@ -17,12 +17,18 @@ type Table struct {
 	Path Path
 	// Missing says that there is no such table, and what to check.
 	Missing string
+	// MayBeHidden means that a missing table might only lack a grant.
+	MayBeHidden bool
 	// Err is why this one table could not be described.
 	Err error
 	// Kind is in plain words, such as "table" or "view".
 	Kind        string
 	Columns     []Column
 	Constraints []Constraint
+	// Caveats are what could hide its bad rows, such as a policy.
+	Caveats []string
+	// Required, if set, returns a condition without which the warehouse refuses to read the table. It holds for every row.
+	Required func(alias string) string
 	// Elsewhere says so when the table was found in another database than the contract names.
 	Elsewhere string
 	// Assumed is set when there was no connection, and says what the description rests on.
@@ -51,7 +57,15 @@ type Constraint struct {
 
 	// Doubt says why it doesn't prove the promise. Empty means that it does.
 	Doubt string
+	// Trusted means that the optimizer assumes it, though nothing enforces it.
+	Trusted bool
 }
+
+// The caveats about policies.
+const (
+	RowPolicy     = "a row access policy may hide bad rows from this login"
+	MaskingPolicy = "a masking policy may change the values that this login sees"
+)
 
 // Resolve returns the index of the one closest candidate, or -1 if none fits or two fit equally.
 func Resolve[T any](candidates []T, closeness func(T) int) int {

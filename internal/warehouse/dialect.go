@@ -26,6 +26,11 @@ type Dialect struct {
 	// Canonical gives one level of a type its standard name, family and default arguments.
 	Canonical func(t Type) Type
 
+	// TrustedKey is set where the optimizer may assume a key that nothing enforces.
+	// It is the words that declare one. Keys are then tested in shapes that it cannot fold away.
+	TrustedKey string
+	// TypeWarning, if set, says what is unwise about declaring a type, or "".
+	TypeWarning func(t Type) string
 	// Unnest, if set, returns a FROM item with a row for each element of an
 	// array, and the element's SQL. Without it, nested fields can't be tested.
 	Unnest func(array, alias string) (from, element string)

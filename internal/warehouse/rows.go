@@ -6,8 +6,13 @@ import (
 	"errors"
 )
 
+// Querier is a database/sql pool or connection.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // QueryRow runs a one-row statement through database/sql. convert turns each value that isn't NULL into one of Row's types.
-func QueryRow(ctx context.Context, db *sql.DB, query string, convert func(value any, column *sql.ColumnType) any) (Row, error) {
+func QueryRow(ctx context.Context, db Querier, query string, convert func(value any, column *sql.ColumnType) any) (Row, error) {
 	var row Row
 	count := 0
 	err := EachRow(ctx, db, query, func(values []any, columns []*sql.ColumnType) {
@@ -26,7 +31,7 @@ func QueryRow(ctx context.Context, db *sql.DB, query string, convert func(value 
 }
 
 // EachRow runs a statement through database/sql and calls visit with each row.
-func EachRow(ctx context.Context, db *sql.DB, query string, visit func(values []any, columns []*sql.ColumnType)) error {
+func EachRow(ctx context.Context, db Querier, query string, visit func(values []any, columns []*sql.ColumnType)) error {
 	rows, err := db.QueryContext(ctx, query)
 	if err != nil {
 		return err

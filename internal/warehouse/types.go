@@ -39,6 +39,9 @@ type Type struct {
 	Fields []Column
 }
 
+// AnyArg stands for an argument that a type's name leaves open.
+const AnyArg = "*"
+
 // Is returns t under its standard name.
 func (t Type) Is(name string, family Family, defaults ...string) Type {
 	t.Name, t.Family, t.Defaults = name, family, defaults
@@ -49,7 +52,7 @@ func (t Type) Is(name string, family Family, defaults ...string) Type {
 // Whatever t leaves out, such as a length or a struct's members, matches anything.
 func (t Type) Accepts(actual Type) bool {
 	args := append(slices.Clone(actual.Args), actual.Defaults[min(len(actual.Args), len(actual.Defaults)):]...)
-	if t.Name != actual.Name || len(t.Args) > len(args) || !slices.Equal(t.Args, args[:len(t.Args)]) {
+	if t.Name != actual.Name || len(t.Args) > len(args) || !slices.EqualFunc(t.Args, args[:len(t.Args)], func(want, have string) bool { return want == AnyArg || want == have }) {
 		return false
 	}
 	return len(t.Fields) == 0 || slices.EqualFunc(t.Fields, actual.Fields, func(want, have Column) bool {

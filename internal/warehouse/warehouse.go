@@ -19,7 +19,7 @@ type Platform struct {
 	// Enforces lists the constraints that hold once dbt's DDL has declared them. It
 	// serves plans without a connection; with one, only the catalog decides.
 	Enforces []contract.Kind
-	// Configure reads the platform's own keys of a config entry.
+	// Configure reads the platform's own keys of a config entry. It is nil for one that can only be planned for.
 	Configure func(settings Settings) Opener
 }
 
@@ -44,16 +44,51 @@ type Limits struct {
 }
 
 // Opener connects for one run. Nothing is held between runs, so no handle goes stale or keeps a lock.
-type Opener func(ctx context.Context) (Conn, error)
+type Opener func(ctx context.Context, purpose Purpose) (Conn, error)
 
-// Conn is a read-only connection that is safe for concurrent use. When a
-// context ends, the statement is cancelled on the server too.
+// Purpose says what a connection is for.
+type Purpose struct {
+	// RunID goes in query tags and job labels, never in the SQL, which would defeat caches.
+	RunID string
+	// Writes is set for the self-test alone.
+	Writes bool
+}
+
+// Conn is a connection that is safe for concurrent use. When a context ends,
+// the statement is cancelled on the server too.
 type Conn interface {
 	// Describe returns one Table for each request, in order.
 	Describe(ctx context.Context, requests []Request) ([]*Table, error)
-	// Query runs a statement that gives exactly one row.
+	// Query runs a statement that only reads, and gives exactly one row. The Row's ID may be set even with an error.
 	Query(ctx context.Context, sql string) (Row, error)
+	// Login says who is connected, and what that login lacks.
+	Login(ctx context.Context) (Login, error)
+	// Write runs a statement of the self-test.
+	Write(ctx context.Context, sql string) error
 	Close() error
+}
+
+// Login is a connection's identity.
+type Login struct {
+	Who string
+	// Lacks is why it cannot run any query, and Remedy the grants that would mend that.
+	Lacks  string
+	Remedy []string
+	// Grants returns the least that lets it read a table.
+	Grants func(table Path) []string
+}
+
+// Estimator is a Conn that can price a statement without running it.
+type Estimator interface {
+	Estimate(ctx context.Context, sql string) (Estimate, error)
+}
+
+// Estimate is what a statement would cost.
+type Estimate struct {
+	// Bytes is nil where the warehouse won't say, which is not the same as free.
+	Bytes   *int64   `json:"bytes"`
+	Dollars *float64 `json:"price_usd"`
+	Note    string   `json:"note,omitempty"`
 }
 
 // Request asks about one table.
@@ -68,6 +103,10 @@ type Request struct {
 type Row struct {
 	// Values are nil, int64, float64, bool, string or Time.
 	Values []any
+	// ID is the warehouse's name for the query or job, if it has one.
+	ID string
+	// Caveats are what the warehouse did that could hide bad rows.
+	Caveats []string
 }
 
 // Time is a date or timestamp. Unless its Family is Zoned, it is a wall-clock reading labelled as UTC.

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -99,9 +100,7 @@ func (r *Rig) ExpireTokens() { r.accounts.expireTokens() }
 func (r *Rig) FailHTTP(status int, reason string, times int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for range times {
-		r.httpFaults = append(r.httpFaults, &apiError{status, reason, faultMessage(reason)})
-	}
+	r.httpFaults = slices.Repeat([]*apiError{{status, reason, faultMessage(reason)}}, times)
 }
 
 // FailJob makes the next jobs, dry runs apart, be accepted and then end with this reason.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"math/big"
 	"os"
 	"strings"
@@ -22,30 +21,32 @@ const offline = "?autoinstall_known_extensions=false"
 
 type conn struct {
 	db      *sql.DB
+	path    string
 	dialect *warehouse.Dialect
 }
 
-func open(ctx context.Context, path string, limits warehouse.Limits) (warehouse.Conn, error) {
-	unreachable := func(format string, args ...any) error {
-		return &warehouse.Error{Cause: warehouse.Unreachable, Err: fmt.Errorf(format, args...)}
+func open(ctx context.Context, path string, limits warehouse.Limits, purpose warehouse.Purpose) (warehouse.Conn, error) {
+	dsn := path + offline
+	if !purpose.Writes {
+		dsn += "&access_mode=read_only"
 	}
 	if _, err := os.Stat(path); err != nil {
-		return nil, unreachable("cannot open the DuckDB file: %w; check the warehouse's path", err)
+		return nil, warehouse.Fail(warehouse.Unreachable, "cannot open the DuckDB file: %w; check the warehouse's path", err)
 	}
 	for giveUp := time.After(limits.LockTimeout); ; {
-		db, err := connect(ctx, path+offline+"&access_mode=read_only")
+		db, err := connect(ctx, dsn)
 		if err == nil {
-			return &conn{db: db, dialect: newDialect()}, nil
+			return &conn{db: db, path: path, dialect: newDialect()}, nil
 		}
 		if !strings.Contains(err.Error(), "Could not set lock") {
-			return nil, unreachable("cannot open the DuckDB file: %w", classify(err))
+			return nil, warehouse.Fail(warehouse.Unreachable, "cannot open the DuckDB file: %w", classify(err))
 		}
 		select {
 		case <-time.After(100 * time.Millisecond):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-giveUp:
-			return nil, unreachable("another program is writing %s; raise lock_timeout to wait for it longer", path)
+			return nil, warehouse.Fail(warehouse.Unreachable, "another program is writing %s; raise lock_timeout to wait for it longer", path)
 		}
 	}
 }
@@ -97,6 +98,16 @@ func convert(value any, column *sql.ColumnType) any {
 		return value.Float64()
 	}
 	return warehouse.Plain(value)
+}
+
+func (c *conn) Login(context.Context) (warehouse.Login, error) {
+	return warehouse.Login{Who: "the file " + c.path, Grants: func(warehouse.Path) []string { return nil }}, nil
+}
+
+// Write relies on DuckDB to refuse, unless the file was opened for it.
+func (c *conn) Write(ctx context.Context, statement string) error {
+	_, err := c.db.ExecContext(ctx, statement)
+	return classify(err)
 }
 
 func (c *conn) Close() error { return c.db.Close() }

@@ -26,5 +26,7 @@ func configure(settings warehouse.Settings) warehouse.Opener {
 		file.Errorf("DuckDB's driver cannot open a path that holds a question mark; rename the file")
 	}
 	path := settings.Path(file.Word())
-	return func(ctx context.Context) (warehouse.Conn, error) { return open(ctx, path, settings.Limits) }
+	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
+		return open(ctx, path, settings.Limits, purpose)
+	}
 }

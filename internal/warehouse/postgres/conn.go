@@ -20,9 +20,10 @@ type conn struct {
 	pool    *pgxpool.Pool
 	dialect *warehouse.Dialect
 	begin   string
+	writes  bool
 }
 
-func open(ctx context.Context, config *pgxpool.Config, limits warehouse.Limits) (warehouse.Conn, error) {
+func open(ctx context.Context, config *pgxpool.Config, limits warehouse.Limits, purpose warehouse.Purpose) (warehouse.Conn, error) {
 	config.MaxConns = int32(limits.Concurrency)
 	// No named statements, which a transaction pooler would lose. The extended protocol still refuses a second statement.
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
@@ -43,7 +44,7 @@ func open(ctx context.Context, config *pgxpool.Config, limits warehouse.Limits) 
 		pool.Close()
 		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: classify(err)}
 	}
-	return &conn{pool: pool, dialect: newDialect(), begin: beginSQL(limits)}, nil
+	return &conn{pool: pool, dialect: newDialect(), begin: beginSQL(limits), writes: purpose.Writes}, nil
 }
 
 // beginSQL sets everything per transaction, so that no role default, pooler or earlier statement can undo it.
@@ -103,6 +104,27 @@ func readValues(row pgx.CollectableRow) ([]any, error) {
 	return values, err
 }
 
+func (c *conn) Login(ctx context.Context) (login warehouse.Login, err error) {
+	var user, database string
+	err = c.readOnly(ctx, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, "SELECT current_user, current_database()").Scan(&user, &database)
+	})
+	return warehouse.Login{Who: user + " on database " + database, Grants: func(table warehouse.Path) []string {
+		return []string{
+			fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s;", c.dialect.Quote(table[0]), c.dialect.Quote(user)),
+			fmt.Sprintf("GRANT SELECT ON %s TO %s;", c.dialect.QuotePath(table), c.dialect.Quote(user)),
+		}
+	}}, err
+}
+
+func (c *conn) Write(ctx context.Context, sql string) error {
+	if !c.writes {
+		return warehouse.ErrReadOnly
+	}
+	_, err := c.pool.Exec(ctx, sql)
+	return classify(err)
+}
+
 func (c *conn) Close() error {
 	c.pool.Close()
 	return nil
@@ -112,38 +134,35 @@ func classify(err error) error {
 	if err == nil {
 		return nil
 	}
-	fail := func(cause warehouse.Cause, format string, args ...any) error {
-		return &warehouse.Error{Cause: cause, Err: fmt.Errorf(format, args...)}
-	}
 	server, answered := errors.AsType[*pgconn.PgError](err)
 	connecting, isConnect := errors.AsType[*pgconn.ConnectError](err)
 	switch {
 	case isConnect && answered:
-		return fail(warehouse.Unreachable, "PostgreSQL at %s:%d refused the login: %s; check the dsn", connecting.Config.Host, connecting.Config.Port, server.Message)
+		return warehouse.Fail(warehouse.Unreachable, "PostgreSQL at %s:%d refused the login: %s; check the dsn", connecting.Config.Host, connecting.Config.Port, server.Message)
 	case isConnect:
 		// The driver reports each address and TLS mode on a line of its own.
 		reasons := strings.Split(connecting.Unwrap().Error(), "\n")
-		return fail(warehouse.Unreachable, "cannot reach PostgreSQL: %s; check the dsn and the server", reasons[len(reasons)-1])
+		return warehouse.Fail(warehouse.Unreachable, "cannot reach PostgreSQL: %s; check the dsn and the server", reasons[len(reasons)-1])
 	case !answered && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, pgx.ErrNoRows) || errors.Is(err, pgx.ErrTooManyRows)):
 		return err
 	case !answered:
-		return fail(warehouse.Unreachable, "lost the connection to PostgreSQL: %w", err)
+		return warehouse.Fail(warehouse.Unreachable, "lost the connection to PostgreSQL: %w", err)
 	}
 	switch code := server.Code; {
 	case code == "57014":
-		return fail(warehouse.Limited, "%s; raise the warehouse's timeout if the table needs longer", server.Message)
+		return warehouse.Fail(warehouse.Limited, "%s; raise the warehouse's timeout if the table needs longer", server.Message)
 	case code == "55P03":
-		return fail(warehouse.Limited, "another session holds a lock on the table (%s); raise lock_timeout to wait longer", server.Message)
+		return warehouse.Fail(warehouse.Limited, "another session holds a lock on the table (%s); raise lock_timeout to wait longer", server.Message)
 	case code[:2] == "08", code[:2] == "57":
-		return fail(warehouse.Unreachable, "lost the connection to PostgreSQL: %s", server.Message)
+		return warehouse.Fail(warehouse.Unreachable, "lost the connection to PostgreSQL: %s", server.Message)
 	case code[:2] == "53", code[:2] == "40":
-		return fail(warehouse.Limited, "%s", server.Message)
+		return warehouse.Fail(warehouse.Limited, "%s", server.Message)
 	case code[:2] == "22":
-		return fail(warehouse.Rejected, "%s", warehouse.HideValues(server.Message))
+		return warehouse.Fail(warehouse.Rejected, "%s", warehouse.HideValues(server.Message))
 	case code == "42501" && server.Routine == "check_enable_rls":
-		return fail(warehouse.Rejected, "%s, which could hide bad rows; give the role BYPASSRLS", server.Message)
+		return warehouse.Fail(warehouse.Rejected, "%s, which could hide bad rows; give the role BYPASSRLS", server.Message)
 	case code == "42501":
-		return fail(warehouse.Rejected, "%s; grant the role USAGE on the schema and SELECT on the table", server.Message)
+		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", server.Message)
 	}
-	return fail(warehouse.Rejected, "%s", server.Message)
+	return warehouse.Fail(warehouse.Rejected, "%s", server.Message)
 }

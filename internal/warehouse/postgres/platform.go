@@ -30,5 +30,7 @@ func configure(settings warehouse.Settings) warehouse.Opener {
 		return nil
 	}
 	settings.Secret(config.ConnConfig.Password)
-	return func(ctx context.Context) (warehouse.Conn, error) { return open(ctx, config.Copy(), settings.Limits) }
+	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
+		return open(ctx, config.Copy(), settings.Limits, purpose)
+	}
 }

@@ -1,0 +1,22 @@
+# contractd on BigQuery. Copy this to contractd.yaml in your dbt project, then run: contractd doctor
+schedule: "@hourly" # contractd plan shows what each run would cost
+
+warehouses:
+  analytics:
+    type: bigquery
+    project: my-data-project
+    billing_project: my-jobs-project # pays for the queries; the default is project
+    location: EU
+    max_bytes_billed: 10GiB          # a larger query is refused, unbilled
+    labels: {team: data}
+    # Default credentials are used, unless:
+    #   key_file: contractd-key.json
+    #   impersonate: contractd@my-jobs-project.iam.gserviceaccount.com
+
+contracts:
+  - path: target/manifest.json
+
+alerts:
+  channels:
+    oncall: {type: webhook, url: "${HOOK_URL}"}
+  default: [oncall]

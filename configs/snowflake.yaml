@@ -1,0 +1,27 @@
+# contractd on Snowflake. Copy this to contractd.yaml in your dbt project, then run: contractd doctor
+schedule: "@hourly" # each wake of the warehouse bills a minute, so keep contracts on one schedule
+
+warehouses:
+  analytics:
+    type: snowflake
+    account: myorg-myaccount
+    user: CONTRACTD
+    role: CONTRACTD
+    warehouse: CONTRACTD_XS
+    database: ANALYTICS # for contracts that name none
+    private_key_file: contractd.p8
+    private_key_passphrase: ${SNOWFLAKE_KEY_PASSPHRASE:-}
+    # Or one of:
+    #   token: ${SNOWFLAKE_TOKEN}
+    #   oauth: {token_file: /run/secrets/snowflake-token}
+    #   workload_identity: {provider: aws}
+    #   password: ${SNOWFLAKE_PASSWORD}
+    timeout: 5m
+
+contracts:
+  - path: target/manifest.json
+
+alerts:
+  channels:
+    oncall: {type: webhook, url: "${HOOK_URL}"}
+  default: [oncall]

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/doctor"
+	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/runner"
+)
+
+func (a *app) doctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check logins and grants, and prove that faults are caught",
+		Long: `Check each warehouse's login and that every contracted table can be read, and
+print the grants that are missing.
+
+--selftest is the only thing in contractd that writes to a warehouse. It plants
+a duplicate, an orphan and a NULL in two new tables, shows that each is caught,
+and drops the tables.`,
+		Example: "  contractd doctor\n  contractd doctor --selftest scratch",
+		Args:    cobra.NoArgs,
+	}
+	format := formatFlag(cmd)
+	scratch := cmd.Flags().String("selftest", "", "run the self-test in this existing scratch `schema` (or database.schema)")
+	only := cmd.Flags().String("warehouse", "", "only this warehouse")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		p, err := a.loadProject(config.Needs{Warehouses: true})
+		if err != nil {
+			return err
+		}
+		names := slices.Sorted(maps.Keys(p.Runner.Warehouses))
+		if *only != "" {
+			if !slices.Contains(names, *only) {
+				return fmt.Errorf("unknown warehouse %q %s", *only, problem.Hint(*only, names))
+			}
+			names = []string{*only}
+		}
+		home, err := scratchSchema(*scratch, cmd.Flags().Changed("selftest"), names)
+		if err != nil {
+			return err
+		}
+		var d report.Doctor
+		for _, name := range names {
+			d.Findings = append(d.Findings, doctor.Access(ctx, p.Runner.Warehouses[name], runner.ByWarehouse(p.Suites)[name])...)
+			if *scratch != "" {
+				d.Findings = append(d.Findings, doctor.SelfTest(ctx, p.Runner.Warehouses[name], home)...)
+			}
+		}
+		if err := a.write(format, d, func(t report.Text) { t.Doctor(d) }); err != nil {
+			return err
+		}
+		return exitFor(d.Counts())
+	}
+	return cmd
+}
+
+func scratchSchema(text string, given bool, warehouses []string) (contract.Table, error) {
+	parts, rest, ok := contract.CutTable(text)
+	switch {
+	case !given:
+	case !ok || rest != "" || parts.Database.Text != "":
+		return parts, errors.New("--selftest takes a schema, or database.schema")
+	case len(warehouses) > 1:
+		return parts, errors.New("the self-test writes, so say where with --warehouse " + problem.Hint("", warehouses))
+	}
+	return contract.Table{Database: parts.Schema, Schema: parts.Name}, nil
+}

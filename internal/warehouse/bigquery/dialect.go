@@ -1,0 +1,69 @@
+package bigquery
+
+import (
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+func newDialect() *warehouse.Dialect {
+	return &warehouse.Dialect{
+		Syntax: sqltext.Syntax{Backslashes: true, Backticks: true, LineComment: "#"},
+		// Datasets and tables keep their case and are matched by it. Columns keep theirs and aren't.
+		Fold:        func(name contract.Name) string { return name.Text },
+		IgnoresCase: true,
+		Quote:       func(name string) string { return quote("`", name) },
+		Literal:     func(text string) string { return quote("'", text) },
+		TimeLiteral: timeLiteral,
+		Canonical:   canonical,
+		TrustedKey:  "NOT ENFORCED",
+		Unnest:      func(array, alias string) (string, string) { return "UNNEST(" + array + ") AS " + alias, alias },
+	}
+}
+
+// quote escapes with backslashes: a doubled quote or a raw line break is an error here.
+func quote(mark, text string) string {
+	return mark + strings.NewReplacer(`\`, `\\`, mark, `\`+mark, "\n", `\n`, "\r", `\r`).Replace(text) + mark
+}
+
+func timeLiteral(t warehouse.Time) string {
+	switch t.Family {
+	case warehouse.Date:
+		return t.Format("DATE '2006-01-02'")
+	case warehouse.Zoned:
+		return t.UTC().Format("TIMESTAMP '2006-01-02 15:04:05+00:00'")
+	}
+	return t.Format("DATETIME '2006-01-02 15:04:05'")
+}
+
+func canonical(t warehouse.Type) warehouse.Type {
+	switch t.Name {
+	case "int64", "int", "integer", "bigint", "smallint", "tinyint", "byteint":
+		return t.Is("int64", warehouse.Integer)
+	case "numeric", "decimal":
+		return t.Is("numeric", warehouse.Number, "38", "9")
+	case "bignumeric", "bigdecimal":
+		return t.Is("bignumeric", warehouse.Number, "76", "38")
+	case "float64", "float":
+		return t.Is("float64", warehouse.Number)
+	case "string", "text":
+		return t.Is("string", warehouse.Text)
+	case "bool", "boolean":
+		return t.Is("bool", warehouse.Boolean)
+	case "date":
+		return t.Is("date", warehouse.Date)
+	case "time":
+		return t.Is("time", warehouse.Clock)
+	case "datetime":
+		return t.Is("datetime", warehouse.Zoneless)
+	case "timestamp":
+		return t.Is("timestamp", warehouse.Zoned)
+	case "struct", "record":
+		return t.Is("struct", warehouse.Struct)
+	case "range":
+		t.Args = nil
+	}
+	return t
+}

@@ -1,0 +1,99 @@
+package bigquery
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cloud.google.com/go/bigquery"
+	"github.com/dustin/go-humanize"
+	rest "google.golang.org/api/bigquery/v2"
+	"google.golang.org/api/googleapi"
+
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// jobError is why a finished job failed, or nil.
+func jobError(job *rest.Job) error {
+	if result := job.Status.ErrorResult; result != nil {
+		return &bigquery.Error{Reason: result.Reason, Message: result.Message}
+	}
+	return nil
+}
+
+func hasStatus(err error, statuses ...int) bool {
+	response, ok := errors.AsType[*googleapi.Error](err)
+	return ok && slices.Contains(statuses, response.Code)
+}
+
+// reasonOf returns BigQuery's word for a failed job or request, or "" if it never answered.
+func reasonOf(err error) string {
+	if job, ok := errors.AsType[*bigquery.Error](err); ok {
+		return job.Reason
+	}
+	if response, ok := errors.AsType[*googleapi.Error](err); ok {
+		if len(response.Errors) > 0 {
+			return response.Errors[0].Reason
+		}
+		return http.StatusText(response.Code)
+	}
+	return ""
+}
+
+func messageOf(err error) string {
+	message := err.Error()
+	if job, ok := errors.AsType[*bigquery.Error](err); ok {
+		message = job.Message
+	} else if response, ok := errors.AsType[*googleapi.Error](err); ok && response.Message != "" {
+		message = response.Message
+	} else if request, ok := errors.AsType[*url.Error](err); ok {
+		message = request.Err.Error()
+	}
+	return strings.TrimSuffix(strings.Join(strings.Fields(message), " "), ".")
+}
+
+func isTransientRequest(err error) bool {
+	return hasStatus(err, http.StatusTooManyRequests, 500, 502, 503, 504) || hasStatus(err, http.StatusForbidden) && reasonOf(err) == "rateLimitExceeded"
+}
+
+// isTransientJob is true of a job that ended for a reason that a new job may not meet.
+func isTransientJob(err error) bool {
+	job, ok := errors.AsType[*bigquery.Error](err)
+	return ok && slices.Contains([]string{"jobBackendError", "jobInternalError", "jobRateLimitExceeded", "backendError", "internalError", "rateLimitExceeded"}, job.Reason)
+}
+
+func isJobDenied(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "bigquery.jobs.create")
+}
+
+// badValue matches the run-time errors that go on to quote a row's value.
+var badValue = regexp.MustCompile(`^((?:Bad \w+ value|Invalid [\w ]+?|Failed to parse input string|Could not cast literal|division by zero|\w+ overflow))(?:: | ["']).*`)
+
+func (c *conn) classify(err error) error {
+	if _, classed := errors.AsType[*warehouse.Error](err); err == nil || classed || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	message := messageOf(err)
+	switch reason := reasonOf(err); {
+	case reason == "":
+		return warehouse.Fail(warehouse.Unreachable, "cannot reach or log in to BigQuery: %s", message)
+	case hasStatus(err, http.StatusUnauthorized), isJobDenied(err):
+		return warehouse.Fail(warehouse.Unreachable, "BigQuery refused the login: %s; contractd doctor prints the grants", message)
+	case isTransientRequest(err):
+		return warehouse.Fail(warehouse.Unreachable, "BigQuery keeps failing: %s", message)
+	case reason == "bytesBilledLimitExceeded":
+		return warehouse.Fail(warehouse.Limited, "not run, and not billed: %s; raise the warehouse's max_bytes_billed, now %s", message, humanize.IBytes(uint64(c.byteCap)))
+	case reason == "accessDenied":
+		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", message)
+	case reason == "invalidQuery", reason == "invalid", reason == "notFound":
+		if !strings.Contains(message, " at [") {
+			message = badValue.ReplaceAllString(message, "$1: …")
+		}
+		return warehouse.Fail(warehouse.Rejected, "%s", message)
+	}
+	return warehouse.Fail(warehouse.Limited, "%s", message)
+}

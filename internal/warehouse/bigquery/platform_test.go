@@ -1,0 +1,39 @@
+package bigquery
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+func read(entry string) (options, error) {
+	problems := &problem.List{}
+	v, _ := document.ParseYAML("c.yaml", []byte("{project: data, "+entry+"}"), problems)
+	return readOptions(warehouse.Settings{Value: v, Path: func(path string) string { return path }}), problems.Err()
+}
+
+// Default credentials would reach a cloud's metadata service, so only the config is checked.
+func TestDefaults(t *testing.T) {
+	o, err := read("")
+	if err != nil || len(o.credentials()) != 0 || o.billingProject != "data" || o.byteCap != 10<<30 {
+		t.Errorf("got %+v, %v", o, err)
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	for entry, want := range map[string]string{
+		"max_bytes_billed: 0":    "10 MiB or more",
+		"max_bytes_billed: lots": "like 100GiB",
+		"labels: {Team: data}":   "lower-case",
+		"price_per_tib: -1":      "not a price",
+		`key_file: '{"a": 1}'`:   "not its JSON",
+	} {
+		if _, err := read(entry); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", entry, err, want)
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package snowflake
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/snowflakedb/gosnowflake/v2"
+
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Snowflake's error numbers.
+const (
+	internalError     = 603
+	cancelled         = 604
+	noWarehouse       = 606
+	lockTimeout       = 625
+	statementTimeout  = 630
+	notFoundOrDenied  = 2003
+	cannotBeDone      = 2043
+	lacksPrivileges   = 3001
+	monitorExhausted  = 90073
+	sessionGone       = 390111
+	sessionExpired    = 390114
+	firstDriverError  = 260000
+	firstSessionError = 390000
+)
+
+func hasNumber(err error, numbers ...int) bool {
+	failure, ok := errors.AsType[*gosnowflake.SnowflakeError](err)
+	return ok && slices.Contains(numbers, failure.Number)
+}
+
+func isSessionLost(err error) bool { return hasNumber(err, sessionGone, sessionExpired) }
+
+// isTransient leaves out HTTP failures, which the driver has already retried.
+func isTransient(err error) bool { return isSessionLost(err) || hasNumber(err, internalError) }
+
+func classify(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	failure, answered := errors.AsType[*gosnowflake.SnowflakeError](err)
+	if !answered {
+		if request, ok := errors.AsType[*url.Error](err); ok {
+			err = request.Err
+		}
+		return warehouse.Fail(warehouse.Unreachable, "cannot reach Snowflake: %v; check the account and the network", err)
+	}
+	message := strings.Join(strings.Fields(failure.Error()), " ")
+	switch number := failure.Number; {
+	case number >= firstSessionError:
+		return warehouse.Fail(warehouse.Unreachable, "Snowflake refused the login: %s", message)
+	case number >= firstDriverError && number < 300000:
+		return warehouse.Fail(warehouse.Unreachable, "cannot reach Snowflake: %s", message)
+	case number == noWarehouse, number == monitorExhausted:
+		return warehouse.Fail(warehouse.Unreachable, "%s; contractd doctor checks the warehouse and its grant", message)
+	case number == statementTimeout:
+		return warehouse.Fail(warehouse.Limited, "%s; raise the warehouse's timeout if the table needs longer", message)
+	case number == cancelled, number == lockTimeout, number == internalError:
+		return warehouse.Fail(warehouse.Limited, "%s", message)
+	case number == notFoundOrDenied, number == cannotBeDone, number == lacksPrivileges:
+		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", message)
+	case strings.HasPrefix(failure.SQLState, "22") && !strings.Contains(message, "compilation error"):
+		return warehouse.Fail(warehouse.Rejected, "%s", warehouse.HideValues(message))
+	}
+	return warehouse.Fail(warehouse.Rejected, "%s", message)
+}

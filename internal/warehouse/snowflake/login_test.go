@@ -1,0 +1,46 @@
+package snowflake
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/snowflakedb/gosnowflake/v2"
+
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+func read(entry string) (account, []string, error) {
+	problems := &problem.List{}
+	v, _ := document.ParseYAML("c.yaml", []byte("{account: org-acct, "+entry+"}"), problems)
+	var secrets []string
+	a := readAccount(warehouse.Settings{Value: v, Path: func(path string) string { return path }, Secret: func(s string) { secrets = append(secrets, s) }})
+	return a, secrets, problems.Err()
+}
+
+// These logins would reach a cloud's metadata service or an identity provider, so only their configs are checked.
+func TestLoginsThatNeedAnotherService(t *testing.T) {
+	a, _, err := read("workload_identity: {provider: aws}")
+	if config, _ := a.driverConfig(); err != nil || config.Authenticator != gosnowflake.AuthTypeWorkloadIdentityFederation || config.WorkloadIdentityProvider != "AWS" {
+		t.Errorf("got %v, %v, %v", config.Authenticator, config.WorkloadIdentityProvider, err)
+	}
+	a, secrets, err := read("user: u, oauth: {client_id: id, client_secret: hush, token_url: 'https://idp.example.com/token'}")
+	if config, _ := a.driverConfig(); err != nil || config.Authenticator != gosnowflake.AuthTypeOAuthClientCredentials || !strings.Contains(fmt.Sprint(secrets), "hush") {
+		t.Errorf("got %v, %v, %v", config.Authenticator, secrets, err)
+	}
+}
+
+func TestLoginMistakes(t *testing.T) {
+	for entry, want := range map[string]string{
+		"user: u":                        "no login is given",
+		"user: u, password: p, token: t": "several logins here (token, password)",
+		"private_key_file: key.p8":       `"user" is missing`,
+		"oauth: {client_id: id}":         `"token_url" is missing`,
+	} {
+		if _, _, err := read(entry); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", entry, err, want)
+		}
+	}
+}

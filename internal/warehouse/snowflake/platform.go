@@ -1,0 +1,78 @@
+// Package snowflake is the Snowflake warehouse. It has run only against a test rig, never a real account.
+package snowflake
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/snowflakedb/gosnowflake/v2"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Platform describes Snowflake.
+func Platform() warehouse.Platform {
+	return warehouse.Platform{Name: "snowflake", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure}
+}
+
+func configure(settings warehouse.Settings) warehouse.Opener {
+	account := readAccount(settings)
+	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
+		config, err := account.driverConfig()
+		if err != nil {
+			return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: err}
+		}
+		return open(ctx, config, settings.Limits, purpose)
+	}
+}
+
+func readAccount(settings warehouse.Settings) account {
+	retryFor := settings.Get("retry_for").Duration(30 * time.Second)
+	config := gosnowflake.Config{
+		Account:     settings.Require("account", "give the account identifier, such as myorg-myaccount").Word(),
+		User:        settings.Get("user").Word(),
+		Role:        settings.Get("role").Word(),
+		Warehouse:   settings.Get("warehouse").Word(),
+		Database:    settings.Get("database").Word(),
+		Schema:      settings.Get("schema").Word(),
+		Host:        settings.Get("host").Word(),
+		Port:        settings.Get("port").Int(0, 1, 65535),
+		Protocol:    settings.Get("protocol").Choice("protocol", "https", "http"),
+		Application: "contractd",
+		Params:      sessionParameters(settings.Limits),
+		// Otherwise a missing grant refuses the login, and doctor could not say which.
+		ValidateDefaultParameters: gosnowflake.ConfigBoolFalse,
+
+		// The driver's own defaults retry a login for five minutes, and a request for ever.
+		LoginTimeout:   retryFor, //nolint:staticcheck // it has no replacement
+		RequestTimeout: retryFor, //nolint:staticcheck // it has no replacement
+		// One request waits up to 45 seconds for its query.
+		ClientTimeout: 90 * time.Second, //nolint:staticcheck // it has no replacement
+		MaxRetryCount: 4,
+	}
+	if strings.Contains(config.Account, "snowflakecomputing") {
+		settings.Get("account").Errorf("account is the identifier alone, such as myorg-myaccount; a whole address goes in host")
+	}
+	return readLogin(settings, config)
+}
+
+// sessionParameters pin all that could change an answer, whatever the account's defaults are.
+func sessionParameters(limits warehouse.Limits) map[string]*string {
+	seconds := func(d time.Duration) *string { return new(strconv.Itoa(int(math.Ceil(d.Seconds())))) }
+	return map[string]*string{
+		"STATEMENT_TIMEOUT_IN_SECONDS":        seconds(limits.Timeout),
+		"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS": seconds(limits.Timeout),
+		"LOCK_TIMEOUT":                        seconds(limits.LockTimeout),
+		"ABORT_DETACHED_QUERY":                new("true"),
+		"MULTI_STATEMENT_COUNT":               new("1"),
+		"TIMEZONE":                            new("UTC"),
+		"QUOTED_IDENTIFIERS_IGNORE_CASE":      new("false"),
+		"ROWS_PER_RESULTSET":                  new("0"),
+		"GO_QUERY_RESULT_FORMAT":              new("JSON"),
+		"CLIENT_TELEMETRY_ENABLED":            new("false"),
+	}
+}
