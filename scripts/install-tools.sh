@@ -7,13 +7,11 @@ tools=$PWD/.tools
 
 have() { command -v "$1" >/dev/null; }
 
-# apt_install PACKAGE installs a Debian package without starting its service.
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
 apt_install() {
-  have apt-get || return 1
-  local sudo=()
-  [ "$(id -u)" = 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq &&
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive RUNLEVEL=1 apt-get install -y -qq --no-install-recommends "$1"
+  have apt-get && as_root apt-get update -qq &&
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1"
 }
 
 # conda_install NAME SPEC... installs conda-forge packages in .tools/NAME.
@@ -32,3 +30,15 @@ fi
 have shellcheck || apt_install shellcheck || lacking ShellCheck
 scripts/install-snowflake-rig.sh || lacking "the Snowflake rig"
 scripts/install-bigquery-rig.sh || lacking "the BigQuery rig"
+
+# Unpacked rather than installed, so that no service starts and listens on every address.
+unpack_alertmanager() {
+  have apt-get || return 1
+  mkdir -p "$tools/alertmanager"
+  (
+    cd "$tools/alertmanager"
+    apt-get download -qq prometheus-alertmanager 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq prometheus-alertmanager; }
+    dpkg-deb -x prometheus-alertmanager_*.deb .
+  )
+}
+[ -x "$tools/alertmanager/usr/bin/prometheus-alertmanager" ] || unpack_alertmanager || lacking Alertmanager

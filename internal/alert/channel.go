@@ -8,8 +8,19 @@ import (
 )
 
 // Channel sends messages to one place. Any error but a Failure that is Final is retried.
-type Channel interface {
-	Send(ctx context.Context, message Message) error
+type Channel struct {
+	Send func(ctx context.Context, message Message) error
+	// Pace is the least time between two messages.
+	Pace time.Duration
+	// Digest, if set, sends a storm of messages as one. It is for people; a pager needs each.
+	Digest func(ctx context.Context, messages []Message) error
+	// Refresh, if set, repeats the state of incidents to a receiver that forgets them, each RefreshEvery.
+	Refresh      func(ctx context.Context, incidents []*Incident) error
+	RefreshEvery time.Duration
+	// Pages means that every message opens or closes something at the receiver, so it takes no summaries.
+	Pages bool
+	// Mail, if set, returns the channel with one address as its recipient.
+	Mail func(address string) *Channel
 }
 
 // Settings is a channel's entry in the config.
@@ -20,7 +31,7 @@ type Settings struct {
 }
 
 // Configure reads a channel's own keys of its entry.
-type Configure func(settings Settings) Channel
+type Configure func(settings Settings) *Channel
 
 // Failure is an error that says what to do about it.
 type Failure struct {

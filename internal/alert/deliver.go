@@ -3,6 +3,7 @@ package alert
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,12 +17,15 @@ const (
 	slowestRetry    = time.Minute
 	longestRetryAsk = time.Hour
 	giveUpAfter     = 7 * 24 * time.Hour
+	// stormSize is how many waiting messages make a digest.
+	stormSize = 5
+	// repeatResolved is how long a refresh still mentions a resolved incident.
+	repeatResolved = 5 * time.Minute
 )
 
 // Envelope is a message in the outbox.
 type Envelope struct {
 	Message
-	Channel  string
 	Attempts int
 }
 
@@ -29,11 +33,14 @@ type Envelope struct {
 type Outbox interface {
 	// Waiting lists the channels that have messages due at now.
 	Waiting(ctx context.Context, now time.Time) ([]string, error)
-	// Claim takes up to limit of a channel's due messages, and keeps other senders
-	// off them until the given time. It never takes a message before the earlier ones of its incident are settled.
-	Claim(ctx context.Context, channel string, limit int, now, until time.Time) ([]Envelope, error)
+	// Claim takes a channel's next due message, or all those about incidents if
+	// there are storm or more, and keeps other senders off them until the given
+	// time. It never takes one before the earlier ones about its subject are settled.
+	Claim(ctx context.Context, channel string, storm int, now, until time.Time) ([]Envelope, error)
 	// Settle records an attempt to send envelopes.
 	Settle(ctx context.Context, envelopes []Envelope, attempt Attempt) error
+	// Current returns the incidents that are open, or were resolved after since.
+	Current(ctx context.Context, since time.Time) ([]*Incident, error)
 }
 
 // Attempt is how sending went.
@@ -45,13 +52,29 @@ type Attempt struct {
 	RetryAt time.Time
 }
 
+// Directory is the channels of one config.
+type Directory struct {
+	Channels map[string]*Channel
+	// Mailer sends to the destinations that are e-mail addresses.
+	Mailer *Channel
+	// Redact removes secrets from errors.
+	Redact func(string) string
+}
+
+// Find returns the channel for a destination, or nil.
+func (d Directory) Find(destination string) *Channel {
+	if channel := d.Channels[destination]; channel != nil || d.Mailer == nil || !IsAddress(destination) {
+		return channel
+	}
+	return d.Mailer.Mail(destination)
+}
+
 // Courier delivers the outbox at least once. Each channel has a goroutine of its own, so a dead one delays no other.
 type Courier struct {
 	Outbox Outbox
-	// Channel finds a channel in the current config, or returns nil.
-	Channel func(name string) Channel
-	Redact  func(string) string
-	Log     *zap.Logger
+	Log    *zap.Logger
+	// Attempted, if set, is told of each attempt.
+	Attempted func(channel string, attempt Attempt)
 
 	wg    sync.WaitGroup
 	mu    sync.Mutex
@@ -60,62 +83,88 @@ type Courier struct {
 
 // lane is the state of one channel. Failures rest the whole channel, so a long queue doesn't hammer a sick receiver.
 type lane struct {
+	name      string
 	busy      bool
 	failures  int
 	restUntil time.Time
+	refreshAt time.Time
 }
 
-// Dispatch starts sending on each idle channel that has messages due, and returns at once.
-func (c *Courier) Dispatch(ctx context.Context) error {
-	names, err := c.Outbox.Waiting(ctx, time.Now())
+// Dispatch starts work on each idle channel that has some, and returns at once.
+func (c *Courier) Dispatch(ctx context.Context, directory Directory) error {
+	waiting, err := c.Outbox.Waiting(ctx, time.Now())
+	for _, name := range waiting {
+		c.start(name, func(l *lane) bool { return !time.Now().Before(l.restUntil) }, func(l *lane) {
+			for ctx.Err() == nil && c.sendNext(ctx, directory, l) {
+			}
+		})
+	}
+	for name, channel := range directory.Channels {
+		if channel.Refresh != nil {
+			// In the channel's lane, so that a refresh can't overtake a resolution.
+			c.start(name, func(l *lane) bool { return !time.Now().Before(l.refreshAt) }, func(l *lane) { c.refresh(ctx, directory, l) })
+		}
+	}
+	return err
+}
+
+func (c *Courier) start(name string, ready func(*lane) bool, work func(*lane)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.lanes == nil {
 		c.lanes = map[string]*lane{}
 	}
-	for _, name := range names {
-		if c.lanes[name] == nil {
-			c.lanes[name] = &lane{}
-		}
-		l := c.lanes[name]
-		if l.busy || time.Now().Before(l.restUntil) {
-			continue
-		}
-		l.busy = true
-		c.wg.Go(func() {
-			for ctx.Err() == nil && c.sendNext(ctx, name, l) {
-			}
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			l.busy = false
-		})
+	if c.lanes[name] == nil {
+		c.lanes[name] = &lane{name: name}
 	}
-	return err
+	l := c.lanes[name]
+	if l.busy || !ready(l) {
+		return
+	}
+	l.busy = true
+	c.wg.Go(func() {
+		work(l)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		l.busy = false
+	})
 }
 
 // Wait returns once nothing is being sent.
 func (c *Courier) Wait() { c.wg.Wait() }
 
+func (c *Courier) refresh(ctx context.Context, directory Directory, l *lane) {
+	channel := directory.Channels[l.name]
+	l.refreshAt = time.Now().Add(channel.RefreshEvery)
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	incidents, err := c.Outbox.Current(ctx, time.Now().Add(-repeatResolved))
+	incidents = slices.DeleteFunc(incidents, func(i *Incident) bool { return !slices.Contains(i.Notified, l.name) })
+	if len(incidents) > 0 {
+		err = channel.Refresh(ctx, incidents)
+	}
+	if err != nil && !errors.Is(err, context.Canceled) {
+		c.Log.Warn("cannot refresh alerts", zap.String("channel", l.name), zap.String("error", directory.Redact(err.Error())))
+	}
+}
+
 // sendNext makes one attempt, and reports whether to go straight on to another.
-func (c *Courier) sendNext(ctx context.Context, name string, l *lane) bool {
-	now := time.Now()
-	envelopes, err := c.Outbox.Claim(ctx, name, 1, now, now.Add(sendTimeout+5*time.Second))
+func (c *Courier) sendNext(ctx context.Context, directory Directory, l *lane) bool {
+	channel, storm, now := directory.Find(l.name), 0, time.Now()
+	if channel != nil && channel.Digest != nil {
+		storm = stormSize
+	}
+	envelopes, err := c.Outbox.Claim(ctx, l.name, storm, now, now.Add(sendTimeout+5*time.Second))
 	if err != nil && ctx.Err() == nil {
 		c.Log.Error("cannot read the outbox", zap.Error(err))
 	}
 	if len(envelopes) == 0 {
 		return false
 	}
-	first := envelopes[0]
-	attempt := c.judge(first, l, c.send(ctx, name, first.Message))
-	fields := []zap.Field{zap.String("channel", name), zap.String("event", string(first.Event)), zap.String("message", first.ID)}
-	switch {
-	case attempt.Error == "":
-		c.Log.Info("alert delivered", fields...)
-	case attempt.RetryAt.IsZero():
-		c.Log.Error("alert cannot be delivered", append(fields, zap.String("error", attempt.Error))...)
-	default:
-		c.Log.Warn("alert not delivered yet", append(fields, zap.String("error", attempt.Error), zap.Time("retry_at", attempt.RetryAt))...)
+	attempt := l.judge(envelopes[len(envelopes)-1], send(ctx, channel, envelopes), directory.Redact)
+	c.report(l.name, envelopes, attempt)
+	if attempt.Error == "" && channel.Pace > 0 {
+		l.restUntil = attempt.At.Add(channel.Pace)
 	}
 
 	// Even at shutdown, note a delivery, or the next start would repeat it.
@@ -125,11 +174,10 @@ func (c *Courier) sendNext(ctx context.Context, name string, l *lane) bool {
 		c.Log.Error("cannot update the outbox", zap.Error(err))
 		return false
 	}
-	return attempt.RetryAt.IsZero()
+	return !time.Now().Before(l.restUntil)
 }
 
-func (c *Courier) send(ctx context.Context, name string, message Message) error {
-	channel := c.Channel(name)
+func send(ctx context.Context, channel *Channel, envelopes []Envelope) error {
 	if channel == nil {
 		return errors.New("the config has no such channel")
 	}
@@ -137,16 +185,23 @@ func (c *Courier) send(ctx context.Context, name string, message Message) error 
 	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })()
-	return channel.Send(sending, message)
+	if len(envelopes) == 1 {
+		return channel.Send(sending, envelopes[0].Message)
+	}
+	messages := make([]Message, len(envelopes))
+	for i, envelope := range envelopes {
+		messages[i] = envelope.Message
+	}
+	return channel.Digest(sending, messages)
 }
 
-func (c *Courier) judge(envelope Envelope, l *lane, err error) Attempt {
+func (l *lane) judge(envelope Envelope, err error, redact func(string) string) Attempt {
 	attempt := Attempt{At: time.Now()}
 	if err == nil {
 		l.failures = 0
 		return attempt
 	}
-	attempt.Error = c.Redact(err.Error())
+	attempt.Error = Cut(redact(err.Error()), 500)
 	failure, known := errors.AsType[*Failure](err)
 	if known && failure.Final || attempt.At.Sub(envelope.At) > giveUpAfter {
 		return attempt
@@ -163,3 +218,21 @@ func (c *Courier) judge(envelope Envelope, l *lane, err error) Attempt {
 
 // backoff is the wait after a number of earlier failures: 1s, 2s, 4s and so on, up to a minute.
 func backoff(failures int) time.Duration { return min(firstRetry<<min(failures, 10), slowestRetry) }
+
+func (c *Courier) report(channel string, envelopes []Envelope, attempt Attempt) {
+	if c.Attempted != nil {
+		c.Attempted(channel, attempt)
+	}
+	log := c.Log.With(zap.String("channel", channel), zap.String("event", string(envelopes[0].Event)), zap.String("message", envelopes[0].ID))
+	if len(envelopes) > 1 {
+		log = log.With(zap.Int("digest_of", len(envelopes)))
+	}
+	switch {
+	case attempt.Error == "":
+		log.Info("alert delivered")
+	case attempt.RetryAt.IsZero():
+		log.Error("alert cannot be delivered", zap.String("error", attempt.Error))
+	default:
+		log.Warn("alert not delivered yet", zap.String("error", attempt.Error), zap.Time("retry_at", attempt.RetryAt))
+	}
+}

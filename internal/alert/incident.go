@@ -1,5 +1,5 @@
 // Package alert decides when people are told, who is told, and tells them:
-// pure incident rules, routing, the delivery loop, and a file per channel.
+// pure incident rules, routing and the delivery loop.
 package alert
 
 import (
@@ -8,9 +8,10 @@ import (
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/selector"
 )
 
-// Subject is what an incident is about: one contract's table on one warehouse, or a whole warehouse.
+// Subject is what an incident is about: one contract's table on one warehouse, a whole warehouse, or the config.
 type Subject struct {
 	// Key is the same for all incidents about the subject. At most one of them is open.
 	Key        string              `json:"key"`
@@ -37,43 +38,46 @@ type Incident struct {
 	ResolvedAt *time.Time `json:"resolved_at"`
 	Resolution string     `json:"resolution,omitempty"`
 	// Notified are the destinations that know of it, and so must hear how it ends.
-	Notified []string `json:"notified"`
+	Notified   []string  `json:"notified"`
+	NotifiedAt time.Time `json:"notified_at,omitzero"`
+	// Withheld means that a silence held back news, which is sent when it ends.
+	Withheld     bool             `json:"withheld,omitempty"`
+	Acknowledged *Acknowledgement `json:"acknowledged"`
+	// OpenedFor is its first owner when it opened. Unlike Owners, it never changes.
+	OpenedFor string `json:"opened_for,omitempty"`
+	// Escalated means that it began as a warning.
+	Escalated bool `json:"escalated,omitempty"`
 }
 
 // Finding is a check in an incident.
 type Finding struct {
 	checks.Result
 	// Since is when it first failed.
-	Since time.Time `json:"since"`
+	Since time.Time `json:"since,omitzero"`
 	// Removed means that the check is no longer in the contract.
 	Removed bool `json:"removed,omitempty"`
 }
 
-// Event is a reason to send a message.
-type Event string
-
-// The events.
-const (
-	Opened   Event = "opened"
-	Updated  Event = "updated"
-	Resolved Event = "resolved"
-)
-
-// Message is one notification. Its JSON is the body of a webhook.
-type Message struct {
-	// ID stays the same across retries.
-	ID       string    `json:"id"`
-	Event    Event     `json:"event"`
-	At       time.Time `json:"at"`
-	Incident *Incident `json:"incident"`
+// Acknowledgement says that someone is on it, which stops the reminders.
+type Acknowledgement struct {
+	At      time.Time `json:"at"`
+	By      string    `json:"by"`
+	Comment string    `json:"comment,omitempty"`
 }
 
 // Title names the subject for people.
 func (s Subject) Title() string {
-	if s.Contract == "" {
+	switch s.Key {
+	case ConfigKey:
+		return "contractd's config"
+	case WarehouseKey(s.Warehouse):
 		return "warehouse " + s.Warehouse
 	}
 	return s.Contract
+}
+
+func (s Subject) selectable() selector.Subject {
+	return selector.Subject{Contract: s.Contract, Warehouse: s.Warehouse, Group: s.Group, Tags: s.Tags, Owners: s.Owners}
 }
 
 // Lists reports whether a check is among those that fail. A nil incident lists none.

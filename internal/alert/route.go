@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"net/mail"
 	"slices"
 
 	"github.com/contractd/contractd/internal/contract"
@@ -23,22 +24,40 @@ type Route struct {
 	To         []string
 }
 
-// Destinations returns the channels of every route that matches, or else the default ones.
+// ToOwners is the destination that stands for the e-mail addresses among an incident's owners.
+const ToOwners = "owner"
+
+// IsAddress reports whether text is one bare e-mail address.
+func IsAddress(text string) bool {
+	address, err := mail.ParseAddress(text)
+	return err == nil && address.Address == text
+}
+
+// Destinations returns those of every route that matches. If that is nobody, as when no owner has an address, it returns the default.
 func (r Router) Destinations(incident *Incident) []string {
 	var to []string
 	for _, route := range r.Routes {
 		if route.matches(incident) {
-			to = contract.Union(to, route.To)
+			to = contract.Union(to, expand(route.To, incident))
 		}
 	}
 	if len(to) == 0 {
-		return r.Default
+		return expand(r.Default, incident)
 	}
 	return to
 }
 
+func expand(destinations []string, incident *Incident) []string {
+	i := slices.Index(destinations, ToOwners)
+	if i < 0 {
+		return destinations
+	}
+	addresses := slices.DeleteFunc(slices.Clone(incident.Owners), func(owner string) bool { return !IsAddress(owner) })
+	return contract.Union(destinations[:i], addresses, destinations[i+1:])
+}
+
 func (r Route) matches(i *Incident) bool {
-	subject := selector.Subject{Contract: i.Contract, Warehouse: i.Warehouse, Group: i.Group, Tags: i.Tags, Owners: i.Owners}
+	subject := i.selectable()
 	for _, alternatives := range r.Conditions {
 		if !slices.ContainsFunc(alternatives, func(t selector.Term) bool { return t.Matches(subject) }) {
 			return false

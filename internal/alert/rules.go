@@ -35,6 +35,8 @@ type Observation struct {
 	// Current has the id of every check that the subject has now, whether or not it ran.
 	Current []string
 	At      time.Time
+	// OpenAfter is how many failures in a row it takes for a check to count. Zero is one.
+	OpenAfter int
 	// NewID is the id that an incident gets if one opens.
 	NewID string
 }
@@ -50,7 +52,7 @@ func (w Watch) Step(seen Observation) (Watch, Event) {
 	}
 	incident, joined := next.Incident, false
 	for _, result := range seen.Results {
-		joined = next.apply(result, seen.At) || joined
+		joined = next.apply(result, seen.At, seen.OpenAfter) || joined
 	}
 	maps.DeleteFunc(next.Streaks, func(id string, _ Streak) bool { return !slices.Contains(seen.Current, id) })
 	for _, finding := range slices.Clone(incident.Checks) {
@@ -66,18 +68,24 @@ func (w Watch) Step(seen Observation) (Watch, Event) {
 		next.Incident = nil
 		return next, ""
 	case w.Incident == nil:
+		if len(incident.Owners) > 0 {
+			incident.OpenedFor = incident.Owners[0]
+		}
 		return next, Opened
 	case len(incident.Checks) == 0:
 		incident.resolve(seen.At)
 		return next, Resolved
-	case joined, incident.Severity != w.Incident.Severity:
+	case incident.Severity != w.Incident.Severity:
+		incident.Escalated = true
+		return next, Updated
+	case joined:
 		return next, Updated
 	}
 	return next, ""
 }
 
 // apply takes in one result, and reports whether its check has newly come to need attention.
-func (w Watch) apply(result checks.Result, at time.Time) (joined bool) {
+func (w Watch) apply(result checks.Result, at time.Time, openAfter int) (joined bool) {
 	incident := w.Incident
 	place := slices.IndexFunc(incident.Checks, func(f Finding) bool { return f.ID == result.ID })
 	streak, ongoing := w.Streaks[result.ID]
@@ -102,7 +110,7 @@ func (w Watch) apply(result checks.Result, at time.Time) (joined bool) {
 	w.Streaks[result.ID] = streak
 
 	switch {
-	case place < 0 && (result.Status.Broken() || streak.Errors >= errorRuns):
+	case place < 0 && (result.Status.Broken() && streak.Failures >= openAfter || streak.Errors >= errorRuns):
 		incident.Mended = slices.DeleteFunc(incident.Mended, func(f Finding) bool { return f.ID == result.ID })
 		incident.Checks = append(incident.Checks, Finding{Result: result, Since: streak.Since})
 		return true
@@ -146,47 +154,4 @@ func (i *Incident) resolve(at time.Time) {
 	default:
 		i.Resolution = fmt.Sprintf("%d of the checks were removed from the contract, and the others pass again", removed)
 	}
-}
-
-// connectionCheck is the one check in a warehouse's own incident.
-const connectionCheck = "connection"
-
-// WarehouseKey is the key of the subject that stands for a whole warehouse.
-func WarehouseKey(name string) string { return "warehouse:" + name }
-
-// StepWarehouse is Step for a warehouse as a whole, given a run's outcomes on
-// it. Runs are counted per contract, so that three schedules which meet the
-// same blip don't count as an outage that has lasted.
-func (w Watch) StepWarehouse(name string, outcomes []checks.Outcome, at time.Time, newID string) (Watch, Event) {
-	result := checks.Result{Status: checks.StatusPass, Evidence: checks.Evidence{Message: "the warehouse answers again"}, Summary: checks.Summary{
-		ID: connectionCheck, Warehouse: name, Kind: contract.Other, Description: connectionCheck, Severity: contract.Error,
-		Coverage: checks.Tested, Columns: []string{}, Owners: []string{}, Sources: []string{},
-	}}
-	streaks, longest := map[string]Streak{}, Streak{Since: at}
-	for _, outcome := range outcomes {
-		if outcome.Unreachable == "" {
-			continue
-		}
-		if result.Status != checks.StatusError {
-			maps.Copy(streaks, w.Streaks)
-		}
-		result.Status, result.Message = checks.StatusError, outcome.Unreachable
-		streak, ongoing := streaks[outcome.Suite.Key]
-		if !ongoing {
-			streak.Since = at
-		}
-		if streak.Errors > longest.Errors {
-			longest = streak
-		}
-		streak.Errors++
-		streaks[outcome.Suite.Key] = streak
-	}
-	next, event := Watch{Incident: w.Incident, Streaks: map[string]Streak{connectionCheck: longest}}.Step(Observation{
-		Subject: Subject{Key: WarehouseKey(name), Warehouse: name, Owners: []string{}, Tags: []string{}, Downstream: []contract.Consumer{}},
-		Results: []checks.Result{result}, Current: []string{connectionCheck}, At: at, NewID: newID,
-	})
-	if next.Streaks = streaks; event == Resolved {
-		next.Incident.Resolution = result.Message
-	}
-	return next, event
 }

@@ -2,7 +2,10 @@ package checks
 
 import (
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/contractd/contractd/internal/contract"
 )
@@ -76,6 +79,36 @@ func (o Outcome) Status() Status {
 
 // Tally counts results by status.
 type Tally map[Status]int
+
+// String lists the statuses that occur, worst first.
+func (t Tally) String() string {
+	var parts []string
+	for _, status := range Statuses() {
+		if n := t[status]; n > 0 {
+			parts = append(parts, humanize.Comma(int64(n))+" "+string(status))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Verdict is what a run comes to: fail, or else error if anything went unchecked or nothing was selected, or else pass.
+func (t Tally) Verdict() Status {
+	switch {
+	case t[StatusFail] > 0:
+		return StatusFail
+	case t[StatusError] > 0, t.Total() == 0:
+		return StatusError
+	}
+	return StatusPass
+}
+
+// Total is the number of results.
+func (t Tally) Total() (total int) {
+	for _, n := range t {
+		total += n
+	}
+	return total
+}
 
 // Count tallies the results of outcomes.
 func Count(outcomes []Outcome) Tally {

@@ -24,6 +24,18 @@ type Suite struct {
 	Dialect   *warehouse.Dialect
 	Contract  *contract.Contract
 	Checks    []Check
+	// Whole is set on a suite that has only some of its contract's checks, and is the one with all.
+	Whole *Suite
+}
+
+// Only returns the suite with just the checks that keep picks, or nil if that is none.
+func (s *Suite) Only(keep func(Check) bool) *Suite {
+	part := *s
+	part.Whole = cmp.Or(s.Whole, s)
+	if part.Checks = slices.DeleteFunc(slices.Clone(s.Checks), func(c Check) bool { return !keep(c) }); len(part.Checks) == 0 {
+		return nil
+	}
+	return &part
 }
 
 // Coverage says who keeps a promise.

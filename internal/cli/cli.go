@@ -31,6 +31,8 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint(e.err) }
 
+func (e exitError) Unwrap() error { return e.err }
+
 // unchecked marks trouble that is neither bad data nor bad input, such as a store that won't open.
 func unchecked(err error) error {
 	if err == nil {
@@ -91,7 +93,7 @@ Exit codes: 0 nothing failed, 1 a check failed, 2 bad flags or files,
 	})
 	root.PersistentFlags().StringVarP(&a.configPath, "config", "c", "", "config `file` (default: $CONTRACTD_CONFIG, or contractd.yaml)")
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
-	root.AddCommand(a.demo(), a.validate(), a.doctor(), a.plan(), a.run(), a.history(), a.serve(), a.versionCommand())
+	root.AddCommand(a.demo(), a.validate(), a.doctor(), a.plan(), a.run(), a.serve(), a.history(), a.incidents(), a.ack(), a.silence(), a.versionCommand())
 	return root
 }
 

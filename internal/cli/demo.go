@@ -20,6 +20,7 @@ import (
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/oncall"
 	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/store"
 	"github.com/contractd/contractd/internal/warehouse/duckdb"
 )
 
@@ -70,11 +71,11 @@ func (a *app) runDemo(ctx context.Context, dir string) (demo report.Demo, err er
 	defer func() { _ = os.Chdir(home) }()
 
 	a.configPath = "contractd.yaml"
-	p, err := a.loadProject(config.Needs{Store: true, Warehouses: true, Alerts: true})
+	p, err := a.loadProject(config.Everything())
 	if err != nil {
 		return demo, err
 	}
-	job := oncall.Job{Trigger: "demo", Suites: p.Suites, Desk: &oncall.Desk{Router: p.Config.Alerts.Router}}
+	job := oncall.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}
 	err = a.runJob(ctx, p, job, func(run report.Run) error {
 		demo.Run = run
 		return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/report"
 	"github.com/contractd/contractd/internal/selector"
 	"github.com/contractd/contractd/internal/store"
@@ -27,7 +26,7 @@ func (a *app) history() *cobra.Command {
 	runID := cmd.Flags().String("run", "", "show every result of the run with this `id`")
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
 		ctx := cmd.Context()
-		return a.withStore(ctx, func(_ *config.Config, s *store.Store) error {
+		return a.withStore(ctx, func(s *store.Store) error {
 			contracts, err := recordedContracts(ctx, s, patterns)
 			if err != nil {
 				return err
@@ -74,7 +73,7 @@ func (a *app) showRun(ctx context.Context, s *store.Store, id string, contracts 
 
 func readHistory(ctx context.Context, s *store.Store, contracts []string, limit int) (report.History, error) {
 	h := report.History{Runs: []report.PastRun{}}
-	runs, err := s.Runs(ctx, contracts, limit)
+	runs, err := s.Runs(ctx, contracts, limit, 0)
 	if err != nil {
 		return h, err
 	}

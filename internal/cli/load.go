@@ -66,7 +66,7 @@ func (a *app) settle(problems *problem.List) error {
 }
 
 // withStore opens the config's store without reading any contract.
-func (a *app) withStore(ctx context.Context, work func(cfg *config.Config, s *store.Store) error) error {
+func (a *app) withStore(ctx context.Context, work func(s *store.Store) error) error {
 	problems := &problem.List{}
 	cfg, err := a.readConfig(config.Needs{Store: true}, problems)
 	if err = cmp.Or(err, problems.Err()); err != nil {
@@ -77,7 +77,7 @@ func (a *app) withStore(ctx context.Context, work func(cfg *config.Config, s *st
 		return unchecked(err)
 	}
 	defer func() { _ = s.Close() }()
-	return work(cfg, s)
+	return work(s)
 }
 
 // selection is the --select flag.
@@ -97,16 +97,21 @@ func (a *app) selectFlag(cmd *cobra.Command) *selection {
 	return s
 }
 
-// pick applies a selection. Selecting nothing is an error, since a job that checks nothing must not look green.
-func (a *app) pick(s selection, suites []*checks.Suite) ([]*checks.Suite, error) {
+// errNothingBuilt is a build that touched no contract.
+var errNothingBuilt = errors.New("nothing was selected: the build made nothing that has a contract; --allow-empty makes that a success")
+
+// pick applies a selection, and a build unless built is nil. Selecting nothing is an error, since a job that checks nothing must not look green.
+func (a *app) pick(p *project.Project, s selection, built []string) ([]*checks.Suite, error) {
 	parsed, err := selector.Parse(s...)
 	if err != nil {
 		return nil, err
 	}
-	picked, unmatched := parsed.Filter(suites)
+	picked, unmatched := p.Pick(parsed, built)
 	switch {
-	case len(suites) == 0:
+	case len(p.Suites) == 0:
 		return nil, unchecked(errors.New("nothing to check: the files hold no contract, constraint or freshness rule"))
+	case len(picked) == 0 && len(unmatched) == 0:
+		return nil, unchecked(errNothingBuilt)
 	case len(picked) == 0:
 		return nil, unchecked(errors.New("nothing was selected: " + strings.Join(unmatched, "; ")))
 	}

@@ -46,7 +46,7 @@ what dbt's own DDL would have that platform enforce.`,
 		var suites []*checks.Suite
 		// Files that promise nothing have an empty plan, which is an answer and not a failure.
 		if len(p.Suites) > 0 || len(*selected) > 0 {
-			if suites, err = a.pick(*selected, p.Suites); err != nil {
+			if suites, err = a.pick(p, *selected, nil); err != nil {
 				return err
 			}
 		}

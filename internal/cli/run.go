@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,11 +24,19 @@ import (
 
 func (a *app) run() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "run [SELECTION...]",
-		Short:   "Check now, and record the results",
-		Example: "  contractd run\n  contractd run --select 'fct_*' --select tag:hourly --format json",
+		Use:   "run [SELECTION...]",
+		Short: "Check now, and record the results",
+		Example: `  contractd run
+  contractd run --select 'fct_*' --select tag:hourly --format json
+  contractd run --run-results target/run_results.json --junit contracts.xml`,
 	}
-	format, selected := formatFlag(cmd), a.selectFlag(cmd)
+	format, selected := formatFlag(cmd, "junit", "markdown"), a.selectFlag(cmd)
+	runResults := cmd.Flags().String("run-results", "", "check only what this dbt run_results.json `file` built, and the foreign keys that point at it")
+	allowEmpty := cmd.Flags().Bool("allow-empty", false, "exit 0 if the build made nothing that has a contract")
+	files := map[string]*string{
+		"junit":    cmd.Flags().String("junit", "", "also write JUnit XML to this `file`"),
+		"markdown": cmd.Flags().String("markdown", "", "also write Markdown to this `file`"),
+	}
 	all := cmd.Flags().Bool("all", false, "also test what the warehouse enforces")
 	alerting := cmd.Flags().Bool("alert", false, "also open and resolve incidents, and send their alerts")
 	quiet := cmd.Flags().BoolP("quiet", "q", false, "show only what needs attention")
@@ -33,17 +45,26 @@ func (a *app) run() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		job := oncall.Job{Trigger: "cli", All: *all}
-		if job.Suites, err = a.pick(append(*selected, args...), p.Suites); err != nil {
+		var built []string
+		if cmd.Flags().Changed("run-results") {
+			if built, _, err = project.ReadBuilt(*runResults); err != nil {
+				return err
+			}
+		}
+		job := oncall.Job{Run: store.Run{Trigger: "cli"}, All: *all}
+		if job.Suites, err = a.pick(p, append(*selected, args...), built); *allowEmpty && errors.Is(err, errNothingBuilt) {
+			a.notef("The build made nothing that has a contract.")
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if *alerting {
-			job.Desk = &oncall.Desk{Router: p.Config.Alerts.Router}
+			job.Desk = p.Desk()
 		}
 		var verdict error
 		err = a.runJob(cmd.Context(), p, job, func(run report.Run) error {
 			verdict = exitFor(run.Counts)
-			return a.write(format, run, func(t report.Text) { t.Run(run, *quiet) })
+			return a.writeRun(run, format, *quiet, files)
 		})
 		if err != nil && verdict != nil {
 			a.notef("%v", err)
@@ -51,6 +72,22 @@ func (a *app) run() *cobra.Command {
 		return cmp.Or(verdict, unchecked(err))
 	}
 	return cmd
+}
+
+// writeRun prints a run, and saves it in each of the formats that files gives a path for.
+func (a *app) writeRun(run report.Run, format *choice, quiet bool, files map[string]*string) error {
+	writers := map[string]func(io.Writer, report.Run) error{"junit": report.JUnit, "markdown": report.Markdown}
+	var errs []error
+	for name, path := range files {
+		if *path != "" {
+			var text bytes.Buffer
+			errs = append(errs, writers[name](&text, run), os.WriteFile(*path, text.Bytes(), 0o644))
+		}
+	}
+	if write := writers[format.value]; write != nil {
+		return errors.Join(append(errs, write(a.stdout, run))...)
+	}
+	return errors.Join(append(errs, a.write(format, run, func(t report.Text) { t.Run(run, quiet) }))...)
 }
 
 // runJob makes, records and shows a run, and then sends its alerts if it has a desk.
@@ -70,42 +107,46 @@ func (a *app) runJob(ctx context.Context, p *project.Project, job oncall.Job, sh
 		_, err := done.Record(ctx, tx)
 		return err
 	})
-	// The verdict is worth showing even if it couldn't be kept.
-	if err := show(report.NewRun(done.Run, done.Outcomes)); err != nil {
-		return err
-	}
+	// The verdict is worth showing even if it couldn't be kept, and alerts worth sending even if it couldn't be shown.
+	err = show(report.NewRun(done.Run, done.Outcomes))
 	if recordErr != nil {
-		return fmt.Errorf("the run was not recorded: %w", recordErr)
+		return errors.Join(err, fmt.Errorf("the run was not recorded: %w", recordErr))
 	}
-	if job.Desk == nil {
-		return nil
+	if job.Desk != nil {
+		err = errors.Join(err, a.deliver(ctx, p.Config, s))
 	}
-	return a.deliver(ctx, p.Config, s)
+	return err
 }
 
-// deliver sends what is in the outbox, retrying for a few seconds. What is left stays there for the next sender.
+// deliver sends what is in the outbox, and stops once it has got nowhere for a few seconds. What is left stays there for the next sender.
 func (a *app) deliver(ctx context.Context, cfg *config.Config, s *store.Store) error {
-	courier := &alert.Courier{Outbox: s, Channel: cfg.Alerts.Channel, Redact: cfg.Redact, Log: a.logger("text", zapcore.WarnLevel)}
-	for giveUp := time.Now().Add(5 * time.Second); ; time.Sleep(100 * time.Millisecond) {
-		err := courier.Dispatch(ctx)
+	const patience = 5 * time.Second
+	courier := &alert.Courier{Outbox: s, Log: a.logger("text", zapcore.WarnLevel)}
+	for left, movedAt := -1, time.Now(); ; time.Sleep(100 * time.Millisecond) {
+		err := courier.Dispatch(ctx, cfg.Alerts.Directory)
 		courier.Wait()
-		counts, countErr := s.OutboxCounts(ctx)
-		if err = cmp.Or(err, countErr); err != nil || counts[store.Pending] == 0 {
-			return err
+		backlogs, countErr := s.Backlogs(ctx)
+		pending := 0
+		for _, backlog := range backlogs {
+			if backlog.State == store.Pending {
+				pending += backlog.Count
+			}
 		}
-		if time.Now().After(giveUp) {
-			a.notef("warning: %s not delivered yet; serve, or the next run --alert, will try again", report.Count(counts[store.Pending], "alert"))
+		switch err = cmp.Or(err, countErr); {
+		case err != nil, pending == 0:
+			return err
+		case pending != left:
+			left, movedAt = pending, time.Now()
+		case time.Since(movedAt) > patience:
+			a.notef("warning: %s not delivered yet; serve, or the next run --alert, will try again", report.Count(pending, "alert"))
 			return nil
 		}
 	}
 }
 
 func exitFor(counts checks.Tally) error {
-	switch {
-	case counts[checks.StatusFail] > 0:
-		return exitError{code: exitFailed}
-	case counts[checks.StatusError] > 0:
-		return exitError{code: exitUnchecked}
+	if code := map[checks.Status]int{checks.StatusFail: exitFailed, checks.StatusError: exitUnchecked}[counts.Verdict()]; code != exitOK {
+		return exitError{code: code}
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ func (a *app) validate() *cobra.Command {
 	format, from := formatFlag(cmd), sourceFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		problems := &problem.List{}
-		p, _, err := a.readProject(paths, from, config.Needs{Store: true, Warehouses: true, Alerts: true}, problems)
+		p, _, err := a.readProject(paths, from, config.Everything(), problems)
 		if _, inFiles := errors.AsType[problem.Errors](err); err != nil && !inFiles {
 			return err
 		}

@@ -3,6 +3,8 @@ package config
 import (
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/contract"
@@ -12,22 +14,33 @@ import (
 
 // Alerts is the alerts section.
 type Alerts struct {
-	Channels map[string]alert.Channel
-	Router   alert.Router
+	alert.Directory
+	Router alert.Router
+	// RemindEvery is zero for never.
+	RemindEvery time.Duration
+	OpenAfter   int
 }
 
-// Channel returns the channel that a destination names, or nil.
-func (a Alerts) Channel(destination string) alert.Channel { return a.Channels[destination] }
-
 func (c *Config) readAlerts(v *document.Value, kinds map[string]alert.Configure) {
+	c.Alerts = Alerts{
+		Directory:   alert.Directory{Channels: map[string]*alert.Channel{}, Redact: c.Redact},
+		RemindEvery: durationOrNever(v.Get("remind_every"), 24*time.Hour),
+		OpenAfter:   contract.ReadOpenAfter(v.Get("open_after")),
+	}
 	a := &c.Alerts
-	a.Channels = map[string]alert.Channel{}
 	for _, entry := range v.Get("channels").Entries() {
-		a.Channels[entry.Key] = nil
-		kind := entry.Value.Require("type", "say which kind of channel it is, such as type: webhook")
+		if strings.EqualFold(entry.Key, alert.ToOwners) {
+			entry.Value.Errorf("%q stands for the owners' e-mail addresses; give the channel another name", entry.Key)
+		}
+		// One with a bad type still has its name, so that routes to it raise no second error.
+		channel := &alert.Channel{}
+		kind := entry.Value.Require("type", "say which kind of channel it is, such as type: slack")
 		if configure := kinds[kind.Choice("channel type", slices.Sorted(maps.Keys(kinds))...)]; configure != nil {
-			a.Channels[entry.Key] = configure(alert.Settings{Value: entry.Value, Secret: c.addSecret})
+			channel = configure(alert.Settings{Value: entry.Value, Secret: c.addSecret})
 			entry.Value.RejectUnknown()
+		}
+		if a.Channels[entry.Key] = channel; a.Mailer == nil && channel.Mail != nil {
+			a.Mailer = channel
 		}
 	}
 	for _, entry := range v.Get("routes").Items() {
@@ -40,9 +53,17 @@ func (c *Config) readAlerts(v *document.Value, kinds map[string]alert.Configure)
 	switch a.Router.Default = a.readDestinations(fallback); {
 	case fallback != nil, len(a.Channels) == 0:
 	case len(a.Router.Routes) == 0:
-		a.Router.Default = slices.Sorted(maps.Keys(a.Channels))
+		for _, name := range slices.Sorted(maps.Keys(a.Channels)) {
+			if a.Channels[name].Send == nil {
+				name = alert.ToOwners
+			}
+			a.Router.Default = contract.Union(a.Router.Default, []string{name})
+		}
 	default:
 		v.Warnf("alerts has no default, so an incident that no route takes is sent nowhere; add default: [a channel], or default: [] if that is meant")
+	}
+	if slices.Equal(a.Router.Default, []string{alert.ToOwners}) {
+		v.Warnf("an incident whose owners have no e-mail address is sent nowhere; add a channel to default")
 	}
 	v.RejectUnknown()
 }
@@ -72,7 +93,19 @@ func readMatch(match *document.Value) alert.Route {
 func (a *Alerts) readDestinations(list *document.Value) []string {
 	var names []string
 	for _, item := range list.OneOrMany() {
-		names = append(names, item.Choice("channel", slices.Sorted(maps.Keys(a.Channels))...))
+		name := item.Word()
+		if strings.EqualFold(name, alert.ToOwners) {
+			name = alert.ToOwners
+		}
+		if byMail := name == alert.ToOwners || a.Channels[name] == nil && alert.IsAddress(name); byMail && a.Mailer == nil {
+			item.Errorf("sending to %s needs a channel of type email; add one", item.Written())
+		} else if !byMail {
+			name = item.Choice("channel", slices.Sorted(maps.Keys(a.Channels))...)
+		}
+		if channel := a.Channels[name]; channel != nil && channel.Mail != nil && channel.Send == nil {
+			item.Errorf("channel %s has no recipients; give it to: [an address], or send to owner", name)
+		}
+		names = append(names, name)
 	}
 	return contract.Union(names)
 }

@@ -3,7 +3,6 @@ package config
 
 import (
 	"cmp"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,13 +20,13 @@ import (
 type Config struct {
 	Path       string
 	Store      string
-	Listen     string
 	Schedule   string
 	Zone       *time.Location
 	Warehouses []Warehouse
 	Sources    []Source
 	Overrides  []Override
 	Alerts     Alerts
+	Daemon     Daemon
 
 	secrets []string
 }
@@ -58,8 +57,11 @@ type Wiring struct {
 // Needs says which parts a command uses. A variable that only the others read
 // may be unset, so that a CI job needs no pager key to run checks.
 type Needs struct {
-	Store, Warehouses, Alerts bool
+	Store, Warehouses, Alerts, Daemon bool
 }
+
+// Everything is what serve needs.
+func Everything() Needs { return Needs{Store: true, Warehouses: true, Alerts: true, Daemon: true} }
 
 // Read decodes a config. It returns nil if the file cannot be parsed at all.
 func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Config {
@@ -68,7 +70,9 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 		return nil
 	}
 	for _, entry := range root.Entries() {
-		needed, optional := map[string]bool{"store": needs.Store, "warehouses": needs.Warehouses, "alerts": needs.Alerts}[strings.ToLower(entry.Key)]
+		needed, optional := map[string]bool{
+			"store": needs.Store, "warehouses": needs.Warehouses, "alerts": needs.Alerts, "token": needs.Daemon, "heartbeat": needs.Daemon, "listen": needs.Daemon,
+		}[strings.ToLower(entry.Key)]
 		entry.Value.Expand(os.LookupEnv, func(v *document.Value, name string) {
 			if needed || !optional {
 				v.Errorf("the environment variable %s is not set; set it, or write ${%s:-default}", name, name)
@@ -77,15 +81,15 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 	}
 	c := &Config{
 		Path:     path,
-		Listen:   readListen(root.Get("listen")),
 		Schedule: cmp.Or(contract.ReadSchedule(root.Get("schedule")), "@hourly"),
 		Zone:     root.Get("timezone").Zone(time.UTC),
 	}
-	c.Store = c.resolve(cmp.Or(root.Get("store").Word(), "contractd.db"))
+	c.readStore(root.Get("store"))
 	c.readWarehouses(root.Require("warehouses", "name at least one, such as warehouses: {main: {type: duckdb, path: shop.duckdb}}"), wiring.Platforms)
 	c.readSources(root.Require("contracts", "list at least one path, such as contracts: [{path: target/manifest.json}]"))
 	c.readOverrides(root.Get("overrides"))
 	c.readAlerts(root.Get("alerts"), wiring.Channels)
+	c.readDaemon(root)
 	root.RejectUnknown()
 	return c
 }
@@ -100,14 +104,6 @@ func (c *Config) resolve(path string) string {
 		return path
 	}
 	return filepath.Join(filepath.Dir(c.Path), path)
-}
-
-func readListen(v *document.Value) string {
-	address := cmp.Or(v.Word(), "127.0.0.1:8080")
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		v.Errorf("%q is not a host and port; write it like 127.0.0.1:8080", v.Written())
-	}
-	return address
 }
 
 func (c *Config) readSources(list *document.Value) {

@@ -32,6 +32,8 @@ type Contract struct {
 
 	// Schedule is cron text, empty for the default.
 	Schedule string
+	// OpenAfter is how many failures in a row open an incident, zero for the default.
+	OpenAfter int
 	// Severity is that of the clauses which state none.
 	Severity Severity
 }

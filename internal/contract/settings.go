@@ -14,6 +14,7 @@ import (
 type Settings struct {
 	Schedule  string
 	Severity  Severity
+	OpenAfter int
 	Freshness *Clause
 }
 
@@ -24,6 +25,7 @@ func ReadSettings(v *document.Value) Settings {
 	return Settings{
 		Schedule:  ReadSchedule(v.Get("schedule")),
 		Severity:  ReadSeverity(v.Get("severity")),
+		OpenAfter: ReadOpenAfter(v.Get("open_after")),
 		Freshness: readFreshness(v.Get("freshness")),
 	}
 }
@@ -39,6 +41,9 @@ func ReadSchedule(v *document.Value) string {
 	}
 	return v.Word()
 }
+
+// ReadOpenAfter reads a number of failures. It is zero when unset.
+func ReadOpenAfter(v *document.Value) int { return v.Int(0, 1, 1000) }
 
 // ReadSeverity reads warn (or warning) and error.
 func ReadSeverity(v *document.Value) Severity {
@@ -96,6 +101,7 @@ func ReadAge(v *document.Value) time.Duration {
 func (s Settings) Apply(c *Contract) {
 	c.Schedule = cmp.Or(s.Schedule, c.Schedule)
 	c.Severity = cmp.Or(s.Severity, c.Severity)
+	c.OpenAfter = cmp.Or(s.OpenAfter, c.OpenAfter)
 	if s.Freshness == nil {
 		return
 	}

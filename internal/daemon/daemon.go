@@ -1,101 +1,99 @@
-// Package daemon is serve: it runs contracts when they are due, and delivers the alerts.
+// Package daemon is serve. Every replica watches its files and serves the API;
+// the one that leads also runs what is due and delivers the alerts.
 package daemon
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
-	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/oncall"
-	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/scheduler"
+	"github.com/contractd/contractd/internal/server"
 	"github.com/contractd/contractd/internal/store"
 )
 
 // Daemon holds what serve needs.
 type Daemon struct {
-	Project *project.Project
-	Store   *store.Store
-	Log     *zap.Logger
+	Files *Files
+	Store *store.Store
+	Log   *zap.Logger
+	// Reload asks for the files to be read again, changed or not.
+	Reload <-chan os.Signal
+
+	metrics *server.Metrics
+	leading atomic.Bool
 }
 
-// Serve works until ctx ends. A run that is cut short is not recorded.
+// Serve works until ctx ends. A run that is cut short is not recorded, and is still due at the next start.
 func (d *Daemon) Serve(ctx context.Context) error {
-	release, err := d.Store.Admit()
-	if err != nil {
+	cfg := d.Files.now().project.Config
+	host, _ := os.Hostname()
+	lead := func(ctx context.Context) (*store.Store, error) {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		return d.Store.Lead(ctx, fmt.Sprintf("%s:%d", host, os.Getpid()), cfg.Daemon.Lease)
+	}
+	listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Daemon.Listen)
+	leader, err := lead(ctx)
+	if errors.Is(err, store.ErrInUse) {
 		return err
 	}
-	defer release()
+	if listenErr != nil {
+		if err == nil {
+			_ = leader.Resign(ctx)
+		}
+		return fmt.Errorf("%w; set listen in the config to a free address", listenErr)
+	}
 
-	cfg, suites := d.Project.Config, map[string]*checks.Suite{}
-	var jobs []scheduler.Job
-	for _, suite := range d.Project.Suites {
-		suites[suite.Key] = suite
-		jobs = append(jobs, scheduler.Job{Key: suite.Key, Schedule: d.Project.Schedules[suite.Key], Lane: suite.Warehouse})
+	api := server.New(d.Store, d.state, d.Log)
+	d.metrics = api.Metrics
+	web := &http.Server{
+		Handler: api, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+		BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: zap.NewStdLog(d.Log),
 	}
-	desk := &oncall.Desk{Router: cfg.Alerts.Router}
-	err = d.Store.Write(ctx, func(tx *store.Tx) error {
-		if _, err := desk.Retire(ctx, tx, d.Project.Watches, time.Now()); err != nil {
-			return err
-		}
-		return tx.ReleaseClaims(ctx)
-	})
-	if err != nil {
-		return err
-	}
-	d.Log.Info("serving", zap.Int("contracts", len(jobs)))
+	var wg sync.WaitGroup
+	wg.Go(func() { _ = web.Serve(listener) })
+	wg.Go(func() { d.watchFiles(ctx) })
+	d.Log.Info("serving", zap.String("listen", listener.Addr().String()), zap.Int("contracts", len(d.Files.now().project.Suites)))
 
-	courier := &alert.Courier{Outbox: d.Store, Channel: cfg.Alerts.Channel, Redact: cfg.Redact, Log: d.Log}
-	board, done := scheduler.NewBoard(jobs, time.Now()), make(chan scheduler.Burst, len(jobs))
-	var running sync.WaitGroup
-	for ctx.Err() == nil {
-		for _, burst := range board.Take(time.Now()) {
-			job := oncall.Job{Trigger: "schedule", Desk: desk}
-			for _, key := range burst.Keys {
-				job.Suites = append(job.Suites, suites[key])
-			}
-			running.Go(func() {
-				d.run(ctx, job)
-				done <- burst
-			})
+	for standingBy := false; ctx.Err() == nil; leader, err = lead(ctx) {
+		switch {
+		case err == nil:
+			d.lead(ctx, leader)
+			standingBy = false
+		case !errors.Is(err, store.ErrNotLeader):
+			d.Log.Warn("cannot ask for the lead", zap.String("error", cfg.Redact(err.Error())))
+		case !standingBy:
+			d.Log.Info("standing by")
+			standingBy = true
 		}
-		if err := courier.Dispatch(ctx); err != nil && ctx.Err() == nil {
-			d.Log.Error("cannot read the outbox", zap.Error(err))
-		}
-		select {
-		case burst := <-done:
-			board.Done(burst, time.Now())
-		case <-time.After(time.Until(board.Wake(time.Now().Add(250 * time.Millisecond)))):
-		case <-ctx.Done():
-		}
+		pause(ctx, time.Second)
 	}
-	running.Wait()
-	courier.Wait()
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = web.Shutdown(closing)
+	wg.Wait()
 	d.Log.Info("stopped")
 	return nil
 }
 
-func (d *Daemon) run(ctx context.Context, job oncall.Job) {
-	var changes []oncall.Change
-	report, err := job.Do(ctx, d.Project.Runner, d.Store)
-	if err == nil {
-		err = d.Store.Write(ctx, func(tx *store.Tx) (err error) {
-			changes, err = report.Record(ctx, tx)
-			return err
-		})
+func (d *Daemon) state() server.State {
+	files := d.Files.now()
+	return server.State{Project: files.project, Trouble: files.trouble, Leading: d.leading.Load()}
+}
+
+// pause waits, and reports whether ctx still lasts.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
 	}
-	if err != nil {
-		if ctx.Err() == nil {
-			d.Log.Error("cannot record the run", zap.Error(err))
-		}
-		return
-	}
-	d.Log.Info("run finished", zap.String("run", report.Run.ID), zap.Int("contracts", report.Run.Contracts), zap.Any("counts", report.Run.Counts))
-	for _, change := range changes {
-		d.Log.Info("incident "+string(change.Event), zap.String("incident", change.Incident.ID), zap.String("subject", change.Incident.Title()))
-	}
+	return ctx.Err() == nil
 }

@@ -26,7 +26,7 @@ func ReadFile(path string, limit int64, problems *problem.List) ([]byte, bool) {
 	}
 	data, err := os.ReadFile(path)
 	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		data, err = AsUTF8(data)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
@@ -35,4 +35,10 @@ func ReadFile(path string, limit int64, problems *problem.List) ([]byte, bool) {
 		problems.Errorf(pos, "cannot read the file: %v", err)
 	}
 	return data, err == nil
+}
+
+// AsUTF8 follows and removes a byte-order mark.
+func AsUTF8(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }

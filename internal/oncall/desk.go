@@ -4,6 +4,7 @@
 package oncall
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -19,6 +20,8 @@ import (
 // Desk turns outcomes into incidents and messages.
 type Desk struct {
 	Router alert.Router
+	// RemindEvery is zero for never.
+	RemindEvery time.Duration
 }
 
 // Change is an incident's event, for the log.
@@ -30,15 +33,20 @@ type Change struct {
 // shift is one transaction's work at the desk.
 type shift struct {
 	Desk
-	tx      *store.Tx
-	at      time.Time
-	watches map[string]alert.Watch
-	changes []Change
+	tx       *store.Tx
+	at       time.Time
+	watches  map[string]alert.Watch
+	silences []alert.Silence
+	changes  []Change
 }
 
-func (d Desk) begin(ctx context.Context, tx *store.Tx, at time.Time) (*shift, error) {
-	watches, err := tx.Watches(ctx)
-	return &shift{Desk: d, tx: tx, at: at.UTC(), watches: watches}, err
+func (d Desk) begin(ctx context.Context, tx *store.Tx, at time.Time) (s *shift, err error) {
+	s = &shift{Desk: d, tx: tx, at: at.UTC().Truncate(time.Millisecond)}
+	if s.watches, err = tx.Watches(ctx); err != nil {
+		return nil, err
+	}
+	s.silences, err = tx.Silences(ctx, at)
+	return s, err
 }
 
 // Observe opens, updates and resolves the incidents of a run's contracts and warehouses.
@@ -74,8 +82,8 @@ func (s *shift) observe(ctx context.Context, outcome checks.Outcome) error {
 	if !watched && !slices.ContainsFunc(results, func(r checks.Result) bool { return r.Status.NeedsAttention() }) {
 		return nil
 	}
-	seen := alert.Observation{Subject: subjectOf(suite), Results: results, At: s.at, NewID: store.NewID()}
-	for _, check := range suite.Checks {
+	seen := alert.Observation{Subject: subjectOf(suite), Results: results, At: s.at, OpenAfter: suite.Contract.OpenAfter, NewID: store.NewID()}
+	for _, check := range cmp.Or(suite.Whole, suite).Checks {
 		seen.Current = append(seen.Current, check.ID)
 	}
 	next, event := watch.Step(seen)
@@ -90,14 +98,16 @@ func subjectOf(suite *checks.Suite) alert.Subject {
 	}
 }
 
-// Retire resolves the incidents of subjects that are no longer watched, such as a deleted contract.
-func (d Desk) Retire(ctx context.Context, tx *store.Tx, watched func(key string) bool, at time.Time) ([]Change, error) {
+// Reloaded brings incidents into line with newly loaded files. With trouble, it
+// reports that. Otherwise it resolves the incidents of whatever is no longer among subjects.
+func (d Desk) Reloaded(ctx context.Context, tx *store.Tx, subjects map[string]bool, trouble string, at time.Time) ([]Change, error) {
 	s, err := d.begin(ctx, tx, at)
 	if err != nil {
 		return nil, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.watches)) {
-		if watched(key) {
+		// A contract that is missing because its file is broken has not been removed.
+		if subjects[key] || trouble != "" {
 			continue
 		}
 		seen := alert.Observation{At: s.at}
@@ -109,7 +119,24 @@ func (d Desk) Retire(ctx context.Context, tx *store.Tx, watched func(key string)
 			return nil, err
 		}
 	}
-	return s.changes, nil
+	next, event := s.watches[alert.ConfigKey].StepConfig(trouble, s.at, store.NewID())
+	if err := s.save(ctx, alert.ConfigKey, next, event); err != nil {
+		return nil, err
+	}
+	return s.changes, tx.ReviewAll(ctx)
+}
+
+// Review sends what has come due without a run: reminders, and news that a silence held back.
+func (d Desk) Review(ctx context.Context, tx *store.Tx, at time.Time) ([]Change, error) {
+	s, err := d.begin(ctx, tx, at)
+	if err != nil {
+		return nil, err
+	}
+	due, err := tx.ToReview(ctx, at)
+	for i := 0; err == nil && i < len(due); i++ {
+		err = s.announce(ctx, due[i], "")
+	}
+	return s.changes, err
 }
 
 func (s *shift) save(ctx context.Context, key string, next alert.Watch, event alert.Event) error {
@@ -118,39 +145,37 @@ func (s *shift) save(ctx context.Context, key string, next alert.Watch, event al
 			return err
 		}
 	}
-	incident := next.Incident
-	if incident == nil {
+	if next.Incident == nil {
 		return nil
 	}
-	if err := s.announce(ctx, incident, event); err != nil {
-		return err
-	}
-	if err := s.tx.SaveIncident(ctx, incident); err != nil || event == "" {
-		return err
-	}
-	s.changes = append(s.changes, Change{event, incident})
-	return s.tx.AddEvent(ctx, incident.ID, store.Event{At: s.at, Event: string(event), Detail: detail(incident)})
+	return s.announce(ctx, next.Incident, event)
 }
 
-// announce queues the event for all who know of the incident, and "opened" for each destination that doesn't yet.
+// announce stores an incident, with the messages and the line in its timeline that an event calls for.
 func (s *shift) announce(ctx context.Context, incident *alert.Incident, event alert.Event) error {
-	knew := incident.Notified
-	if event != alert.Resolved {
-		incident.Notified = contract.Union(knew, s.Router.Destinations(incident))
+	circumstances := alert.Circumstances{
+		Now: s.at, Destinations: s.Router.Destinations(incident), RemindEvery: s.RemindEvery, SilencedUntil: alert.SilencedUntil(s.silences, incident.Subject),
 	}
-	for _, channel := range incident.Notified {
-		message := alert.Message{Event: event, At: s.at, Incident: incident}
-		if !slices.Contains(knew, channel) {
-			message.Event = alert.Opened
-		}
-		if message.Event == "" {
-			continue
-		}
-		if err := s.tx.Enqueue(ctx, channel, message); err != nil {
+	sent, notices := incident.Notify(event, circumstances)
+	if err := s.tx.SaveIncident(ctx, incident, incident.ReviewAt(circumstances)); err != nil {
+		return err
+	}
+	for _, notice := range notices {
+		if err := s.tx.Enqueue(ctx, notice.To, alert.Message{Event: notice.Event, At: s.at, Incident: incident}); err != nil {
 			return err
 		}
 	}
-	return nil
+	if event == "" && len(notices) > 0 {
+		// A silence has ended, or a new route has come to match.
+		if event = "notified"; sent == alert.Reminder {
+			event = sent
+		}
+	}
+	if event == "" {
+		return nil
+	}
+	s.changes = append(s.changes, Change{event, incident})
+	return s.tx.AddEvent(ctx, incident.ID, store.Event{At: s.at, Event: string(event), Detail: detail(incident)})
 }
 
 func detail(incident *alert.Incident) string {
@@ -165,5 +190,5 @@ func detail(incident *alert.Incident) string {
 	if len(incident.Checks) > mostListed {
 		parts = append(parts, "and more")
 	}
-	return strings.Join(parts, "; ")
+	return alert.Cut(strings.Join(parts, "; "), 1000)
 }

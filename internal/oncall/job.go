@@ -1,9 +1,11 @@
 package oncall
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/store"
@@ -11,8 +13,9 @@ import (
 
 // Job is a run to make and record, whoever asked for it.
 type Job struct {
-	Trigger string
-	Suites  []*checks.Suite
+	// Run has the id, the trigger and any slot. Do fills in the rest.
+	Run    store.Run
+	Suites []*checks.Suite
 	// All tests enforced checks too.
 	All bool
 	// Desk is nil for a run that leaves incidents alone.
@@ -33,7 +36,8 @@ func (j Job) Do(ctx context.Context, r *runner.Runner, s *store.Store) (*Report,
 	if err != nil {
 		return nil, err
 	}
-	run := store.Run{ID: store.NewID(), Trigger: j.Trigger, StartedAt: r.Now().UTC().Truncate(time.Millisecond), Contracts: len(j.Suites)}
+	run := j.Run
+	run.ID, run.StartedAt, run.Contracts = cmp.Or(run.ID, store.NewID()), r.Now().UTC().Truncate(time.Millisecond), len(j.Suites)
 	outcomes := r.Run(ctx, j.Suites, runner.Options{
 		RunID:    run.ID,
 		Finished: j.Finished,
@@ -43,6 +47,7 @@ func (j Job) Do(ctx context.Context, r *runner.Runner, s *store.Store) (*Report,
 		},
 	})
 	run.FinishedAt, run.Counts = r.Now().UTC().Truncate(time.Millisecond), checks.Count(outcomes)
+	run.Verdict = run.Counts.Verdict()
 	return &Report{Run: run, Outcomes: outcomes, desk: j.Desk}, ctx.Err()
 }
 
@@ -52,4 +57,22 @@ func (r *Report) Record(ctx context.Context, tx *store.Tx) ([]Change, error) {
 		return nil, err
 	}
 	return r.desk.Observe(ctx, tx, r.Outcomes, r.Run.FinishedAt)
+}
+
+// Summarize queues an audit's one message for each of its channels. No silence holds it back.
+func (r *Report) Summarize(ctx context.Context, tx *store.Tx, name string, channels []string) error {
+	audit := &alert.Audit{Name: name, RunID: r.Run.ID, Contracts: r.Run.Contracts, Counts: r.Run.Counts, Checks: []alert.Finding{}}
+	for _, outcome := range r.Outcomes {
+		for _, result := range outcome.Results {
+			if result.Status.NeedsAttention() {
+				audit.Checks = append(audit.Checks, alert.Finding{Result: result})
+			}
+		}
+	}
+	for _, channel := range channels {
+		if err := tx.Enqueue(ctx, channel, alert.Message{Event: alert.Audited, At: r.Run.FinishedAt, Audit: audit}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/oncall"
 	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/schedule"
@@ -26,6 +27,9 @@ type Project struct {
 	Suites []*checks.Suite
 	// Schedules are by suite key.
 	Schedules map[string]schedule.Schedule
+
+	// tables has where each name is built, whether or not it promises anything.
+	tables map[string][]location
 }
 
 // Load reads a config's contracts. Mistakes go to problems; what could be read is still returned.
@@ -66,7 +70,10 @@ func findPlatform(name string) (warehouse.Platform, error) {
 }
 
 func build(cfg *config.Config, sources []readSource, problems *problem.List) *Project {
-	p := &Project{Config: cfg, Schedules: map[string]schedule.Schedule{}, Runner: &runner.Runner{Warehouses: map[string]*runner.Warehouse{}, Now: time.Now}}
+	p := &Project{
+		Config: cfg, tables: map[string][]location{}, Schedules: map[string]schedule.Schedule{},
+		Runner: &runner.Runner{Warehouses: map[string]*runner.Warehouse{}, Now: time.Now},
+	}
 	for _, w := range cfg.Warehouses {
 		if w.Platform.Dialect != nil {
 			p.Runner.Warehouses[w.Name] = runner.NewWarehouse(w.Name, w.Platform, w.Open, w.Limits, cfg.Redact)
@@ -80,6 +87,8 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 			continue
 		}
 		for _, c := range source.contracts {
+			p.tables[c.Name] = append(p.tables[c.Name], location{w.Name, w.Platform.Dialect.Path(c.Table).String()})
+			c.OpenAfter = cmp.Or(c.OpenAfter, cfg.Alerts.OpenAfter)
 			c.Schedule = cmp.Or(c.Schedule, source.Schedule, cfg.Schedule)
 			for i, override := range cfg.Overrides {
 				if override.Select.Matches(selector.Subject{Contract: c.Name, Warehouse: w.Name, Group: c.Group, Tags: c.Tags, Owners: c.Owners}) {
@@ -128,9 +137,23 @@ func (p *Project) add(c *contract.Contract, w *runner.Warehouse, places map[stri
 	p.Suites[i] = checks.NewSuite(&merged, w.Name, w.Platform.Dialect)
 }
 
-// Watches reports whether an incident's subject is still in the project.
-func (p *Project) Watches(subjectKey string) bool {
-	return slices.ContainsFunc(p.Suites, func(s *checks.Suite) bool {
-		return s.Key == subjectKey || alert.WarehouseKey(s.Warehouse) == subjectKey
+// Subjects returns the key of everything in the project that can have an incident.
+func (p *Project) Subjects() map[string]bool {
+	keys := map[string]bool{alert.ConfigKey: true}
+	for _, suite := range p.Suites {
+		keys[suite.Key], keys[alert.WarehouseKey(suite.Warehouse)] = true, true
+	}
+	return keys
+}
+
+// Desk returns the project's rules for incidents.
+func (p *Project) Desk() *oncall.Desk {
+	return &oncall.Desk{Router: p.Config.Alerts.Router, RemindEvery: p.Config.Alerts.RemindEvery}
+}
+
+// Without drops the contracts that come from files with errors, which may have been read only in part.
+func (p *Project) Without(errs problem.Errors) {
+	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool {
+		return slices.ContainsFunc(errs, func(e problem.Problem) bool { return e.Pos.File == s.Contract.Pos.File })
 	})
 }

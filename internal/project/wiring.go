@@ -2,6 +2,7 @@ package project
 
 import (
 	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/alert/channel"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/sqltext"
@@ -26,7 +27,12 @@ func Wiring() config.Wiring {
 			warehouse.CoverageOnly("athena", sqltext.Syntax{}),
 		},
 		Channels: map[string]alert.Configure{
-			"webhook": alert.Webhook,
+			"alertmanager": channel.Alertmanager,
+			"email":        channel.Email,
+			"pagerduty":    channel.PagerDuty,
+			"slack":        channel.Slack,
+			"teams":        channel.Teams,
+			"webhook":      channel.Webhook,
 		},
 	}
 }

@@ -39,5 +39,5 @@ func (t Text) Doctor(d Doctor) {
 			t.Code("  ", grant)
 		}
 	}
-	t.Linef("\n%s.", Counts(d.Counts()))
+	t.Linef("\n%s.", d.Counts())
 }

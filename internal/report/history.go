@@ -34,7 +34,7 @@ func (t Text) History(h History) {
 		for _, finding := range run.Findings {
 			troubled = contract.Union(troubled, []string{finding.Contract})
 		}
-		rows = append(rows, []any{run.ID, clock(run.StartedAt), run.Trigger, run.FinishedAt.Sub(run.StartedAt).Round(time.Millisecond), Counts(run.Counts), few(troubled)})
+		rows = append(rows, []any{run.ID, clock(run.StartedAt), trigger(run.Run), run.FinishedAt.Sub(run.StartedAt).Round(time.Millisecond), run.Counts, few(troubled)})
 	}
 	t.table([]string{"Run", "Started", "Trigger", "Took", "Results", "Needs attention"}, rows)
 	if len(h.Incidents) == 0 {
@@ -74,4 +74,11 @@ func few(names []string) string {
 		names = append(slices.Clone(names[:most]), "and "+Count(len(names)-most, "other"))
 	}
 	return strings.Join(names, ", ")
+}
+
+func trigger(run store.Run) string {
+	if run.Missed > 0 {
+		return run.Trigger + ", after " + Count(run.Missed, "missed slot")
+	}
+	return run.Trigger
 }

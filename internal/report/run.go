@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -35,12 +36,8 @@ func (t Text) Run(run Run, quiet bool) {
 
 // Totals is the run in one sentence.
 func (r Run) Totals() string {
-	total := 0
-	for _, n := range r.Counts {
-		total += n
-	}
-	return fmt.Sprintf("%s on %s in %s: %s.", Count(total, "check"), Count(r.Contracts, "contract"),
-		r.FinishedAt.Sub(r.StartedAt).Round(time.Millisecond), Counts(r.Counts))
+	return fmt.Sprintf("%s on %s in %s: %s.", Count(r.Counts.Total(), "check"), Count(r.Contracts, "contract"),
+		r.FinishedAt.Sub(r.StartedAt).Round(time.Millisecond), r.Counts)
 }
 
 // Results writes one line for each result.
@@ -83,9 +80,9 @@ func (t Text) Findings(results []checks.Result) {
 		if others := len(errored[cause]) - 1; others > 0 {
 			title = ", and " + Count(others, "other check")
 		}
-		t.title(checks.StatusError, first.Contract+": "+first.Description+title)
+		t.title(checks.StatusError, cmp.Or(first.Contract, first.Warehouse, "contractd")+": "+first.Description+title)
 		t.Linef("  %s", cause)
-		if title == "" {
+		if title == "" && len(first.Sources) > 0 {
 			t.Linef("  From: %s", strings.Join(first.Sources, "; "))
 		}
 	}

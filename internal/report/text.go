@@ -13,8 +13,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
-
-	"github.com/contractd/contractd/internal/checks"
 )
 
 // JSON writes a report for programs.
@@ -148,17 +146,6 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return humanize.Comma(int64(n)) + " " + noun
-}
-
-// Counts lists the statuses that occur, worst first.
-func Counts(tally checks.Tally) string {
-	var parts []string
-	for _, status := range checks.Statuses() {
-		if n := tally[status]; n > 0 {
-			parts = append(parts, humanize.Comma(int64(n))+" "+string(status))
-		}
-	}
-	return strings.Join(parts, ", ")
 }
 
 func clock(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05") }

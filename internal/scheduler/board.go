@@ -13,6 +13,14 @@ type Job struct {
 	Schedule schedule.Schedule
 	// Lane parts jobs that must not wait for each other, such as those on different warehouses.
 	Lane string
+	// Patient means that a new job waits for its first slot, where others run at once.
+	Patient bool
+}
+
+// Slot is a job's next due time, and the schedule that gave it.
+type Slot struct {
+	Schedule string
+	Due      time.Time
 }
 
 // Burst is jobs that are due together, and so run as one.
@@ -22,24 +30,48 @@ type Burst struct {
 	Due      time.Time
 }
 
+// Missed counts the further slots that have passed by now. The one run stands for them all.
+func (b Burst) Missed(now time.Time) (missed int) {
+	const mostCounted = 100_000
+	for due := b.Schedule.Next(b.Due); !due.After(now) && missed < mostCounted; due = b.Schedule.Next(due) {
+		missed++
+	}
+	return missed
+}
+
 // Board holds each job's due time. It is not safe for concurrent use.
 type Board struct {
-	jobs    []Job
-	due     map[string]time.Time
-	running map[string]bool
+	jobs  []Job
+	slots map[string]Slot
+	// taken are the jobs between Take and Done.
+	taken map[string]bool
 }
 
-// NewBoard returns a board on which every job is due now.
-func NewBoard(jobs []Job, now time.Time) *Board {
-	b := &Board{jobs: jobs, due: map[string]time.Time{}, running: map[string]bool{}}
+// NewBoard starts from the stored due times.
+func NewBoard(stored map[string]Slot) *Board { return &Board{slots: stored, taken: map[string]bool{}} }
+
+// Set replaces the jobs. It returns the slots that it had to make, which should be stored.
+func (b *Board) Set(jobs []Job, now time.Time) map[string]Slot {
+	b.jobs = jobs
+	made := map[string]Slot{}
 	for _, job := range jobs {
-		b.due[job.Key] = now
+		slot, known := b.slots[job.Key]
+		switch {
+		case b.taken[job.Key], known && slot.Schedule == job.Schedule.String():
+			continue
+		case !known && !job.Patient:
+			slot.Due = now
+		case !known, slot.Due.After(now):
+			slot.Due = job.Schedule.Next(now)
+		}
+		slot.Schedule = job.Schedule.String()
+		b.slots[job.Key], made[job.Key] = slot, slot
 	}
-	return b
+	return made
 }
 
-// Take returns what is due and not running, and marks it as running.
-func (b *Board) Take(now time.Time) []Burst {
+// Take returns what is due, leaving out any job that is already taken or that busy holds back.
+func (b *Board) Take(now time.Time, busy func(key string) bool) []Burst {
 	type group struct {
 		lane, schedule string
 		due            int64
@@ -47,33 +79,34 @@ func (b *Board) Take(now time.Time) []Burst {
 	var bursts []Burst
 	places := map[group]int{}
 	for _, job := range b.jobs {
-		due := b.due[job.Key]
-		if b.running[job.Key] || due.After(now) {
+		slot := b.slots[job.Key]
+		if b.taken[job.Key] || slot.Due.After(now) || busy(job.Key) {
 			continue
 		}
-		b.running[job.Key] = true
-		g := group{job.Lane, job.Schedule.String(), due.UnixMilli()}
+		b.taken[job.Key] = true
+		g := group{job.Lane, slot.Schedule, slot.Due.UnixMilli()}
 		if _, started := places[g]; !started {
 			places[g] = len(bursts)
-			bursts = append(bursts, Burst{Schedule: job.Schedule, Due: due})
+			bursts = append(bursts, Burst{Schedule: job.Schedule, Due: slot.Due})
 		}
 		bursts[places[g]].Keys = append(bursts[places[g]].Keys, job.Key)
 	}
 	return bursts
 }
 
-// Done frees a burst's jobs. Slots that passed while it ran are skipped, not queued.
-func (b *Board) Done(burst Burst, finished time.Time) {
+// Done frees a burst's jobs, to be due again at next. It returns what Set does, for jobs whose schedule changed meanwhile.
+func (b *Board) Done(burst Burst, next, now time.Time) map[string]Slot {
 	for _, key := range burst.Keys {
-		delete(b.running, key)
-		b.due[key] = burst.Schedule.Next(finished)
+		delete(b.taken, key)
+		b.slots[key] = Slot{Schedule: burst.Schedule.String(), Due: next}
 	}
+	return b.Set(b.jobs, now)
 }
 
-// Wake returns when the next idle job is due, or latest if that is sooner.
-func (b *Board) Wake(latest time.Time) time.Time {
+// Wake returns the first due time between now and latest, or else latest.
+func (b *Board) Wake(now, latest time.Time) time.Time {
 	for _, job := range b.jobs {
-		if due := b.due[job.Key]; !b.running[job.Key] && due.Before(latest) {
+		if due := b.slots[job.Key].Due; due.After(now) && due.Before(latest) {
 			latest = due
 		}
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/contractd/contractd/internal/alert"
@@ -13,14 +14,10 @@ func (q queries) Watches(ctx context.Context) (map[string]alert.Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	type keyed struct {
-		key     string
-		streaks map[string]alert.Streak
-	}
-	streaks, err := collect(ctx, q, func(k *keyed) []any { return []any{&k.key, fromJSON{&k.streaks}} }, `SELECT subject_key, body FROM streaks`)
+	streaks, err := collectByKey(ctx, q, wholeJSON[map[string]alert.Streak], `SELECT subject_key, body FROM streaks`)
 	watches := map[string]alert.Watch{}
-	for _, k := range streaks {
-		watches[k.key] = alert.Watch{Streaks: k.streaks}
+	for key, s := range streaks {
+		watches[key] = alert.Watch{Streaks: s}
 	}
 	for _, incident := range incidents {
 		watches[incident.Key] = alert.Watch{Incident: &incident, Streaks: watches[incident.Key].Streaks}
@@ -36,15 +33,32 @@ func (tx *Tx) SaveStreaks(ctx context.Context, key string, streaks map[string]al
 	return tx.exec(ctx, `INSERT INTO streaks (subject_key, body) VALUES ($1, $2) ON CONFLICT (subject_key) DO UPDATE SET body = excluded.body`, key, toJSON(streaks))
 }
 
-// SaveIncident stores an incident as it now stands. A second open one for the same subject is refused.
-func (tx *Tx) SaveIncident(ctx context.Context, incident *alert.Incident) error {
+// SaveIncident stores an incident as it now stands, to be looked at again at
+// reviewAt unless that is zero. A second open one for the same subject is refused.
+func (tx *Tx) SaveIncident(ctx context.Context, incident *alert.Incident, reviewAt time.Time) error {
 	var resolvedAt *int64
 	if incident.ResolvedAt != nil {
-		resolvedAt = new(incident.ResolvedAt.UnixMilli())
+		resolvedAt = nullMillis(*incident.ResolvedAt)
 	}
-	return tx.exec(ctx, `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, body) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, body = excluded.body`,
-		incident.ID, incident.Key, incident.Contract, incident.OpenedAt.UnixMilli(), resolvedAt, toJSON(incident))
+	return tx.exec(ctx, `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at, body = excluded.body`,
+		incident.ID, incident.Key, incident.Contract, incident.OpenedAt.UnixMilli(), resolvedAt, nullMillis(reviewAt), toJSON(incident))
+}
+
+// ToReview returns the open incidents whose time for another look has come.
+func (q queries) ToReview(ctx context.Context, now time.Time) ([]*alert.Incident, error) {
+	return collect(ctx, q, wholeJSON[*alert.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL AND review_at <= $1 ORDER BY opened_at`, now.UnixMilli())
+}
+
+// ReviewAll makes every open incident due for a look, as when routes or silences change.
+func (tx *Tx) ReviewAll(ctx context.Context) error {
+	return tx.exec(ctx, `UPDATE incidents SET review_at = 0 WHERE resolved_at IS NULL`)
+}
+
+// Current implements alert.Outbox.
+func (q queries) Current(ctx context.Context, since time.Time) ([]*alert.Incident, error) {
+	return collect(ctx, q, wholeJSON[*alert.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL
+		UNION ALL SELECT body FROM incidents WHERE resolved_at > $1`, since.UnixMilli())
 }
 
 // Event is one step in an incident's life.
@@ -63,24 +77,30 @@ func (tx *Tx) AddEvent(ctx context.Context, incidentID string, event Event) erro
 // Incident is an incident with its timeline and the state of its messages.
 type Incident struct {
 	alert.Incident
-	Events   []Event    `json:"events"`
-	Messages []Delivery `json:"messages"`
+	Events        []Event    `json:"events"`
+	Messages      []Delivery `json:"messages"`
+	SilencedUntil time.Time  `json:"silenced_until,omitzero"`
 }
 
 // IncidentFilter narrows a list of incidents.
 type IncidentFilter struct {
-	Contracts []string
-	OpenOnly  bool
-	Limit     int
+	Contracts     []string
+	OpenOnly      bool
+	Limit, Offset int
 }
 
 // Incidents returns the newest incidents first.
 func (q queries) Incidents(ctx context.Context, filter IncidentFilter) ([]Incident, error) {
-	wanted, args := among("contract", filter.Contracts, filter.Limit)
+	wanted, args := among("contract", filter.Contracts, filter.Limit, filter.Offset)
 	if filter.OpenOnly {
 		wanted += " AND resolved_at IS NULL"
 	}
-	return q.incidents(ctx, `SELECT body FROM incidents WHERE `+wanted+` ORDER BY opened_at DESC, contract LIMIT $1`, args...)
+	return q.incidents(ctx, `SELECT body FROM incidents WHERE `+wanted+` ORDER BY opened_at DESC, contract, id LIMIT $1 OFFSET $2`, args...)
+}
+
+// Incident returns one incident.
+func (q queries) Incident(ctx context.Context, id string) (Incident, error) {
+	return first(q.incidents(ctx, `SELECT body FROM incidents WHERE id = $1`, strings.ToLower(id)))
 }
 
 func (q queries) incidents(ctx context.Context, query string, args ...any) ([]Incident, error) {
@@ -88,8 +108,15 @@ func (q queries) incidents(ctx context.Context, query string, args ...any) ([]In
 	if err != nil {
 		return nil, err
 	}
+	silences, err := q.Silences(ctx, time.Now())
+	if err != nil {
+		return nil, err
+	}
 	for i := range incidents {
 		incident := &incidents[i]
+		if incident.ResolvedAt == nil {
+			incident.SilencedUntil = alert.SilencedUntil(silences, incident.Subject)
+		}
 		incident.Events, err = collect(ctx, q, func(e *Event) []any { return []any{fromMillis{&e.At}, &e.Event, &e.Detail} },
 			`SELECT at, event, detail FROM incident_events WHERE incident_id = $1 ORDER BY seq`, incident.ID)
 		if err != nil {

@@ -34,22 +34,37 @@ func (q queries) deliveries(ctx context.Context, where string, args ...any) ([]D
 }
 
 // Undelivered returns the newest messages that are still waiting or were given up on.
-func (q queries) Undelivered(ctx context.Context, limit int) ([]Delivery, error) {
-	return q.deliveries(ctx, `state <> 'delivered' ORDER BY seq DESC LIMIT $1`, limit)
+func (q queries) Undelivered(ctx context.Context, limit, offset int) ([]Delivery, error) {
+	return q.deliveries(ctx, `state <> 'delivered' ORDER BY seq DESC LIMIT $1 OFFSET $2`, limit, offset)
 }
 
-// OutboxCounts returns how many messages are pending, and how many were given up on.
-func (q queries) OutboxCounts(ctx context.Context) (map[string]int, error) {
-	var pending, failed int
-	err := q.db.QueryRowContext(ctx, `SELECT (SELECT COUNT(*) FROM outbox WHERE state = 'pending'), (SELECT COUNT(*) FROM outbox WHERE state = 'failed')`).Scan(&pending, &failed)
-	return map[string]int{Pending: pending, Failed: failed}, err
+// Backlog is how many of a channel's messages are in one state.
+type Backlog struct {
+	Channel, State string
+	Count          int
+}
+
+// Backlogs counts the messages that are pending, and those that were given up on.
+func (q queries) Backlogs(ctx context.Context) ([]Backlog, error) {
+	return collect(ctx, q, func(b *Backlog) []any { return []any{&b.Channel, &b.State, &b.Count} },
+		`SELECT channel, 'pending', COUNT(*) FROM outbox WHERE state = 'pending' GROUP BY channel
+		UNION ALL SELECT channel, 'failed', COUNT(*) FROM outbox WHERE state = 'failed' GROUP BY channel`)
 }
 
 // Enqueue puts a message in the outbox, under an id of its own.
 func (tx *Tx) Enqueue(ctx context.Context, channel string, message alert.Message) error {
+	// No channel shows more, and the incident itself keeps them all.
+	const mostChecks = 50
+	message = message.Shortened(mostChecks)
 	message.ID = "msg_" + NewID() + NewID()
+	var thread, incidentID string
+	if message.Audit != nil {
+		thread = "audit:" + message.Audit.Name
+	} else {
+		thread, incidentID = message.Incident.Key, message.Incident.ID
+	}
 	return tx.exec(ctx, `INSERT INTO outbox (id, thread, incident_id, channel, event, body, created_at, state) VALUES ($1, $2, $3, $4, $5, $6, $7, 'pending')`,
-		message.ID, message.Incident.Key, message.Incident.ID, channel, string(message.Event), toJSON(message), message.At.UnixMilli())
+		message.ID, thread, incidentID, channel, string(message.Event), toJSON(message), message.At.UnixMilli())
 }
 
 // sendable is true of a message that is due at $1, unclaimed, and first in its thread.
@@ -63,10 +78,19 @@ func (s *Store) Waiting(ctx context.Context, now time.Time) ([]string, error) {
 }
 
 // Claim implements alert.Outbox. The least tried go first, so one message that always fails holds up only its own thread.
-func (s *Store) Claim(ctx context.Context, channel string, limit int, now, until time.Time) (envelopes []alert.Envelope, err error) {
+func (s *Store) Claim(ctx context.Context, channel string, storm int, now, until time.Time) (envelopes []alert.Envelope, err error) {
+	const largestDigest = 2000
 	err = s.Write(ctx, func(tx *Tx) error {
-		envelopes, err = collect(ctx, tx.queries, func(e *alert.Envelope) []any { return []any{fromJSON{&e.Message}, &e.Channel, &e.Attempts} },
-			`SELECT body, channel, attempts FROM outbox WHERE channel = $2 AND `+sendable+` ORDER BY attempts, seq LIMIT $3`, now.UnixMilli(), channel, limit)
+		next := func(condition string, limit int) ([]alert.Envelope, error) {
+			return collect(ctx, tx.queries, func(e *alert.Envelope) []any { return []any{fromJSON{&e.Message}, &e.Attempts} },
+				`SELECT body, attempts FROM outbox WHERE channel = $2 AND `+condition+` ORDER BY attempts, seq LIMIT $3`, now.UnixMilli(), channel, limit)
+		}
+		if storm > 0 {
+			envelopes, err = next(sendable+` AND incident_id <> ''`, largestDigest)
+		}
+		if err == nil && len(envelopes) < max(1, storm) {
+			envelopes, err = next(sendable, 1)
+		}
 		if err != nil || len(envelopes) == 0 {
 			return err
 		}
@@ -88,7 +112,10 @@ func (s *Store) Settle(ctx context.Context, envelopes []alert.Envelope, attempt 
 		state = Failed
 	}
 	tried, args := among("id", messageIDs(envelopes), state, attempt.At.UnixMilli(), max(0, attempt.RetryAt.UnixMilli()), attempt.Error)
-	return s.Write(ctx, func(tx *Tx) error {
+	// What was sent was sent, whoever leads now.
+	unfenced := *s
+	unfenced.term = nil
+	return unfenced.Write(ctx, func(tx *Tx) error {
 		return tx.exec(ctx, `UPDATE outbox SET state = $1, attempted_at = $2, due_at = $3, error = $4, attempts = attempts + 1, claimed_until = 0
 			WHERE state = 'pending' AND `+tried, args...)
 	})

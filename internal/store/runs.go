@@ -14,11 +14,15 @@ import (
 type Run struct {
 	ID string `json:"id"`
 	// Trigger says what started it, such as "schedule" or "cli".
-	Trigger    string       `json:"trigger"`
-	StartedAt  time.Time    `json:"started_at"`
-	FinishedAt time.Time    `json:"finished_at"`
-	Contracts  int          `json:"contracts"`
-	Counts     checks.Tally `json:"counts"`
+	Trigger    string        `json:"trigger"`
+	StartedAt  time.Time     `json:"started_at"`
+	FinishedAt time.Time     `json:"finished_at"`
+	Contracts  int           `json:"contracts"`
+	Counts     checks.Tally  `json:"counts"`
+	Verdict    checks.Status `json:"verdict"`
+	// DueAt is a scheduled run's slot. Missed counts the later slots that passed before it could start, as in downtime.
+	DueAt  time.Time `json:"due_at,omitzero"`
+	Missed int       `json:"missed,omitempty"`
 }
 
 // HasRun reports whether a run is stored, so that a write which may have got through can be tried again.
@@ -40,11 +44,16 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 	// used_at moves once a day at most, which spares a write per result.
 	definitions := newBatch(tx, `INSERT INTO definitions (digest, summary, used_at)`,
 		`ON CONFLICT (digest) DO UPDATE SET used_at = excluded.used_at WHERE definitions.used_at < excluded.used_at`)
+	latest := newBatch(tx, `INSERT INTO latest (suite_key, run_id, finished_at, status)`,
+		`ON CONFLICT (suite_key) DO UPDATE SET run_id = excluded.run_id, finished_at = excluded.finished_at, status = excluded.status`)
 	usedAt := run.StartedAt.Truncate(24 * time.Hour).Add(24 * time.Hour).UnixMilli()
 	defined := map[string]bool{}
 	for i, outcome := range outcomes {
 		suite := outcome.Suite
 		outcomeRows.add(ctx, seq, suite.Key, i, suite.Contract.Name, suite.Warehouse, string(outcome.Status()))
+		if suite.Whole == nil {
+			latest.add(ctx, suite.Key, run.ID, run.FinishedAt.UnixMilli(), string(outcome.Status()))
+		}
 		for place, result := range outcome.Results {
 			summary := toJSON(result.Summary)
 			sum := sha256.Sum256([]byte(summary))
@@ -56,17 +65,17 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 			resultRows.add(ctx, seq, suite.Key, place, result.ID, digest, string(result.Status), toJSON(result.Evidence))
 		}
 	}
-	return flushAll(ctx, outcomeRows, definitions, resultRows)
+	return flushAll(ctx, outcomeRows, latest, definitions, resultRows)
 }
 
 // Runs returns the newest runs first. With contracts, it returns only those that checked one of them.
-func (q queries) Runs(ctx context.Context, contracts []string, limit int) ([]Run, error) {
+func (q queries) Runs(ctx context.Context, contracts []string, limit, offset int) ([]Run, error) {
 	if len(contracts) == 0 {
-		return collect(ctx, q, wholeJSON[Run], `SELECT summary FROM runs ORDER BY seq DESC LIMIT $1`, limit)
+		return collect(ctx, q, wholeJSON[Run], `SELECT summary FROM runs ORDER BY seq DESC LIMIT $1 OFFSET $2`, limit, offset)
 	}
-	wanted, args := among("contract", contracts, limit)
+	wanted, args := among("contract", contracts, limit, offset)
 	return collect(ctx, q, wholeJSON[Run], `SELECT summary FROM runs WHERE seq IN (
-		SELECT DISTINCT run_seq FROM outcomes WHERE `+wanted+` ORDER BY run_seq DESC LIMIT $1) ORDER BY seq DESC`, args...)
+		SELECT DISTINCT run_seq FROM outcomes WHERE `+wanted+` ORDER BY run_seq DESC LIMIT $1 OFFSET $2) ORDER BY seq DESC`, args...)
 }
 
 // Run returns one run.
@@ -105,4 +114,17 @@ func (q queries) ContractNames(ctx context.Context) ([]string, error) {
 		SELECT name FROM names WHERE name IS NOT NULL`)
 	slices.Sort(names)
 	return names, err
+}
+
+// Latest is a contract's last whole outcome.
+type Latest struct {
+	RunID      string        `json:"run"`
+	FinishedAt time.Time     `json:"finished_at"`
+	Status     checks.Status `json:"status"`
+}
+
+// Latest returns each contract's last whole outcome, by suite key.
+func (q queries) Latest(ctx context.Context) (map[string]Latest, error) {
+	return collectByKey(ctx, q, func(l *Latest) []any { return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status} },
+		`SELECT suite_key, run_id, finished_at, status FROM latest`)
 }

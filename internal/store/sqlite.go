@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -41,15 +40,4 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	}
 	reader.SetMaxOpenConns(4)
 	return &Store{writer: writer, reader: reader, path: path}, nil
-}
-
-// Admit lets one daemon use an SQLite store. The lock dies with its process, so a restart takes over at once.
-func (s *Store) Admit() (release func(), err error) {
-	lock := flock.New(s.path + ".lock")
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, fmt.Errorf("another contractd serve is using %s; stop it, or give this one its own store", s.path)
-	}
-	return func() { _ = lock.Unlock() }, nil
 }

@@ -1,4 +1,5 @@
-// Package store keeps runs, results, incidents and the outbox.
+// Package store keeps runs, results, incidents and the outbox, on SQLite or
+// PostgreSQL. One set of queries serves both; only the DDL and the locking differ.
 package store
 
 import (
@@ -25,7 +26,10 @@ type Store struct {
 	queries
 	// writer is apart from the readers so that on SQLite, which takes one writer at a time, writes queue up in Go.
 	writer, reader *sql.DB
-	path           string
+	// path is the SQLite file. It is empty on PostgreSQL.
+	path string
+	// term is set on the store that Lead returned.
+	term *term
 }
 
 // Tx is a write in progress. It can also read.
@@ -40,15 +44,23 @@ type queries struct {
 	}
 }
 
-// Open opens the store at location, creating and migrating it as needed.
+// Open opens the store at location, an SQLite file or a PostgreSQL URL, creating and migrating it as needed.
 func Open(ctx context.Context, location string) (*Store, error) {
-	s, err := openSQLite(ctx, location)
+	open, name := openSQLite, location
+	if IsPostgres(location) {
+		// The URL may hold a password.
+		open, name = openPostgres, "on PostgreSQL"
+	}
+	s, err := open(ctx, location)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the store %s: %w", location, err)
+		return nil, fmt.Errorf("cannot open the store %s: %w", name, err)
 	}
 	s.db = s.reader
 	return s, nil
 }
+
+// Ping reports whether the store answers.
+func (s *Store) Ping(ctx context.Context) error { return s.reader.PingContext(ctx) }
 
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {
 	files, err := fs.Sub(migrations.Files, folder)
@@ -72,13 +84,16 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 // Close releases the store.
 func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
 
-// Write runs work in one transaction: all of it is stored, or none.
+// Write runs work in one transaction: all of it is stored, or none. Writes take turns, across processes too.
 func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
+	if err := s.takeTurn(ctx, tx); err != nil {
+		return err
+	}
 	if err := work(&Tx{queries{tx}}); err != nil {
 		return err
 	}
@@ -89,6 +104,12 @@ func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func (q queries) exec(ctx context.Context, query string, args ...any) error {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			// PostgreSQL refuses these, and one odd name must not keep a whole run out.
+			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
+		}
+	}
 	_, err := q.db.ExecContext(ctx, query, args...)
 	return err
 }
@@ -109,6 +130,20 @@ func collect[T any](ctx context.Context, q queries, targets func(item *T) []any,
 		items = append(items, item)
 	}
 	return items, rows.Err()
+}
+
+// collectByKey is collect for rows that start with a key.
+func collectByKey[T any](ctx context.Context, q queries, targets func(item *T) []any, query string) (map[string]T, error) {
+	type keyed struct {
+		key  string
+		item T
+	}
+	rows, err := collect(ctx, q, func(k *keyed) []any { return append([]any{&k.key}, targets(&k.item)...) }, query)
+	items := make(map[string]T, len(rows))
+	for _, row := range rows {
+		items[row.key] = row.item
+	}
+	return items, err
 }
 
 // whole is the targets of a row that is one value.
@@ -143,6 +178,14 @@ func toJSON(value any) string {
 		panic(err)
 	}
 	return string(text)
+}
+
+// nullMillis is a time as a column, NULL if it is zero.
+func nullMillis(t time.Time) *int64 {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UnixMilli())
 }
 
 // fromMillis scans a time column. NULL leaves the zero time.

@@ -72,7 +72,7 @@ CREATE TABLE streaks (
 CREATE TABLE outbox (
   seq INTEGER PRIMARY KEY AUTOINCREMENT,
   id TEXT NOT NULL UNIQUE,
-  -- Messages of one thread reach a channel in order. It is the key of the incident's subject.
+  -- Messages of one thread reach a channel in order. It is the key of the incident's subject, or an audit's name.
   thread TEXT NOT NULL,
   incident_id TEXT NOT NULL,
   channel TEXT NOT NULL,

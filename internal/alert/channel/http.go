@@ -1,4 +1,4 @@
-package alert
+package channel
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/document"
 )
 
@@ -26,12 +27,27 @@ func ReadURL(v *document.Value, secret func(string)) string {
 		return ""
 	}
 	secret(v.Word())
+	if password, has := address.User.Password(); has {
+		secret(password)
+	}
 	return v.Word()
 }
 
-// post sends JSON. Its errors never hold the address, nor anything that the receiver echoed.
+// Ping fetches an address, as a heartbeat monitor expects.
+func Ping(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return call(ctx, http.MethodGet, address, nil, nil)
+}
+
+// post sends JSON.
 func post(ctx context.Context, address string, body []byte, header http.Header) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	return call(ctx, http.MethodPost, address, body, header)
+}
+
+// call's errors never hold the address, nor anything that the receiver echoed.
+func call(ctx context.Context, method, address string, body []byte, header http.Header) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the address is not valid")
 	}
@@ -55,7 +71,7 @@ func post(ctx context.Context, address string, body []byte, header http.Header) 
 	}
 	// A 401, 403 or 404 is about the channel's settings, which can still be mended in time.
 	refusals := []int{http.StatusBadRequest, http.StatusGone, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
-	return &Failure{
+	return &alert.Failure{
 		Err:        fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)),
 		Final:      slices.Contains(refusals, response.StatusCode),
 		RetryAfter: retryAfter(response.Header.Get("Retry-After")),

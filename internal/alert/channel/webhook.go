@@ -1,15 +1,16 @@
-package alert
+package channel
 
 import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/contractd/contractd/internal/alert"
 )
 
 // webhook posts the message as JSON, with the headers of Standard Webhooks.
@@ -19,7 +20,7 @@ type webhook struct {
 }
 
 // Webhook configures a channel that posts JSON to any address.
-func Webhook(settings Settings) Channel {
+func Webhook(settings alert.Settings) *alert.Channel {
 	w := &webhook{url: ReadURL(settings.Require("url", "give the address to post to"), settings.Secret)}
 	// A list signs with each secret, so that one can be rotated.
 	for _, secret := range settings.Get("secret").OneOrMany() {
@@ -30,14 +31,12 @@ func Webhook(settings Settings) Channel {
 		}
 		w.keys = append(w.keys, key)
 	}
-	return w
+	return &alert.Channel{Send: w.send}
 }
 
-func (w *webhook) Send(ctx context.Context, message Message) error {
-	body, err := json.Marshal(message)
-	if err != nil {
-		return err
-	}
+func (w *webhook) send(ctx context.Context, message alert.Message) error {
+	// Standard Webhooks asks for bodies under 20 KB.
+	body := fitted(min(len(message.Findings()), 5*mostChecks), 20_000, func(n int) any { return message.Shortened(n) })
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
 	header := http.Header{"Webhook-Id": {message.ID}, "Webhook-Timestamp": {timestamp}}
 	var signatures []string

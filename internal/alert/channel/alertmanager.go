@@ -1,0 +1,98 @@
+package channel
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/contract"
+)
+
+type alertmanager struct {
+	members []string
+	// lasts is how long an alert fires unless it is sent again.
+	lasts time.Duration
+}
+
+// Alertmanager configures a channel that posts to every member of a cluster.
+func Alertmanager(settings alert.Settings) *alert.Channel {
+	every := settings.Get("resend_every").Duration(time.Minute)
+	a := alertmanager{lasts: 15 * every}
+	addresses := settings.Require("url", "give Alertmanager's address, or a list with each member of the cluster")
+	for _, address := range addresses.OneOrMany() {
+		a.members = append(a.members, strings.TrimSuffix(strings.TrimSuffix(ReadURL(address, settings.Secret), "/"), "/api/v2/alerts")+"/api/v2/alerts")
+	}
+	if len(a.members) == 0 {
+		addresses.Errorf("the list is empty; give at least one address")
+	}
+	return &alert.Channel{
+		Pages:        true,
+		Send:         func(ctx context.Context, m alert.Message) error { return a.post(ctx, a.alerts(m)) },
+		Refresh:      a.refresh,
+		RefreshEvery: every,
+	}
+}
+
+func (a alertmanager) refresh(ctx context.Context, incidents []*alert.Incident) error {
+	var errs []error
+	for batch := range slices.Chunk(incidents, 50) {
+		var alerts []object
+		for _, incident := range batch {
+			m := alert.Message{Event: alert.Opened, At: time.Now(), Incident: incident}
+			if incident.ResolvedAt != nil {
+				m.Event = alert.Resolved
+			}
+			alerts = append(alerts, a.alerts(m)...)
+		}
+		errs = append(errs, a.post(ctx, alerts))
+	}
+	return errors.Join(errs...)
+}
+
+// alerts puts in labels only what identifies the incident and routes it. Counts change, so they are annotations.
+func (a alertmanager) alerts(m alert.Message) []object {
+	m = m.Shortened(mostChecks)
+	i, c := m.Incident, newCard(m)
+	labels := map[string]string{"alertname": "DataContractBroken", "incident": i.ID, "contract": i.Contract, "warehouse": i.Warehouse, "owner": i.OpenedFor}
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
+	one := func(severity contract.Severity, endsAt time.Time) object {
+		labels := maps.Clone(labels)
+		labels["severity"] = severityName(severity)
+		return object{"labels": labels, "annotations": object{"summary": c.title, "description": c.text()}, "startsAt": i.OpenedAt, "endsAt": endsAt}
+	}
+	now := time.Now()
+	endsAt := now.Add(a.lasts)
+	if m.Event == alert.Resolved {
+		endsAt = now
+	}
+	alerts := []object{one(i.Severity, endsAt)}
+	if i.Escalated {
+		// The severity is a label, so the warning was another alert, which must end.
+		alerts = append(alerts, one(contract.Warn, now))
+	}
+	return alerts
+}
+
+// post succeeds if any member took the alerts. The next refresh reaches the others.
+func (a alertmanager) post(ctx context.Context, alerts []object) error {
+	body, err := json.Marshal(alerts)
+	if err != nil {
+		return err
+	}
+	errs := make([]error, len(a.members))
+	var wg sync.WaitGroup
+	for i, member := range a.members {
+		wg.Go(func() { errs[i] = post(ctx, member, body, nil) })
+	}
+	wg.Wait()
+	if slices.Contains(errs, nil) {
+		return nil
+	}
+	return errs[0]
+}

@@ -1,0 +1,100 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/wneessen/go-mail"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/document"
+)
+
+type mailer struct {
+	host, from string
+	options    []mail.Option
+}
+
+// Email configures a channel that sends plain-text mail through an SMTP server.
+func Email(settings alert.Settings) *alert.Channel {
+	m := mailer{
+		host: settings.Require("host", "give the SMTP server's name").Word(),
+		from: readAddress(settings.Require("from", "give the sender's address")),
+	}
+	port, security := 587, mail.WithTLSPolicy(mail.TLSMandatory)
+	auth := mail.SMTPAuthAutoDiscover
+	switch settings.Get("tls").Choice("tls mode", "starttls", "implicit", "none") {
+	case "implicit":
+		port, security = 465, mail.WithSSL()
+	case "none":
+		// The library sends a plain password without TLS to this machine only.
+		port, security, auth = 25, mail.WithTLSPolicy(mail.NoTLS), mail.SMTPAuthPlain
+	}
+	m.options = []mail.Option{security, mail.WithPort(settings.Get("port").Int(port, 1, 65535)), mail.WithTimeout(15 * time.Second)}
+	username, password := settings.Get("username").Word(), settings.Get("password").Text()
+	if settings.Secret(password); username != "" {
+		m.options = append(m.options, mail.WithSMTPAuth(auth), mail.WithUsername(username), mail.WithPassword(password))
+	}
+	var to []string
+	for _, address := range settings.Get("to").OneOrMany() {
+		to = append(to, readAddress(address))
+	}
+	return m.channel(to...)
+}
+
+func readAddress(v *document.Value) string {
+	if v.IsScalar() && mail.NewMsg().To(v.Word()) != nil {
+		v.Errorf("%q is not an e-mail address", v.Written())
+	}
+	return v.Word()
+}
+
+// channel has no Send without recipients: it then only carries mail to owners and listed addresses.
+func (m mailer) channel(to ...string) *alert.Channel {
+	c := &alert.Channel{Mail: func(address string) *alert.Channel { return m.channel(address) }}
+	if len(to) == 0 {
+		return c
+	}
+	c.Send = func(ctx context.Context, message alert.Message) error {
+		thread := ""
+		if message.Incident != nil {
+			thread = message.Incident.ID
+		}
+		return m.send(ctx, to, newCard(message.Shortened(5*mostChecks)), message.ID, thread)
+	}
+	c.Digest = func(ctx context.Context, messages []alert.Message) error {
+		return m.send(ctx, to, digestCard(messages, len(messages)), fmt.Sprintf("%s.%d", messages[0].ID, len(messages)), "")
+	}
+	return c
+}
+
+func (m mailer) send(ctx context.Context, to []string, c card, id, thread string) error {
+	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := errors.Join(message.From(m.from), message.To(to...)); err != nil {
+		return &alert.Failure{Err: err, Final: true}
+	}
+	message.Subject("[contractd] " + alert.Cut(oneLine(c.title), 200))
+	// The same id on a retry lets a mail client drop the duplicate.
+	message.SetMessageIDWithValue(id + "@contractd")
+	message.SetGenHeader("Auto-Submitted", "auto-generated")
+	if thread != "" {
+		message.SetGenHeader(mail.HeaderReferences, "<"+thread+"@contractd>")
+	}
+	message.SetBodyString(mail.TypeTextPlain, c.title+"\n\n"+c.text()+"\n")
+
+	client, err := mail.NewClient(m.host, m.options...)
+	if err != nil {
+		return err
+	}
+	err = client.DialAndSendWithContext(ctx, message)
+	if message.IsDelivered() {
+		return nil
+	}
+	// A refused sender or login is about the settings, which can still be mended in time.
+	if refusal, ok := errors.AsType[*mail.SendError](err); ok && refusal.ErrorCode() >= 550 && refusal.Reason != mail.ErrSMTPMailFrom {
+		return &alert.Failure{Err: err, Final: true}
+	}
+	return err
+}

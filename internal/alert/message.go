@@ -1,0 +1,117 @@
+package alert
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
+)
+
+// Event is a reason to send a message.
+type Event string
+
+// The events.
+const (
+	Opened   Event = "opened"
+	Updated  Event = "updated"
+	Reminder Event = "reminder"
+	Resolved Event = "resolved"
+	// Audited carries an Audit, and no incident.
+	Audited Event = "audit"
+)
+
+// Message is one notification. Its JSON is the body of a webhook.
+type Message struct {
+	// ID stays the same across retries.
+	ID       string    `json:"id"`
+	Event    Event     `json:"event"`
+	At       time.Time `json:"at"`
+	Incident *Incident `json:"incident,omitempty"`
+	Audit    *Audit    `json:"audit,omitempty"`
+	// OmittedChecks and OmittedDownstream count what was left out to keep it short.
+	OmittedChecks     int `json:"omitted_checks,omitempty"`
+	OmittedDownstream int `json:"omitted_downstream,omitempty"`
+}
+
+// Audit is the summary of a scheduled audit.
+type Audit struct {
+	Name      string       `json:"name"`
+	RunID     string       `json:"run"`
+	Contracts int          `json:"contracts"`
+	Counts    checks.Tally `json:"counts"`
+	// Checks are those that need attention.
+	Checks []Finding `json:"checks"`
+}
+
+// Findings returns the checks that the message lists.
+func (m Message) Findings() []Finding {
+	if m.Audit != nil {
+		return m.Audit.Checks
+	}
+	return m.Incident.Checks
+}
+
+// Shortened returns a copy with at most the worst n checks, and no field of unbounded length.
+func (m Message) Shortened(n int) Message {
+	const mostListed = 10
+	findings := slices.Clone(m.Findings())
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return slices.Index(checks.Statuses(), a.Status) - slices.Index(checks.Statuses(), b.Status)
+	})
+	m.OmittedChecks += max(0, len(findings)-n)
+	findings = findings[:min(n, len(findings))]
+	for i := range findings {
+		f := &findings[i]
+		f.Description, f.Message, f.Reason = Cut(f.Description, 300), Cut(f.Message, 700), Cut(f.Reason, 200)
+		f.Contract, f.Table = Cut(f.Contract, 200), Cut(f.Table, 200)
+		f.Owners, f.Sources, f.Columns = cutAll(f.Owners, mostListed), cutAll(f.Sources, 3), cutAll(f.Columns, 32)
+		if len(f.Query) > 2500 {
+			// Part of a query is no use to paste.
+			f.Query = "-- The query is too long to send. contractd history shows it."
+		}
+	}
+	if m.Audit != nil {
+		m.Audit = new(*m.Audit)
+		m.Audit.Checks = findings
+		return m
+	}
+	i := new(*m.Incident)
+	m.Incident, i.Checks, i.Mended = i, findings, nil
+	i.Contract, i.Table, i.Owners, i.Tags = Cut(i.Contract, 200), Cut(i.Table, 200), cutAll(i.Owners, mostListed), cutAll(i.Tags, mostListed)
+	// Dashboards matter most to a reader, and come last in the lineage.
+	i.Downstream = slices.Clone(i.Downstream)
+	slices.SortStableFunc(i.Downstream, func(a, b contract.Consumer) int { return rank(a) - rank(b) })
+	m.OmittedDownstream += max(0, len(i.Downstream)-mostListed)
+	i.Downstream = i.Downstream[:min(mostListed, len(i.Downstream))]
+	for j := range i.Downstream {
+		c := &i.Downstream[j]
+		c.Name, c.Kind, c.URL, c.Owners = Cut(c.Name, 100), Cut(c.Kind, 30), Cut(c.URL, 300), cutAll(c.Owners, 3)
+	}
+	return m
+}
+
+func rank(c contract.Consumer) int {
+	if c.Kind == "model" || c.Kind == "snapshot" {
+		return 1
+	}
+	return 0
+}
+
+// Cut shortens text to limit bytes, and says so if it did.
+func Cut(text string, limit int) string {
+	const mark = "… (cut)"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:max(0, limit-len(mark))], "") + mark
+}
+
+func cutAll(texts []string, most int) []string {
+	cut := make([]string, min(most, len(texts)))
+	for i := range cut {
+		cut[i] = Cut(texts[i], 120)
+	}
+	return cut
+}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/contractd/contractd/internal/oncall"
+	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/store"
+)
+
+func (a *app) incidents() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "incidents [ID]",
+		Short: "List open incidents and undelivered alerts, or show one incident",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	format := formatFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "resolved incidents too")
+	limit := cmd.Flags().Uint16P("limit", "n", 200, "the most to list")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		return a.withStore(ctx, func(s *store.Store) (err error) {
+			if len(args) == 1 {
+				incident, err := s.Incident(ctx, args[0])
+				if err != nil {
+					return fromStore(fmt.Errorf("incident %s: %w", args[0], err))
+				}
+				return a.write(format, incident, func(t report.Text) { t.Incident(incident) })
+			}
+			var list report.Incidents
+			if list.Incidents, err = s.Incidents(ctx, store.IncidentFilter{OpenOnly: !*all, Limit: int(*limit)}); err != nil {
+				return unchecked(err)
+			}
+			if list.Undelivered, err = s.Undelivered(ctx, int(*limit), 0); err != nil {
+				return unchecked(err)
+			}
+			if len(list.Incidents) == int(*limit) {
+				a.notef("warning: only the newest %d are listed; raise --limit for more", *limit)
+			}
+			return a.write(format, list, func(t report.Text) { t.Incidents(list, time.Now()) })
+		})
+	}
+	return cmd
+}
+
+// fromStore tells the user's mistakes from the store's trouble.
+func fromStore(err error) error {
+	if _, refused := errors.AsType[oncall.Refusal](err); refused || errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return unchecked(err)
+}

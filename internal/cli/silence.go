@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/oncall"
+	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/store"
+)
+
+func (a *app) silence() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "silence [INCIDENT | SELECTION...]",
+		Short:   "Hold back alerts for a time, or list the silences",
+		Long:    "Hold back alerts for a time. Checks still run, and whatever is still open when the silence ends is announced then.",
+		Example: "  contractd silence orders --for 2h -m 'backfill'\n  contractd silence warehouse:analytics --for 1d\n  contractd silence --end 7hq2mx4kd3ab",
+	}
+	format := formatFlag(cmd)
+	by, comment := remarkFlags(cmd)
+	lasting := cmd.Flags().String("for", "1h", "how long it lasts, up to 90d")
+	end := cmd.Flags().String("end", "", "end the silence with this `id` now")
+	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
+		ctx, now := cmd.Context(), time.Now().UTC()
+		length, ok := document.ParseDuration(*lasting)
+		if !ok {
+			return fmt.Errorf("--for %s is not a length of time; write it like 30m, 2h or 3d", *lasting)
+		}
+		return a.withStore(ctx, func(s *store.Store) error {
+			if *end != "" {
+				silence, err := oncall.EndSilence(ctx, s, *end, now)
+				if err != nil {
+					return fromStore(err)
+				}
+				return a.write(format, silence, func(t report.Text) { t.Linef("Ended the silence on %s.", silence.About) })
+			}
+			if len(targets) == 0 && !cmd.Flags().Changed("for") {
+				silences, err := s.Silences(ctx, now)
+				if err != nil {
+					return unchecked(err)
+				}
+				return a.write(format, map[string]any{"silences": silences}, func(t report.Text) { t.Silences(silences) })
+			}
+			silence, covered, err := oncall.Silence(ctx, s, targets, alert.Silence{CreatedAt: now, Until: now.Add(length), By: *by, Comment: *comment})
+			if err != nil {
+				return fromStore(err)
+			}
+			return a.write(format, silence, func(t report.Text) {
+				t.Silences([]alert.Silence{silence})
+				t.Linef("\nIt covers %s now. To end it early: contractd silence --end %s", report.Count(covered, "open incident"), silence.ID)
+			})
+		})
+	}
+	return cmd
+}

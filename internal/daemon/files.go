@@ -1,0 +1,167 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// pollEvery is how often files are looked at. Polling works on network and container mounts, where notifications don't.
+const pollEvery = 500 * time.Millisecond
+
+// Files is the last good reading of the config and contracts.
+type Files struct {
+	path    string
+	current atomic.Pointer[reading]
+	// watched is the config whose files are looked at. After a bad edit it is that one, so that mending what it names is seen.
+	watched *config.Config
+	stamp   string
+}
+
+// reading is a project, with what is wrong with the files as they now stand.
+type reading struct {
+	project *project.Project
+	trouble string
+}
+
+// LoadFiles reads the files for the first time. Errors in some contract files
+// don't keep the others from being checked, but a bad config is refused.
+func LoadFiles(path string, problems *problem.List) (*Files, error) {
+	f := &Files{path: path}
+	p := f.read(problems)
+	errs, broken := errors.AsType[problem.Errors](problems.Err())
+	if !broken {
+		f.current.Store(&reading{project: p})
+		return f, nil
+	}
+	if p == nil || slices.ContainsFunc(errs, func(e problem.Problem) bool { return e.Pos.File == path }) {
+		return nil, errs
+	}
+	if p.Without(errs); len(p.Suites) == 0 {
+		return nil, errs
+	}
+	f.current.Store(&reading{project: p, trouble: "the contracts in these files are not being checked: " + errs.Error()})
+	return f, nil
+}
+
+// Project returns the contracts that are being checked.
+func (f *Files) Project() *project.Project { return f.now().project }
+
+func (f *Files) now() *reading { return f.current.Load() }
+
+// read stamps each file before it reads it, so that a change in between is seen next time.
+func (f *Files) read(problems *problem.List) *project.Project {
+	configStamp := project.Stamp(f.path)
+	cfg := config.Read(f.path, project.Wiring(), config.Everything(), problems)
+	f.watched = cmp.Or(cfg, f.watched, &config.Config{})
+	f.stamp = configStamp + project.Stamp(project.Files(f.watched)...)
+	if cfg == nil {
+		return nil
+	}
+	return project.Load(cfg, problems)
+}
+
+func (f *Files) stampNow() string {
+	return project.Stamp(f.path) + project.Stamp(project.Files(f.watched)...)
+}
+
+func (d *Daemon) watchFiles(ctx context.Context) {
+	if trouble := d.Files.now().trouble; trouble != "" {
+		d.Log.Error("some files are broken", zap.String("problems", trouble))
+	}
+	lastSeen, builds := d.Files.stamp, map[string]*build{}
+	for ctx.Err() == nil {
+		select {
+		case <-d.Reload:
+			d.reload()
+		case <-time.After(pollEvery):
+		case <-ctx.Done():
+		}
+		// A file that is still changing is left for the next look.
+		stamp := d.Files.stampNow()
+		if stamp != d.Files.stamp && stamp == lastSeen {
+			d.reload()
+		}
+		// A build rewrites the manifest too, and must be judged by the new one.
+		if lastSeen = stamp; stamp == d.Files.stamp {
+			d.watchBuilds(ctx, builds)
+		}
+	}
+}
+
+func (d *Daemon) reload() {
+	problems, old := &problem.List{}, d.Files.now().project
+	p := d.Files.read(problems)
+	err := problems.Err()
+	if err == nil && len(p.Suites) == 0 {
+		err = errors.New("the files hold no contract")
+	}
+	if err != nil {
+		d.Files.current.Store(&reading{project: old, trouble: "the last good files are still in use: " + err.Error()})
+		d.Log.Error("reload failed; keeping the last good files", zap.String("problems", err.Error()))
+		return
+	}
+	for _, warning := range problems.All() {
+		d.Log.Warn("in the files", zap.Stringer("problem", warning))
+	}
+	if cfg, was := p.Config, old.Config; cfg.Store != was.Store || cfg.Daemon.Listen != was.Daemon.Listen || cfg.Daemon.Lease != was.Daemon.Lease {
+		d.Log.Warn("a change to store, listen or lease needs a restart")
+		if cfg.Store, cfg.Daemon.Lease = was.Store, was.Daemon.Lease; cfg.Daemon.Listen != was.Daemon.Listen {
+			// The token was checked against the new address, but the old one is still open.
+			cfg.Daemon.Listen, cfg.Daemon.Token = was.Daemon.Listen, cmp.Or(cfg.Daemon.Token, was.Daemon.Token)
+		}
+	}
+	d.Files.current.Store(&reading{project: p})
+	d.Log.Info("reloaded", zap.Int("contracts", len(p.Suites)))
+}
+
+// build is what is known of a watched run_results.json.
+type build struct{ lastSeen, handled string }
+
+func (d *Daemon) watchBuilds(ctx context.Context, builds map[string]*build) {
+	for _, path := range d.Files.Project().Config.Daemon.RunResults {
+		b := cmp.Or(builds[path], &build{handled: project.Stamp()})
+		builds[path] = b
+		stamp := project.Stamp(path)
+		if stamp != b.handled && stamp == b.lastSeen && d.queueBuild(ctx, path) {
+			b.handled = stamp
+		}
+		b.lastSeen = stamp
+	}
+}
+
+// queueBuild reports whether the file has been dealt with.
+func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
+	log := d.Log.With(zap.String("file", path))
+	built, data, err := project.ReadBuilt(path)
+	if err != nil {
+		log.Warn("cannot read the build's results", zap.Error(err))
+		return true
+	}
+	if picked, _ := d.Files.Project().Pick(nil, built); len(picked) == 0 {
+		log.Info("the build made nothing that has a contract")
+		return true
+	}
+	// An id made from the content keeps a restart, or another replica, from checking the same build again.
+	sum := sha256.Sum256(data)
+	request := store.Request{ID: hex.EncodeToString(sum[:6]), Trigger: "build", Built: built}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if err := d.Store.Write(ctx, func(tx *store.Tx) error { return tx.Queue(ctx, request) }); err != nil {
+		log.Warn("cannot queue the build's run yet", zap.String("error", d.Files.Project().Config.Redact(err.Error())))
+		return false
+	}
+	return true
+}

@@ -1,0 +1,294 @@
+openapi: 3.1.0
+info:
+  title: contractd
+  version: "1"
+  description: Fields may be added. None is renamed or removed.
+security: [{token: []}, {}]
+paths:
+  /healthz:
+    get:
+      summary: The process is alive
+      security: []
+      responses: {"200": {description: Alive}}
+  /readyz:
+    get:
+      summary: The store answers. A standby is ready too
+      security: []
+      responses:
+        "200":
+          description: Ready
+          content: {application/json: {schema: {properties: {ready: {type: boolean}, leader: {type: boolean}, config_ok: {type: boolean}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      summary: Prometheus metrics
+      responses: {"200": {description: The text format}}
+  /api/v1/openapi.yaml:
+    get:
+      summary: This description
+      responses: {"200": {description: YAML}}
+  /api/v1/contracts:
+    get:
+      summary: The contracts being checked
+      parameters: [{$ref: "#/components/parameters/select"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/offset"}]
+      responses:
+        "200":
+          description: A page of contracts
+          content:
+            application/json:
+              schema:
+                properties:
+                  contracts: {type: array, items: {$ref: "#/components/schemas/Contract"}}
+                  total: {type: integer}
+                  problems: {type: string, description: What is wrong with the daemon's files. Empty if nothing}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/runs:
+    get:
+      summary: Recorded runs, newest first, without their results
+      parameters: [{$ref: "#/components/parameters/contract"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/offset"}]
+      responses:
+        "200":
+          description: A page of runs
+          content: {application/json: {schema: {properties: {runs: {type: array, items: {$ref: "#/components/schemas/Run"}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Queue a run. With no body it checks everything
+      description: 422 if a selection or a build matches no contract, 413 over 64 MB, and 429 when 100 runs are waiting.
+      parameters:
+        - {$ref: "#/components/parameters/wait"}
+        - {$ref: "#/components/parameters/select"}
+        - {name: all, in: query, schema: {type: boolean}, description: Also test what the warehouse enforces}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              anyOf:
+                - {$ref: "#/components/schemas/RunResults"}
+                - additionalProperties: false
+                  properties:
+                    select: {$ref: "#/components/schemas/Selection"}
+                    run_results: {$ref: "#/components/schemas/RunResults"}
+                    all: {type: boolean}
+                    wait: {type: [boolean, string]}
+      responses:
+        "200": {$ref: "#/components/responses/Finished"}
+        "202": {$ref: "#/components/responses/Queued"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/runs/{id}:
+    get:
+      summary: One run, with its results
+      parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/wait"}]
+      responses:
+        "200": {$ref: "#/components/responses/Finished"}
+        "202": {$ref: "#/components/responses/Queued"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/incidents:
+    get:
+      summary: Incidents, newest first
+      parameters:
+        - {name: state, in: query, schema: {enum: [open, all], default: open}}
+        - {$ref: "#/components/parameters/contract"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/offset"}
+      responses:
+        "200":
+          description: A page of incidents
+          content: {application/json: {schema: {properties: {incidents: {type: array, items: {$ref: "#/components/schemas/Incident"}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/incidents/{id}:
+    get:
+      summary: One incident
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Incident"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/incidents/{id}/ack:
+    post:
+      summary: Stop an open incident's reminders until it gets worse
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody:
+        content: {application/json: {schema: {additionalProperties: false, properties: {by: {type: string}, comment: {type: string}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Incident"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/silences:
+    get:
+      summary: The silences in force
+      responses:
+        "200":
+          description: Soonest to end first
+          content: {application/json: {schema: {properties: {silences: {type: array, items: {$ref: "#/components/schemas/Silence"}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Hold back messages, for 90 days at most
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              additionalProperties: false
+              required: [select]
+              properties:
+                select: {$ref: "#/components/schemas/Selection", description: May also hold incidents' ids}
+                for: {type: string, examples: [2h], description: Give this or until}
+                until: {type: string, format: date-time}
+                by: {type: string}
+                comment: {type: string}
+      responses:
+        "201": {$ref: "#/components/responses/Silence"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/silences/{id}:
+    delete:
+      summary: End a silence now
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Silence"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/undelivered:
+    get:
+      summary: Messages that are pending or have failed for good, newest first
+      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/offset"}]
+      responses:
+        "200":
+          description: A page of messages
+          content: {application/json: {schema: {properties: {messages: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Required when the config sets a token}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    select: {name: select, in: query, schema: {type: array, items: {type: string}}}
+    contract: {name: contract, in: query, schema: {type: array, items: {type: string}}, description: Exact names}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+    wait: {name: wait, in: query, schema: {type: string, examples: ["true", 90s]}, description: "How long to wait for the verdict: true is 10m, and the most is 1h"}
+  responses:
+    Error:
+      description: What went wrong
+      content: {application/json: {schema: {properties: {error: {type: string}}}}}
+    Queued:
+      description: The run is waiting or under way, and has no verdict yet
+      content: {application/json: {schema: {properties: {id: {type: string}, state: {const: queued}}}}}
+    Finished:
+      description: The run is recorded. Its verdict may be any of the three
+      content:
+        application/json:
+          schema:
+            allOf:
+              - {$ref: "#/components/schemas/Run"}
+              - properties: {state: {const: finished}, results: {type: array, items: {$ref: "#/components/schemas/Result"}}}
+    Incident:
+      description: The incident
+      content: {application/json: {schema: {$ref: "#/components/schemas/Incident"}}}
+    Silence:
+      description: The silence
+      content: {application/json: {schema: {$ref: "#/components/schemas/Silence"}}}
+  schemas:
+    Strings: {type: array, items: {type: string}}
+    Time: {type: string, format: date-time}
+    Status: {enum: [pass, warn, fail, error, enforced, untestable]}
+    Selection: {type: [string, array], items: {type: string}, examples: [["fct_*", "tag:hourly,owner:finance"]]}
+    RunResults: {type: object, required: [results], description: "dbt's run_results.json, as dbt wrote it"}
+    Contract:
+      properties:
+        name: {type: string}
+        warehouse: {type: string}
+        table: {type: string}
+        owners: {$ref: "#/components/schemas/Strings"}
+        tags: {$ref: "#/components/schemas/Strings"}
+        checks: {type: integer}
+        schedule: {type: string}
+        next_run: {$ref: "#/components/schemas/Time"}
+        last:
+          type: [object, "null"]
+          properties: {run: {type: string}, finished_at: {$ref: "#/components/schemas/Time"}, status: {$ref: "#/components/schemas/Status"}}
+    Run:
+      properties:
+        id: {type: string}
+        trigger: {type: string, examples: [schedule, audit, build, api, cli]}
+        started_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {$ref: "#/components/schemas/Time"}
+        contracts: {type: integer}
+        counts: {type: object, additionalProperties: {type: integer}, description: By status}
+        verdict: {enum: [pass, fail, error]}
+        due_at: {$ref: "#/components/schemas/Time"}
+        missed: {type: integer, description: Later slots that this catch-up run stands for}
+    Result:
+      properties:
+        id: {type: string}
+        contract: {type: string}
+        warehouse: {type: string}
+        table: {type: string}
+        kind: {type: string}
+        columns: {$ref: "#/components/schemas/Strings"}
+        description: {type: string}
+        severity: {enum: [warn, error]}
+        coverage: {enum: [enforced, tested, untestable]}
+        reason: {type: string}
+        owners: {$ref: "#/components/schemas/Strings"}
+        sources: {$ref: "#/components/schemas/Strings"}
+        status: {$ref: "#/components/schemas/Status"}
+        failures: {type: [integer, "null"]}
+        rows: {type: [integer, "null"]}
+        repeated_keys: {type: integer}
+        newest: {$ref: "#/components/schemas/Time"}
+        age_seconds: {type: integer}
+        message: {type: string}
+        query: {type: string, description: Shows the bad rows}
+        query_id: {type: string}
+        caveats: {$ref: "#/components/schemas/Strings"}
+        reused: {type: boolean}
+    Finding:
+      allOf:
+        - {$ref: "#/components/schemas/Result"}
+        - properties: {since: {$ref: "#/components/schemas/Time"}, removed: {type: boolean}}
+    Incident:
+      properties:
+        id: {type: string}
+        key: {type: string, description: The same for every incident about one subject}
+        contract: {type: string, description: Empty if it is about a whole warehouse or the config}
+        warehouse: {type: string}
+        table: {type: string}
+        group: {type: string}
+        owners: {$ref: "#/components/schemas/Strings"}
+        tags: {$ref: "#/components/schemas/Strings"}
+        downstream:
+          type: array
+          items: {properties: {name: {type: string}, kind: {type: string}, owners: {$ref: "#/components/schemas/Strings"}, url: {type: string}}}
+        severity: {enum: [warn, error]}
+        checks: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        mended: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        opened_at: {$ref: "#/components/schemas/Time"}
+        resolved_at: {type: [string, "null"], format: date-time}
+        resolution: {type: string}
+        notified: {$ref: "#/components/schemas/Strings"}
+        notified_at: {$ref: "#/components/schemas/Time"}
+        withheld: {type: boolean, description: A silence is holding back news}
+        acknowledged: {type: [object, "null"], properties: {at: {$ref: "#/components/schemas/Time"}, by: {type: string}, comment: {type: string}}}
+        opened_for: {type: string, description: Its first owner when it opened}
+        escalated: {type: boolean, description: It began as a warning}
+        silenced_until: {$ref: "#/components/schemas/Time"}
+        events: {type: array, items: {properties: {at: {$ref: "#/components/schemas/Time"}, event: {type: string}, detail: {type: string}}}}
+        messages: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+    Delivery:
+      properties:
+        id: {type: string}
+        incident_id: {type: string}
+        channel: {type: string}
+        event: {type: string}
+        state: {enum: [pending, delivered, failed]}
+        attempts: {type: integer}
+        created_at: {$ref: "#/components/schemas/Time"}
+        attempted_at: {$ref: "#/components/schemas/Time"}
+        error: {type: string}
+    Silence:
+      properties:
+        id: {type: string}
+        select: {$ref: "#/components/schemas/Strings"}
+        keys: {$ref: "#/components/schemas/Strings"}
+        about: {type: string}
+        created_at: {$ref: "#/components/schemas/Time"}
+        until: {$ref: "#/components/schemas/Time"}
+        by: {type: string}
+        comment: {type: string}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrNotLeader is returned to a replica that doesn't hold the lease, or no longer does.
+var ErrNotLeader = errors.New("another replica leads")
+
+// ErrInUse is returned to a second daemon on an SQLite store.
+var ErrInUse = errors.New("another contractd serve is using the store")
+
+// term is one spell as the leader.
+type term struct {
+	epoch  int64
+	length time.Duration
+	lock   *flock.Flock
+}
+
+// Lead tries to become the one process that schedules. It returns a store
+// whose every write fails with ErrNotLeader once another has taken over.
+//
+// On SQLite this is a file lock, which dies with its process, so a restart takes over at once.
+// On PostgreSQL it is a lease by the server's clock, which each write renews.
+func (s *Store) Lead(ctx context.Context, holder string, length time.Duration) (*Store, error) {
+	leader := *s
+	leader.term = &term{length: length}
+	if s.path != "" {
+		leader.term.lock = flock.New(s.path + ".lock")
+		if locked, err := leader.term.lock.TryLock(); err != nil {
+			return nil, err
+		} else if !locked {
+			return nil, fmt.Errorf("%w %s; stop it, or move the store to PostgreSQL to run replicas", ErrInUse, s.path)
+		}
+		return &leader, nil
+	}
+	err := s.writer.QueryRowContext(ctx, `UPDATE lease SET epoch = epoch + 1, holder = $1, expires_at = clock_timestamp() + make_interval(secs => $2)
+		WHERE expires_at < clock_timestamp() RETURNING epoch`, holder, length.Seconds()).Scan(&leader.term.epoch)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, ErrNotLeader
+	}
+	return &leader, err
+}
+
+// Renew keeps the lead.
+func (s *Store) Renew(ctx context.Context) error {
+	if s.path != "" {
+		return nil
+	}
+	return s.Write(ctx, func(*Tx) error { return nil })
+}
+
+// Resign gives up the lead, so that a standby needn't wait for the lease to run out.
+func (s *Store) Resign(ctx context.Context) error {
+	if s.path != "" {
+		return s.term.lock.Unlock()
+	}
+	return s.exec(ctx, `UPDATE lease SET expires_at = '-infinity' WHERE epoch = $1`, s.term.epoch)
+}
+
+// takeTurn starts a write on PostgreSQL by locking the lease's row. That orders
+// all writes as SQLite does, and no takeover can come between a leader's check of its epoch and its commit.
+func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx) error {
+	if s.path != "" {
+		return nil
+	}
+	// A process that is paused inside a write would hold that lock for ever, so the server must end it.
+	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '8s'`); err != nil {
+		return err
+	}
+	if s.term == nil {
+		_, err := tx.ExecContext(ctx, `SELECT FROM lease FOR UPDATE`)
+		return err
+	}
+	err := tx.QueryRowContext(ctx, `UPDATE lease SET expires_at = clock_timestamp() + make_interval(secs => $2) WHERE epoch = $1 RETURNING epoch`,
+		s.term.epoch, s.term.length.Seconds()).Scan(new(int64))
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrNotLeader
+	}
+	return err
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+// IsPostgres reports whether a store's location is a PostgreSQL URL.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+func openPostgres(ctx context.Context, url string) (*Store, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		// The parser's message can quote the password.
+		return nil, errors.New("its URL is not valid; write it like postgres://user:password@host:5432/database")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	// Its own schema keeps the tables apart from others in the database.
+	ownSchema := config.RuntimeParams["search_path"] == ""
+	if ownSchema {
+		config.RuntimeParams["search_path"] = "contractd"
+	}
+	db := stdlib.OpenDB(*config)
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(4)
+	s := &Store{writer: db, reader: db}
+	if err := s.setUpPostgres(ctx, ownSchema); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+// setUpPostgres holds a lock throughout, since replicas start together.
+func (s *Store) setUpPostgres(ctx context.Context, ownSchema bool) error {
+	lock, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Rollback() }()
+	if _, err := lock.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('contractd migrations'))`); err != nil {
+		return err
+	}
+	var exists bool
+	if err := s.writer.QueryRowContext(ctx, `SELECT current_schema() IS NOT NULL`).Scan(&exists); err != nil {
+		return err
+	}
+	if ownSchema && !exists {
+		if _, err := s.writer.ExecContext(ctx, `CREATE SCHEMA contractd`); err != nil {
+			return err
+		}
+	}
+	return migrate(ctx, s.writer, goose.DialectPostgres, "postgres")
+}
