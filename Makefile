@@ -1,10 +1,10 @@
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/bin/golangci-lint
 LINT_VERSION := v2.15.0
-# The packages with concurrency of their own.
-CONCURRENT := ./internal/alert ./internal/store
+# The packages with concurrency of their own. The tests of cmd run the daemon, its API and the runner as real processes.
+CONCURRENT := ./internal/alert/... ./internal/store ./cmd/contractd
 
-.PHONY: build test test-real lint tools image-build clean
+.PHONY: build test test-crash test-real lint tools image-build clean
 
 build:
 	go build -o bin/contractd ./cmd/contractd
@@ -13,6 +13,10 @@ build:
 test: tools lint image-build
 	scripts/test.sh -timeout 30m ./...
 	scripts/test.sh -timeout 30m -race $(CONCURRENT)
+
+# The long round of the kill -9 test.
+test-crash: tools
+	KILLS=100 scripts/test.sh -timeout 30m -run '^TestKill' -v ./cmd/contractd
 
 # The conformance suite on real accounts. See docs/snowflake.md and docs/bigquery.md.
 test-real:

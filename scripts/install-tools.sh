@@ -9,10 +9,17 @@ have() { command -v "$1" >/dev/null; }
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
-apt_install() {
-  have apt-get && as_root apt-get update -qq &&
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1"
-}
+# apt_install PACKAGE keeps the package's own service from starting: tests run theirs on loopback.
+apt_install() (
+  have apt-get || exit 1
+  policy=/usr/sbin/policy-rc.d
+  if [ ! -e "$policy" ]; then
+    trap 'as_root rm -f "$policy"' EXIT
+    printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
+  fi
+  as_root apt-get update -qq && as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1" || exit 1
+  if [ -d /run/systemd/system ]; then as_root systemctl disable "$1" || true; fi
+)
 
 # conda_install NAME SPEC... installs conda-forge packages in .tools/NAME.
 conda_install() {
@@ -30,15 +37,4 @@ fi
 have shellcheck || apt_install shellcheck || lacking ShellCheck
 scripts/install-snowflake-rig.sh || lacking "the Snowflake rig"
 scripts/install-bigquery-rig.sh || lacking "the BigQuery rig"
-
-# Unpacked rather than installed, so that no service starts and listens on every address.
-unpack_alertmanager() {
-  have apt-get || return 1
-  mkdir -p "$tools/alertmanager"
-  (
-    cd "$tools/alertmanager"
-    apt-get download -qq prometheus-alertmanager 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq prometheus-alertmanager; }
-    dpkg-deb -x prometheus-alertmanager_*.deb .
-  )
-}
-[ -x "$tools/alertmanager/usr/bin/prometheus-alertmanager" ] || unpack_alertmanager || lacking Alertmanager
+have alertmanager || have prometheus-alertmanager || apt_install prometheus-alertmanager || lacking Alertmanager

@@ -6,4 +6,5 @@ export PATH="$PATH:$PWD/.tools/postgres/bin"
 SKIP_LOG=$(mktemp)
 export SKIP_LOG
 trap 'sort -u "$SKIP_LOG"; rm -f "$SKIP_LOG"' EXIT
-go test -count=1 "$@"
+# Most of the daemon's tests wait on a clock, so more of them than there are cores can run at once.
+go test -count=1 -parallel 4 "$@"

@@ -2,10 +2,15 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -29,7 +34,10 @@ func serve(t *testing.T, config string, args ...string) *process {
 	p.cmd.Stderr = log
 	testbed.Must(t, p.cmd.Start())
 	t.Cleanup(func() {
-		if p.kill(); t.Failed() {
+		if p.kill(); strings.Contains(p.logged(), "DATA RACE") {
+			t.Error("the daemon has a data race")
+		}
+		if t.Failed() {
 			logged := p.logged()
 			t.Logf("the daemon's log ends:\n%s", logged[max(0, len(logged)-4000):])
 		}
@@ -51,6 +59,36 @@ func (p *process) awaitMore(text string, n int) {
 func (p *process) await(text string, n int) {
 	p.t.Helper()
 	testbed.Eventually(p.t, text, func() bool { return strings.Count(p.logged(), text) >= n })
+}
+
+var listening = regexp.MustCompile(`"listen":"([^"]+)"`)
+
+// call makes an API request, and returns the status and body. Headers are given as name, value.
+func (p *process) call(method, path, body string, headers ...string) (int, string) {
+	p.t.Helper()
+	p.await(`"serving"`, 1)
+	request, err := http.NewRequest(method, "http://"+listening.FindStringSubmatch(p.logged())[1]+path, strings.NewReader(body))
+	testbed.Must(p.t, err)
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+	response, err := http.DefaultClient.Do(request)
+	testbed.Must(p.t, err)
+	defer func() { _ = response.Body.Close() }()
+	text, err := io.ReadAll(response.Body)
+	testbed.Must(p.t, err)
+	return response.StatusCode, string(text)
+}
+
+// want is call that requires a status and some text in the body.
+func (p *process) want(status int, text, method, path, body string, headers ...string) string {
+	p.t.Helper()
+	got, answer := p.call(method, path, body, headers...)
+	if got != status || !strings.Contains(answer, text) {
+		p.t.Fatalf("%s %s: got %d %.600s\nwant %d with %s", method, path, got, answer, status, text)
+	}
+	return answer
 }
 
 func (p *process) signal(s syscall.Signal) { testbed.Must(p.t, p.cmd.Process.Signal(s)) }
@@ -93,7 +131,7 @@ type history struct {
 		ID, Trigger string
 		DueAt       string `json:"due_at"`
 		Missed      int
-		Counts      map[string]int
+		Findings    []struct{ Status string }
 	}
 	Incidents []struct {
 		ID, Contract string

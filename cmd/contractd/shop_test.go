@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -20,6 +21,47 @@ func startShop(t *testing.T) *testbed.Postgres {
 		server.Exec(t, "shop", "SET TimeZone = 'UTC';"+string(script))
 	}
 	return server
+}
+
+func TestAfterABuild(t *testing.T) {
+	t.Parallel()
+	server, dir := startShop(t), t.TempDir()
+	config := testbed.WriteFile(t, dir, "contractd.yaml", fmt.Sprintf(`
+schedule: "@yearly"
+listen: 127.0.0.1:0
+run_results: target/run_results.json
+warehouses: {analytics: {type: postgres, dsn: %q}}
+contracts: [%q]`, server.DSN("shop"), testbed.Path("testdata", "shop", "manifests", "postgres.build.json")))
+	daemon := serve(t, config)
+	daemon.await("run finished", 1)
+	// dbt rebuilds a parent, which takes its children's foreign keys with it.
+	server.Exec(t, "shop", `ALTER TABLE analytics_marts.customers RENAME TO old;
+		CREATE TABLE analytics_marts.customers AS SELECT * FROM analytics_marts.old WHERE customer_id = 1; DROP TABLE analytics_marts.old CASCADE`)
+	const built = `{"args": {"which": "run"}, "results": [{"unique_id": "model.shop.customers.v1", "status": "success"}, {"unique_id": "model.shop.orders", "status": "skipped"}]}`
+	type run struct {
+		Verdict string
+		Results []struct{ Contract, Kind, Status string }
+	}
+	const want = "{fail [{customers.v1 schema pass} {customers.v1 not_null pass} {customers.v1 unique pass} {customers.v1 unique pass} " +
+		"{customers.v1 foreign_key pass} {line_refunds foreign_key fail}]}"
+	for _, body := range []string{built, `{"run_results": ` + built + `}`} {
+		var got run
+		testbed.Must(t, json.Unmarshal([]byte(daemon.want(200, "", "POST", "/api/v1/runs?wait=true", body)), &got))
+		if fmt.Sprint(got) != want {
+			t.Errorf("the API gave %v", got)
+		}
+	}
+	daemon.want(422, "nothing was selected", "POST", "/api/v1/runs", strings.Replace(built, `"run"`, `"compile"`, 1))
+
+	path := testbed.WriteFile(t, dir, "target/run_results.json", built)
+	daemon.await(`"trigger":"build"`, 3)
+	if got := report[run](t, 1, "run", "-c", config, "--run-results", path); fmt.Sprint(got) != want {
+		t.Errorf("run gave %v", got)
+	}
+	whole := report[run](t, 1, "run", "-c", config, "--run-results", testbed.Path("testdata", "shop", "manifests", "postgres.build.run_results.json"))
+	if text := fmt.Sprint(whole); !strings.Contains(text, "{stg_orders unique") || strings.Contains(text, "raw.") {
+		t.Errorf("a whole build takes the models and no source: %s", text)
+	}
 }
 
 func TestTheMainJob(t *testing.T) {

@@ -15,6 +15,7 @@ type Hook struct {
 	// WebhookID is from the header.
 	WebhookID string
 	Event     string
+	Audit     struct{ Counts map[string]int }
 	Incident  struct {
 		ID, Contract, Warehouse, Severity, Resolution string
 		Owners                                        []string

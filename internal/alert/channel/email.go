@@ -62,12 +62,37 @@ func (m mailer) channel(to ...string) *alert.Channel {
 		if message.Incident != nil {
 			thread = message.Incident.ID
 		}
-		return m.send(ctx, to, newCard(message.Shortened(5*mostChecks)), message.ID, thread)
+		return m.sendEach(ctx, to, newCard(message.Shortened(5*mostChecks)), message.ID, thread)
 	}
 	c.Digest = func(ctx context.Context, messages []alert.Message) error {
-		return m.send(ctx, to, digestCard(messages, len(messages)), fmt.Sprintf("%s.%d", messages[0].ID, len(messages)), "")
+		return m.sendEach(ctx, to, digestCard(messages, len(messages)), fmt.Sprintf("%s.%d", messages[0].ID, len(messages)), "")
 	}
 	return c
+}
+
+// sendEach falls back on one mail per recipient, since one address that no longer exists fails a shared one.
+func (m mailer) sendEach(ctx context.Context, to []string, c card, id, thread string) error {
+	refusal := m.send(ctx, to, c, id, thread)
+	if len(to) == 1 || !isFinal(refusal) {
+		return refusal
+	}
+	reached := false
+	for _, address := range to {
+		err := m.send(ctx, []string{address}, c, id, thread)
+		if err != nil && !isFinal(err) {
+			return err
+		}
+		reached = reached || err == nil
+	}
+	if reached {
+		return nil
+	}
+	return refusal
+}
+
+func isFinal(err error) bool {
+	failure, known := errors.AsType[*alert.Failure](err)
+	return known && failure.Final
 }
 
 func (m mailer) send(ctx context.Context, to []string, c card, id, thread string) error {

@@ -1,0 +1,53 @@
+# Two replicas on a PostgreSQL store. Build the image from the Dockerfile, and create:
+#   kubectl create secret generic contractd --from-env-file=secrets.env   # STORE_URL, ANALYTICS_DSN, SLACK_URL, CONTRACTD_TOKEN
+#   kubectl create configmap contractd-contracts --from-file=models/marts  # or mount a volume that holds manifest.json
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: contractd}
+data:
+  contractd.yaml: |
+    store: ${STORE_URL}
+    listen: 0.0.0.0:8080
+    token: ${CONTRACTD_TOKEN}
+    allowed_hosts: [contractd]
+    warehouses:
+      analytics: {type: postgres, dsn: "${ANALYTICS_DSN}"}
+    contracts:
+      - {path: /contracts, schema: marts}
+    alerts:
+      channels:
+        chat: {type: slack, url: "${SLACK_URL}"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: contractd}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: contractd}}
+  template:
+    metadata: {labels: {app: contractd}}
+    spec:
+      # A Service named contractd would otherwise add CONTRACTD_… variables of its own.
+      enableServiceLinks: false
+      containers:
+        - name: contractd
+          image: contractd:latest
+          args: [serve, -c, /etc/contractd/contractd.yaml]
+          envFrom: [{secretRef: {name: contractd}}]
+          ports: [{name: http, containerPort: 8080}]
+          livenessProbe: {httpGet: {path: /healthz, port: http}}
+          readinessProbe: {httpGet: {path: /readyz, port: http}}
+          securityContext: {runAsNonRoot: true, readOnlyRootFilesystem: true, allowPrivilegeEscalation: false}
+          volumeMounts:
+            - {name: config, mountPath: /etc/contractd}
+            - {name: contracts, mountPath: /contracts}
+      volumes:
+        - {name: config, configMap: {name: contractd}}
+        - {name: contracts, configMap: {name: contractd-contracts}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: contractd}
+spec:
+  selector: {app: contractd}
+  ports: [{port: 8080, targetPort: http}]

@@ -1,0 +1,53 @@
+package server
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/store"
+)
+
+func jsonFields(t reflect.Type) (names []string) {
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		}
+	}
+	return slices.Sorted(slices.Values(names))
+}
+
+func TestOpenAPIDescribesEveryRouteAndField(t *testing.T) {
+	var spec struct {
+		Paths      map[string]map[string]any
+		Components struct {
+			Schemas map[string]struct{ Properties map[string]any }
+		}
+	}
+	if err := yaml.Unmarshal(openAPI, &spec); err != nil {
+		t.Fatal(err)
+	}
+	var described []string
+	for path, methods := range spec.Paths {
+		for method := range methods {
+			described = append(described, strings.ToUpper(method)+" "+path)
+		}
+	}
+	served := slices.AppendSeq([]string{"GET /metrics", "GET /api/v1/openapi.yaml"}, maps.Keys(new(Server).endpoints()))
+	if slices.Sort(served); !slices.Equal(served, slices.Sorted(slices.Values(described))) {
+		t.Errorf("served %v\ndescribed %v", served, described)
+	}
+	for name, value := range map[string]any{
+		"Contract": contractView{}, "Run": store.Run{}, "Result": checks.Result{}, "Incident": store.Incident{}, "Delivery": store.Delivery{}, "Silence": alert.Silence{},
+	} {
+		if got, want := slices.Sorted(maps.Keys(spec.Components.Schemas[name].Properties)), jsonFields(reflect.TypeOf(value)); !slices.Equal(got, want) {
+			t.Errorf("%s is described with %v\nbut has %v", name, got, want)
+		}
+	}
+}
