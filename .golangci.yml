@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [realaccounts]
+  build-tags: [realaccounts, corpus]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nilerr, noctx, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usestdlibvars]

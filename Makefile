@@ -4,7 +4,7 @@ LINT_VERSION := v2.15.0
 # The packages with concurrency of their own. The tests of cmd run the daemon, its API and the runner as real processes.
 CONCURRENT := ./internal/alert/... ./internal/store ./cmd/contractd
 
-.PHONY: build test test-crash test-real lint tools image-build clean
+.PHONY: build test corpus fuzz test-crash test-real lint tools image-build clean
 
 build:
 	go build -o bin/contractd ./cmd/contractd
@@ -13,6 +13,16 @@ build:
 test: tools lint image-build
 	scripts/test.sh -timeout 30m ./...
 	scripts/test.sh -timeout 30m -race $(CONCURRENT)
+
+# Plans every entry of DIR/expected.tsv, and requires a check for each clause that it counts.
+corpus:
+	CORPUS=$(abspath $(DIR)) scripts/test.sh -tags corpus -run '^TestCorpus' ./cmd/contractd
+
+# Fuzzes each of our parsers for FUZZTIME. make test runs only their seeds.
+FUZZTIME ?= 30s
+fuzz:
+	grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$$(dirname $$file)" || exit 1; done
 
 # The long round of the kill -9 test.
 test-crash: tools

@@ -67,6 +67,8 @@ func (m Message) Shortened(n int) Message {
 		f.Description, f.Message, f.Reason = Cut(f.Description, 300), Cut(f.Message, 700), Cut(f.Reason, 200)
 		f.Contract, f.Table = Cut(f.Contract, 200), Cut(f.Table, 200)
 		f.Owners, f.Sources, f.Columns = cutAll(f.Owners, mostListed), cutAll(f.Sources, 3), cutAll(f.Columns, 32)
+		// Row values stay in the store.
+		f.Sample = nil
 		if len(f.Query) > 2500 {
 			// Part of a query is no use to paste.
 			f.Query = "-- The query is too long to send. contractd history shows it."

@@ -67,7 +67,7 @@ func assumeColumns(d *warehouse.Dialect, table *warehouse.Table, names []contrac
 
 // assumeColumn adds a column, or a field below one, unless the table has it.
 func assumeColumn(d *warehouse.Dialect, table *warehouse.Table, column contract.Column) {
-	if findColumn(d, table, column.Name) != nil {
+	if column.Name.SQL || findColumn(d, table, column.Name) != nil || d.Unnest == nil && isOpaque(d, table, column.Name) {
 		return
 	}
 	steps := []string{d.Fold(column.Name)}
@@ -87,5 +87,5 @@ func assumeColumn(d *warehouse.Dialect, table *warehouse.Table, column contract.
 		}
 		columns = &t.Fields
 	}
-	*columns = append(*columns, warehouse.Column{Name: steps[len(steps)-1], Type: d.ParseType(cmp.Or(column.Type, "unknown"))})
+	*columns = append(*columns, warehouse.Column{Name: steps[len(steps)-1], Type: d.ParseType(cmp.Or(column.Type, map[string]string{"array": "array", "string": "string", "boolean": "boolean"}[column.Logical], "unknown"))})
 }

@@ -33,6 +33,8 @@ type reading struct {
 	// repeated is the number of keys that repeat. complete and distinct make up a hash screen.
 	repeated, complete, distinct *slot
 	newest, future               *slot
+	// value is a query's answer, and badValues the number of distinct values that fail.
+	value, badValues *slot
 }
 
 // A probe takes up to three columns, and PostgreSQL allows 1,664.
@@ -63,6 +65,9 @@ func Compile(probes []*Probe) []Statement {
 // better on connections of their own than in the scan.
 func (p *Probe) group() string {
 	switch {
+	case p.Kind == contract.SQL:
+		// Anything may be in it, so it can't slow or break the others.
+		return p.ID
 	case p.suite.Dialect.KeyHash == nil:
 		return ""
 	case p.screen() != "":
@@ -148,9 +153,21 @@ func (b *builder) add(p *Probe) reading {
 		return b.addForeignKey(p)
 	case contract.Fresh:
 		return b.addFreshness(p)
+	case contract.RowCount:
+		rows := b.scan(p).rows()
+		return reading{rows: rows, value: rows}
+	case contract.SQL:
+		if p.Clause.Measure != "" {
+			return reading{value: b.part("FROM " + subquery(p.Clause.Query, "dbt_internal_test")).measure(p.Clause.Measure)}
+		}
+		return reading{value: b.part("").measure(enclosed(p.Clause.Query))}
 	}
 	scan := b.scan(p)
-	return reading{rows: scan.rows(), failures: scan.countIf(p.violation())}
+	r := reading{rows: scan.rows(), failures: scan.countIf(p.violation())}
+	if p.Kind == contract.AcceptedValues && p.counts(contract.Groups) {
+		r.badValues = scan.aggregate("COUNT(DISTINCT %s)", only(p.violation(), p.own.values[0]))
+	}
+	return r
 }
 
 // scan is a probe's share of the one pass over its table.
@@ -160,6 +177,10 @@ type scan struct {
 }
 
 func (b *builder) scan(p *Probe) scan {
+	if p.Kind == contract.Fresh && p.Clause.Filter != "" {
+		// Such a filter is there to prune partitions, which it does only in WHERE.
+		return scan{part: b.part(p.own.from(enclosed(p.Clause.Filter)))}
+	}
 	s := scan{part: b.part(p.own.from(enclosed(b.sharedFilter)))}
 	if b.sharedFilter == "" {
 		s.filter = enclosed(p.Clause.Filter)
@@ -191,18 +212,18 @@ func only(condition, value string) string {
 
 // violation is the condition that is true for the rows which break a row check. Unknown passes.
 func (p *Planned) violation() string {
-	if p.Kind != contract.NotNull {
+	switch {
+	case p.Clause.Rule != nil:
+		return p.ruleViolation()
+	case p.Kind != contract.NotNull:
 		return "NOT " + enclosed(p.Clause.Expression)
+	case p.Clause.IfParentPresent && p.own.holder != p.own.alias:
+		return and(p.own.values[0]+" IS NULL", p.own.holder+" IS NOT NULL")
 	}
 	if isNull := p.suite.Dialect.IsNull; isNull != nil {
 		return isNull(p.own.values[0], p.own.table)
 	}
 	return p.own.values[0] + " IS NULL"
-}
-
-// query returns the clause's own SELECT, pointed at the table.
-func (p *Planned) query() string {
-	return strings.ReplaceAll(p.Clause.Query, contract.ThisTable, p.suite.Dialect.QuotePath(p.own.table.Path))
 }
 
 // badRows returns a query that a person can paste to see what failed.
@@ -211,9 +232,11 @@ func (p *Planned) badRows() string {
 	head, filter := "SELECT "+p.own.alias+".*\n", enclosed(p.Clause.Filter)
 	switch {
 	case p.Clause.Query != "":
-		return p.query()
+		return p.Clause.Query
+	case p.Kind == contract.RowCount:
+		return "SELECT COUNT(*)\n" + p.own.from(filter)
 	case p.Kind == contract.Fresh:
-		return head + p.own.from(filter, p.timeValue()+" IS NOT NULL") + "\nORDER BY " + p.timeValue() + " DESC" + limit
+		return head + p.own.from(filter, p.timeValue()+" IS NOT NULL") + "\nORDER BY " + p.timeValue() + map[bool]string{false: " DESC"}[p.Clause.Freshness.Oldest] + limit
 	case p.Kind == contract.Unique:
 		return head + p.withKeysIn(p.repeatedKeys()) + "\nORDER BY " + strings.Join(p.own.values, ", ") + limit
 	case p.Kind == contract.ForeignKey:

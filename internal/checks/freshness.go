@@ -20,9 +20,12 @@ func (p *Planned) timeValue() string {
 
 func (b *builder) addFreshness(p *Probe) reading {
 	if p.Clause.Query != "" {
-		return reading{newest: b.part("").measure(enclosed(p.query()))}
+		return reading{newest: b.part("").measure(enclosed(p.Clause.Query))}
 	}
 	scan, value := b.scan(p), p.timeValue()
+	if p.Clause.Freshness.Oldest {
+		return reading{rows: scan.rows(), newest: scan.aggregate("MIN(%s)", value)}
+	}
 	if p.cutoff == nil {
 		return reading{rows: scan.rows(), newest: scan.aggregate("MAX(%s)", value)}
 	}
@@ -37,10 +40,10 @@ func (p *Probe) judgeFreshness(r Result, a *answer, now time.Time) (Result, *Pro
 	if future := a.count(a.future); future != nil && *future > 0 {
 		ignored = "; ignored " + count(*future, "row") + " dated in the future"
 	}
-	value := a.row.Values[a.newest.index]
+	value := a.row.Values()[a.newest.index]
 	if value == nil {
 		r.Status, r.Message = p.broken(), "no data"+ignored
-		if limits.AllowEmpty && (r.Rows == nil || *r.Rows == 0) {
+		if (limits.AllowEmpty || limits.Oldest) && (r.Rows == nil || *r.Rows == 0) {
 			r.Status, r.Message = StatusPass, "passed on zero rows, which the contract allows"
 		}
 		return r, nil
@@ -52,7 +55,7 @@ func (p *Probe) judgeFreshness(r Result, a *answer, now time.Time) (Result, *Pro
 
 	at := instant(newest, zone)
 	switch latest := now.Add(clockSkew); {
-	case !at.After(latest):
+	case !at.After(latest), limits.Oldest:
 	case p.Clause.Query != "" || p.cutoff != nil:
 		return p.Errored("the newest value is in the future, so it says nothing about the last load; check the data and its time zone"), nil
 	default:
@@ -61,7 +64,7 @@ func (p *Probe) judgeFreshness(r Result, a *answer, now time.Time) (Result, *Pro
 
 	age := max(0, now.Sub(at))
 	r.AgeSeconds = new(int64(age.Seconds()))
-	if at.Year() > 0 {
+	if at.Year() > 0 && !limits.Oldest {
 		r.Newest = &at
 	}
 	r.Status = StatusPass
@@ -74,7 +77,7 @@ func (p *Probe) judgeFreshness(r Result, a *answer, now time.Time) (Result, *Pro
 	case limits.ErrorAfter > 0:
 		limit = min(limit, limits.ErrorAfter)
 	}
-	r.Message = fmt.Sprintf("the newest value is %s old; the limit is %s", Age(age), Age(limit))
+	r.Message = fmt.Sprintf("the %s value is %s old; the limit is %s", map[bool]string{true: "oldest", false: "newest"}[limits.Oldest], Age(age), Age(limit))
 	if newest.Family == warehouse.Date {
 		r.Message += "; a date counts from its midnight in " + zone.String()
 	}

@@ -1,9 +1,11 @@
 package checks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -21,8 +23,8 @@ const TrustedKeyBroken = "the optimizer trusts this key, so other queries on the
 func (s Statement) Judge(row warehouse.Row, now time.Time) (results []Result, again []*Probe) {
 	for i, p := range s.Probes {
 		a := &answer{row: row, reading: s.readings[i]}
-		if len(row.Values) != s.width {
-			results = append(results, p.Errored(fmt.Sprintf("the warehouse answered with %d values, not %d", len(row.Values), s.width)))
+		if len(row.Values()) != s.width {
+			results = append(results, p.Errored(fmt.Sprintf("the warehouse answered with %d values, not %d", len(row.Values()), s.width)))
 			continue
 		}
 		result, next := p.judge(a, now)
@@ -44,6 +46,9 @@ func (s Statement) Judge(row warehouse.Row, now time.Time) (results []Result, ag
 
 func (p *Planned) caveats(status Status, row warehouse.Row) []string {
 	caveats := contract.Union(p.own.table.Caveats, row.Caveats)
+	if p.own.table.Elsewhere != "" {
+		caveats = append(caveats, p.own.table.Elsewhere)
+	}
 	if p.parent.table != nil {
 		for _, caveat := range p.parent.table.Caveats {
 			caveats = append(caveats, "on "+p.parent.table.Path.String()+", "+caveat)
@@ -66,7 +71,7 @@ func (a *answer) count(place *slot) *int64 {
 	if place == nil {
 		return nil
 	}
-	switch value := a.row.Values[place.index].(type) {
+	switch value := a.row.Values()[place.index].(type) {
 	case int64:
 		return &value
 	case float64:
@@ -83,6 +88,8 @@ func (p *Probe) judge(a *answer, now time.Time) (Result, *Probe) {
 	switch {
 	case p.Kind == contract.Fresh:
 		return p.judgeFreshness(r, a, now)
+	case a.value != nil:
+		return p.judgeNumber(r, a.row.Values()[a.value.index]), nil
 	case p.screenedRows != nil:
 		r.Rows = p.screenedRows
 	case a.distinct != nil:
@@ -92,12 +99,22 @@ func (p *Probe) judge(a *answer, now time.Time) (Result, *Probe) {
 		}
 		r.Failures, r.RepeatedKeys = new(int64), new(int64)
 	}
-	r.Status, r.Message = p.broken(), p.finding(r)
-	if *r.Failures == 0 {
-		r.Status, r.Message = StatusPass, count(*r.Rows, "row")+" checked"
-		if *r.Rows == 0 {
-			r.Message = "passed on zero rows"
-		}
+	groups := cmp.Or(r.RepeatedKeys, a.count(a.badValues), r.Failures)
+	status, threshold := p.verdict(measured{value: big.NewRat(*r.Failures, 1), groups: *groups, rows: *r.Rows})
+	r.Status, r.Message = status, p.finding(r)
+	if a.badValues != nil {
+		r.Message += ", with " + count(*groups, "distinct value")
+	}
+	switch {
+	case status.Broken() && threshold.String() != contract.AnyFailure().String():
+		r.Message += "; that " + threshold.String()
+	case status.Broken():
+	case *r.Failures > 0:
+		r.Message += ", which the contract allows"
+	case *r.Rows == 0:
+		r.Message = "passed on zero rows"
+	default:
+		r.Message = count(*r.Rows, "row") + " checked"
 	}
 	return r, nil
 }
@@ -105,6 +122,8 @@ func (p *Probe) judge(a *answer, now time.Time) (Result, *Probe) {
 func (p *Planned) finding(r Result) string {
 	share := humanize.Comma(*r.Failures) + " of " + count(*r.Rows, "row")
 	switch p.Kind {
+	case contract.AcceptedValues:
+		return "a value that isn't listed in " + share
 	case contract.NotNull:
 		return "NULL in " + share
 	case contract.Unique:

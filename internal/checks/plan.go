@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -25,11 +27,11 @@ func Requests(suites []*Suite) []warehouse.Request {
 	}
 	for _, s := range suites {
 		for _, check := range s.Checks {
-			if check.Clause.Untestable != "" {
+			if check.Clause.Untestable != "" || s.Contract.NoTable != "" {
 				continue
 			}
 			request := need(s.Contract.Table)
-			if check.Kind == contract.Check && check.Fault == "" {
+			if check.Kind == contract.Check && check.Fault == "" && check.Clause.Rule == nil {
 				request.Conditions = append(request.Conditions, check.Clause.Expression)
 			}
 			if check.Clause.Parent != nil {
@@ -58,6 +60,10 @@ func Plan(s *Suite, catalog Catalog) []*Planned {
 			p.Coverage, p.Reason = Untestable, check.Clause.Untestable
 			continue
 		}
+		if i := slices.IndexFunc(check.Clause.Columns, func(n contract.Name) bool { return isOpaque(s.Dialect, catalog[s.Contract.Table], n) }); i >= 0 {
+			p.Coverage, p.Reason = Untestable, "the catalog doesn't describe the fields inside "+check.Clause.Columns[i].Text+"'s column; test it with SQL"
+			continue
+		}
 		p.Coverage = Tested
 		if err := p.resolve(catalog); err != nil && p.Fault == "" {
 			p.Fault = err.Error()
@@ -66,7 +72,8 @@ func Plan(s *Suite, catalog Catalog) []*Planned {
 			p.Reason = "cannot be tested yet: " + p.Fault
 			continue
 		}
-		p.Table = p.own.table.Path.String()
+		p.Table = cmp.Or(p.own.table.Path.String(), p.Table)
+		p.fillPlaceholders()
 		p.cover()
 	}
 	return plan
@@ -74,6 +81,10 @@ func Plan(s *Suite, catalog Catalog) []*Planned {
 
 func (p *Planned) resolve(catalog Catalog) (err error) {
 	d, table := p.suite.Dialect, catalog[p.suite.Contract.Table]
+	if p.suite.Contract.NoTable != "" {
+		p.own.table = &warehouse.Table{}
+		return nil
+	}
 	if p.Kind == contract.Schema && table != nil && table.Err == nil {
 		// For this check alone, a missing table is a finding.
 		p.own.table = table
@@ -82,7 +93,7 @@ func (p *Planned) resolve(catalog Catalog) (err error) {
 	if p.own, err = selectColumns(d, table, p.Clause.Columns, "t"); err != nil {
 		return err
 	}
-	if p.Kind == contract.Check {
+	if p.Kind == contract.Check && p.Clause.Rule == nil {
 		// The expression names its own columns, at the level of the table's rows.
 		p.own.unnests = nil
 	}
@@ -104,6 +115,20 @@ func (p *Planned) resolve(catalog Catalog) (err error) {
 	return nil
 }
 
+// fillPlaceholders writes the resolved names into the clause's own SQL.
+func (p *Planned) fillPlaceholders() {
+	d, path := p.suite.Dialect, p.own.table.Path
+	if len(path) == 0 {
+		return
+	}
+	pairs := []string{tableWord, d.QuotePath(path), schemaWord + ".", strings.TrimPrefix(d.QuotePath(path[:len(path)-1])+".", "."), databaseWord, d.Quote(path[0])}
+	if len(p.own.names) > 0 {
+		pairs = append(pairs, columnWord, d.QuotePath(strings.Split(p.own.names[0], ".")))
+	}
+	fill := strings.NewReplacer(pairs...).Replace
+	p.Clause.Query, p.Clause.Expression, p.Clause.Filter = fill(p.Clause.Query), fill(p.Clause.Expression), fill(p.Clause.Filter)
+}
+
 // cover looks for proof in the catalog, and says what it found.
 func (p *Planned) cover() {
 	table := p.own.table
@@ -114,12 +139,19 @@ func (p *Planned) cover() {
 	case p.Kind == contract.Fresh:
 		p.Reason = "no warehouse enforces freshness"
 		return
+	case p.Kind == contract.SQL, p.Kind == contract.RowCount, p.Clause.Rule != nil:
+		p.Reason = "only a query can tell"
+		return
 	case table.Assumed != "":
 		p.Reason = "assumed: " + table.Assumed
 	case strings.HasSuffix(table.Kind, "view") && len(table.Constraints) == 0:
 		p.Reason = "a " + table.Kind + " has no constraints"
 	default:
 		p.Reason = "the " + table.Kind + " has no such constraint"
+	}
+	// A constraint proves that there are no failures, which an odd threshold may not accept.
+	if status, _ := p.verdict(measured{value: new(big.Rat)}); status != StatusPass {
+		return
 	}
 	for _, constraint := range table.Constraints {
 		if !p.promisesSameAs(constraint) {
@@ -177,7 +209,7 @@ func (p *Planned) Settle(insist bool) (Result, *Probe) {
 	case p.Kind == contract.Schema:
 		return p.judgeSchema(), nil
 	case p.Coverage == Enforced && !insist:
-		return Result{Summary: p.Summary, Status: StatusEnforced, Evidence: Evidence{Message: p.Reason}}, nil
+		return Result{Summary: p.Summary, Status: StatusEnforced, Evidence: Evidence{Message: strings.TrimSuffix(p.Reason+"; "+p.own.table.Elsewhere, "; ")}}, nil
 	}
 	return Result{}, &Probe{Planned: p}
 }

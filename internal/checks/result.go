@@ -49,7 +49,10 @@ type Evidence struct {
 	RepeatedKeys *int64     `json:"repeated_keys,omitempty"`
 	Newest       *time.Time `json:"newest,omitempty"`
 	AgeSeconds   *int64     `json:"age_seconds,omitempty"`
-	Message      string     `json:"message"`
+	// Value is the number that a row count or a query gave.
+	Value   *float64 `json:"value,omitempty"`
+	Sample  *Sample  `json:"sample,omitempty"`
+	Message string   `json:"message"`
 	// Query shows the bad rows.
 	Query string `json:"query,omitempty"`
 	// QueryID is the warehouse's name for the query or job that measured it.

@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
@@ -39,13 +40,16 @@ func schemaDifferences(d *warehouse.Dialect, c *contract.Contract, table *wareho
 	declared := map[string]bool{}
 	for _, column := range c.Columns {
 		path := findColumn(d, table, column.Name)
+		if path == nil && isOpaque(d, table, column.Name) {
+			continue
+		}
 		if path == nil {
 			differences = append(differences, "missing column "+missingColumn(table, column.Name))
 			continue
 		}
 		declared[path[0].Name] = true
 		if actual := path[len(path)-1]; !hasType(d, actual, column) {
-			differences = append(differences, fmt.Sprintf("%s is %s, not %s", column.Name.Text, actual.Type.Spelling, column.Type))
+			differences = append(differences, fmt.Sprintf("%s is %s, not %s", column.Name.Text, actual.Type.Spelling, cmp.Or(column.Type, column.Logical)))
 		}
 	}
 	for _, column := range table.Columns {
@@ -57,9 +61,27 @@ func schemaDifferences(d *warehouse.Dialect, c *contract.Contract, table *wareho
 }
 
 func hasType(d *warehouse.Dialect, actual warehouse.Column, declared contract.Column) bool {
-	if declared.Type == "" {
-		return true
-	}
 	want := d.ParseType(declared.Type)
+	// A physical type may be another platform's. Where this one doesn't know it, the logical type decides.
+	if declared.Type == "" || declared.Logical != "" && want.Family == "" && !want.Accepts(actual.Type) {
+		return isLogically(declared.Logical, actual.Type)
+	}
 	return want.Accepts(actual.Type) || actual.Domain != "" && want.Accepts(d.ParseType(actual.Domain))
+}
+
+// isLogically takes a type of no family, such as UUID or JSON, for any kind of text or nested value.
+func isLogically(logical string, t warehouse.Type) bool {
+	families, known := map[string][]warehouse.Family{
+		"string":    {warehouse.Text, ""},
+		"integer":   {warehouse.Integer},
+		"number":    {warehouse.Integer, warehouse.Number},
+		"boolean":   {warehouse.Boolean},
+		"date":      {warehouse.Date, warehouse.Zoneless, warehouse.Zoned},
+		"timestamp": {warehouse.Zoneless, warehouse.Zoned},
+		"time":      {warehouse.Clock},
+		"object":    {warehouse.Struct, ""},
+		"array":     {warehouse.Array, ""},
+	}[logical]
+	wholeDecimal := t.Family == warehouse.Number && len(t.Args) == 2 && t.Args[1] == "0"
+	return !known || slices.Contains(families, t.Family) || logical == "integer" && wholeDecimal
 }

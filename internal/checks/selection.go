@@ -21,7 +21,9 @@ type selection struct {
 	unnests []string
 	// names are the stored spellings, and values the qualified SQL.
 	names, values []string
-	types         []warehouse.Type
+	// holder is the struct that the last value is a field of, or the row.
+	holder string
+	types  []warehouse.Type
 }
 
 func selectColumns(d *warehouse.Dialect, table *warehouse.Table, names []contract.Name, alias string) (selection, error) {
@@ -52,6 +54,10 @@ func (s *selection) unusedName(name string) string {
 }
 
 func (s *selection) add(name contract.Name) error {
+	if name.SQL {
+		s.names, s.values, s.types = append(s.names, enclosed(name.Text)), append(s.values, enclosed(name.Text)), append(s.types, warehouse.Type{})
+		return nil
+	}
 	path := findColumn(s.dialect, s.table, name)
 	if path == nil {
 		return fmt.Errorf("%s has no column %s", s.table.Path, missingColumn(s.table, name))
@@ -59,6 +65,7 @@ func (s *selection) add(name contract.Name) error {
 	value, depth := s.alias, 0
 	var stored []string
 	for i, step := range path {
+		s.holder = value
 		value += "." + s.dialect.Quote(step.Name)
 		stored = append(stored, step.Name)
 		if i == len(path)-1 || step.Type.Family != warehouse.Array {
@@ -106,6 +113,24 @@ func findColumn(d *warehouse.Dialect, table *warehouse.Table, name contract.Name
 		columns = t.Fields
 	}
 	return path
+}
+
+// isOpaque reports whether a dotted name reaches into a column, such as JSON, whose fields the catalog doesn't list.
+func isOpaque(d *warehouse.Dialect, table *warehouse.Table, name contract.Name) bool {
+	dot := strings.LastIndex(name.Text, ".")
+	if table == nil || name.SQL || dot < 0 || findColumn(d, table, name) != nil {
+		return false
+	}
+	holder := contract.Name{Text: name.Text[:dot]}
+	path := findColumn(d, table, holder)
+	if path == nil {
+		return isOpaque(d, table, holder)
+	}
+	t := path[len(path)-1].Type
+	if t.Family == warehouse.Array && len(t.Fields) == 1 {
+		t = t.Fields[0].Type
+	}
+	return len(t.Fields) == 0 && slices.Contains([]warehouse.Family{"", warehouse.Struct, warehouse.Array}, t.Family)
 }
 
 func missingColumn(table *warehouse.Table, name contract.Name) string {

@@ -71,6 +71,8 @@ type Check struct {
 	Clause contract.Clause
 	// Fault says why the check cannot run as it is written.
 	Fault string
+	// pattern is its rule's, in portable form.
+	pattern string
 }
 
 // NewSuite lists a contract's distinct checks, its schema check first.
@@ -81,7 +83,11 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 	places := map[string]int{}
 	for _, clause := range slices.Insert(slices.Clone(c.Clauses), 0, schema) {
 		clause.Severity = cmp.Or(clause.Severity, c.Severity, contract.Error)
-		clause.Untestable = cmp.Or(c.NoTable, clause.Untestable)
+		clause.Thresholds = settled(clause)
+		// A query that dbt has compiled names its own tables.
+		if clause.Measure == "" {
+			clause.Untestable = cmp.Or(c.NoTable, clause.Untestable)
+		}
 		id, source := s.checkID(table, clause), clause.Origin+" at "+clause.Pos.String()
 		if i, seen := places[id]; seen {
 			s.Checks[i].absorb(clause, source)
@@ -105,6 +111,9 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
 	d := s.Dialect
 	stored := func(column contract.Name) string {
+		if column.SQL {
+			return d.Normalize(column.Text)
+		}
 		if d.IgnoresCase {
 			return strings.ToLower(column.Text)
 		}
@@ -122,7 +131,14 @@ func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
 		parent = d.Path(clause.Parent.Table)
 	}
 	slices.Sort(columns)
-	return digest(s.Warehouse, table, clause.Kind, columns, parent, d.Normalize(clause.Expression), d.Normalize(clause.Query), d.Normalize(clause.Filter))
+	parts := []any{s.Warehouse, table, clause.Kind, columns, parent, d.Normalize(clause.Expression), d.Normalize(clause.Query), d.Normalize(clause.Filter)}
+	if rule := clause.Rule; rule != nil {
+		parts = append(parts, rule.String(), fmt.Sprint(len(rule.Values), rule.Escaped))
+	}
+	if oldest := clause.Freshness != nil && clause.Freshness.Oldest; oldest || clause.IfParentPresent || clause.Measure != "" {
+		parts = append(parts, fmt.Sprint(oldest, clause.IfParentPresent), d.Normalize(clause.Measure))
+	}
+	return digest(parts...)
 }
 
 func digest(parts ...any) string {
@@ -134,6 +150,10 @@ func digest(parts ...any) string {
 func (c *Check) absorb(twin contract.Clause, source string) {
 	c.Sources = contract.Union(c.Sources, []string{source})
 	c.Clause.InDDL = c.Clause.InDDL || twin.InDDL
+	c.Clause.Thresholds = append(c.Clause.Thresholds, twin.Thresholds...)
+	if twin.Schedule != c.Clause.Schedule {
+		c.Clause.Schedule = ""
+	}
 	if twin.Severity == contract.Error {
 		c.Severity, c.Clause.Severity = contract.Error, contract.Error
 	}
@@ -141,36 +161,8 @@ func (c *Check) absorb(twin contract.Clause, source string) {
 		shorter := func(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 		c.Clause.Freshness = &contract.Freshness{
 			WarnAfter: shorter(own.WarnAfter, other.WarnAfter), ErrorAfter: shorter(own.ErrorAfter, other.ErrorAfter),
-			Zone: cmp.Or(own.Zone, other.Zone), AllowEmpty: own.AllowEmpty && other.AllowEmpty,
+			Zone: cmp.Or(own.Zone, other.Zone), AllowEmpty: own.AllowEmpty && other.AllowEmpty, Oldest: own.Oldest,
 		}
-	}
-}
-
-// cleanSQL proves that each fragment keeps to its place, and strips its comments.
-func (c *Check) cleanSQL(d *warehouse.Dialect) {
-	if c.Clause.Untestable != "" {
-		return
-	}
-	clean := func(what string, sql *string, parse func(string) (string, error)) {
-		if *sql == "" {
-			return
-		}
-		const placeholder = "contractd_this_table"
-		cleaned, err := parse(strings.ReplaceAll(*sql, contract.ThisTable, placeholder))
-		if err != nil {
-			c.Fault = fmt.Sprintf("the %s cannot be run: %v", what, err)
-			return
-		}
-		*sql = strings.ReplaceAll(cleaned, placeholder, contract.ThisTable)
-	}
-	clean("expression", &c.Clause.Expression, d.Expression)
-	clean("filter", &c.Clause.Filter, d.Expression)
-	clean("query", &c.Clause.Query, d.Query)
-	if parent := c.Clause.Parent; parent != nil && len(parent.Columns) > 0 && len(parent.Columns) != len(c.Columns) {
-		c.Fault = fmt.Sprintf("the key has %s but its target has %d; list as many in both", count(len(c.Columns), "column"), len(parent.Columns))
-	}
-	if c.Kind == contract.Check && c.Clause.Expression == "" {
-		c.Fault = "the expression is empty"
 	}
 }
 

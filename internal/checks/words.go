@@ -14,16 +14,24 @@ import (
 
 // describe names a clause in one line.
 func describe(d *warehouse.Dialect, clause contract.Clause) string {
-	columns := strings.Join(contract.Texts(clause.Columns), ", ")
-	text := string(clause.Kind)
-	switch clause.Kind {
-	case contract.Schema:
-	case contract.Check, contract.Other:
-		text += " (" + cmp.Or(clause.Expression, columns) + ")"
-	case contract.Fresh:
-		text += " (" + cmp.Or(columns, clause.Expression, clause.Query, "no column") + ")"
+	var names []string
+	for _, name := range clause.Columns {
+		names = append(names, name.Text)
+	}
+	columns, text := strings.Join(names, ", "), string(clause.Kind)
+	if clause.Freshness != nil && clause.Freshness.Oldest {
+		text = "retention"
+	}
+	switch {
+	case clause.Kind == contract.Schema, clause.Kind == contract.RowCount:
+	case clause.Rule != nil:
+		text += " (" + columns + ": " + clause.Rule.String() + ")"
+	case clause.Kind == contract.Other && columns != "" && clause.Expression != "":
+		text += " (" + columns + ": " + clause.Expression + ")"
+	case clause.Kind == contract.Check, clause.Kind == contract.Other, clause.Kind == contract.SQL:
+		text += " (" + cmp.Or(clause.Title, clause.Expression, clause.Query, columns) + ")"
 	default:
-		text += " (" + columns + ")"
+		text += " (" + cmp.Or(columns, clause.Expression, clause.Query, "no column") + ")"
 	}
 	if parent := clause.Parent; parent != nil {
 		text += " → " + d.Path(parent.Table).String()
@@ -34,7 +42,12 @@ func describe(d *warehouse.Dialect, clause contract.Clause) string {
 	if clause.Filter != "" {
 		text += " where " + clause.Filter
 	}
-	return text
+	text = strings.NewReplacer(tableWord, "{table}", columnWord, "{column}", schemaWord, "{schema}", databaseWord, "{database}").Replace(text)
+	const longest = 200
+	if runes := []rune(strings.Join(strings.Fields(text), " ")); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return strings.Join(strings.Fields(text), " ")
 }
 
 // count writes "1 row" or "1,200 rows".

@@ -17,7 +17,7 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-var errNoConfig = errors.New("there is no contractd.yaml here; name a config with -c FILE, or try: contractd demo")
+var errNoConfig = errors.New("there is no contractd.yaml here; write one with contractd init, name one with -c FILE, or try contractd demo")
 
 // findConfig returns the config's path, or "" if none was named and there is none here.
 func (a *app) findConfig() string {
@@ -109,7 +109,7 @@ func (a *app) pick(p *project.Project, s selection, built []string) ([]*checks.S
 	picked, unmatched := p.Pick(parsed, built)
 	switch {
 	case len(p.Suites) == 0:
-		return nil, unchecked(errors.New("nothing to check: the files hold no contract, constraint or freshness rule"))
+		return nil, unchecked(errors.New("nothing to check: the files hold no contract, constraint, test or freshness rule"))
 	case len(picked) == 0 && len(unmatched) == 0:
 		return nil, unchecked(errNothingBuilt)
 	case len(picked) == 0:

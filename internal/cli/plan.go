@@ -60,7 +60,7 @@ what dbt's own DDL would have that platform enforce.`,
 }
 
 func makePlan(ctx context.Context, p *project.Project, suites []*checks.Suite, offline, all bool) (report.Plan, error) {
-	plan := report.Plan{Assumed: offline, Checks: []checks.Summary{}, Statements: []report.Statement{}}
+	plan := report.Plan{Assumed: offline, DisabledTests: p.DisabledTests, Checks: []checks.Summary{}, Statements: []report.Statement{}}
 	groups := runner.ByWarehouse(suites)
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		w := p.Runner.Warehouses[name]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/project"
 )
@@ -36,7 +37,7 @@ func sourceFlags(cmd *cobra.Command) *sourceOptions {
 func (a *app) readProject(paths []string, o *sourceOptions, needs config.Needs, problems *problem.List) (p *project.Project, offline bool, err error) {
 	var sources []config.Source
 	for _, path := range paths {
-		sources = append(sources, config.Source{Path: path, Pos: problem.Pos{File: path}, Home: contract.Table{Schema: contract.ParseName(o.schema)}})
+		sources = append(sources, config.Source{Path: path, Pos: problem.Pos{File: path}, Target: dbt.Target{Home: contract.Table{Schema: contract.ParseName(o.schema)}}})
 	}
 	if len(paths) > 0 && (o.platform != "" || a.findConfig() == "") {
 		p, err = project.LoadOffline(&config.Config{Sources: sources}, o.platform, problems)
@@ -75,11 +76,14 @@ func assign(sources []config.Source, cfg *config.Config, wanted string) error {
 	}
 	for i := range sources {
 		sources[i].Warehouse = wanted
+		target := cfg.TargetOf(wanted)
 		for _, own := range cfg.Sources {
 			if own.Warehouse == wanted {
-				sources[i].Home = sources[i].Home.Within(own.Home)
+				target, sources[i].Server, sources[i].SkipTests = own.Target, own.Server, own.SkipTests
 			}
 		}
+		target.Home = sources[i].Target.Home.Within(target.Home)
+		sources[i].Target = target
 	}
 	return nil
 }

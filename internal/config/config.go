@@ -10,6 +10,7 @@ import (
 
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/document"
 	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/selector"
@@ -28,7 +29,9 @@ type Config struct {
 	Alerts     Alerts
 	Daemon     Daemon
 
-	secrets []string
+	secrets  []string
+	allowEnv []string
+	needs    Needs
 }
 
 // Source is an entry under contracts.
@@ -36,9 +39,13 @@ type Source struct {
 	Path      string
 	Pos       problem.Pos
 	Warehouse string
-	// Home is the database and schema of the tables whose files name none.
-	Home     contract.Table
-	Schedule string
+	// Target has the database and schema of the tables whose files name none.
+	Target dbt.Target
+	// Server picks among an ODCS file's servers.
+	Server    string
+	SkipTests bool
+	Samples   int
+	Schedule  string
 }
 
 // Override gives settings to the contracts that it selects.
@@ -81,12 +88,14 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 	}
 	c := &Config{
 		Path:     path,
+		needs:    needs,
+		allowEnv: root.Get("allow_env").Words(),
 		Schedule: cmp.Or(contract.ReadSchedule(root.Get("schedule")), "@hourly"),
 		Zone:     root.Get("timezone").Zone(time.UTC),
 	}
 	c.readStore(root.Get("store"))
-	c.readWarehouses(root.Require("warehouses", "name at least one, such as warehouses: {main: {type: duckdb, path: shop.duckdb}}"), wiring.Platforms)
-	c.readSources(root.Require("contracts", "list at least one path, such as contracts: [{path: target/manifest.json}]"))
+	c.readWarehouses(root.Require("warehouses", "name at least one, such as warehouses: {main: {type: duckdb, path: shop.duckdb}}"), wiring.Platforms, problems)
+	c.readSources(root, root.Require("contracts", "list at least one path, such as contracts: [{path: target/manifest.json}]"))
 	c.readOverrides(root.Get("overrides"))
 	c.readAlerts(root.Get("alerts"), wiring.Channels)
 	c.readDaemon(root)
@@ -106,7 +115,8 @@ func (c *Config) resolve(path string) string {
 	return filepath.Join(filepath.Dir(c.Path), path)
 }
 
-func (c *Config) readSources(list *document.Value) {
+func (c *Config) readSources(root, list *document.Value) {
+	withTests, samples := root.Get("dbt_tests").Bool(true), root.Get("samples").Int(0, 0, warehouse.MaxRows)
 	if list.IsList() && len(list.Items()) == 0 {
 		list.Errorf("contracts is empty; list at least one path")
 	}
@@ -120,9 +130,15 @@ func (c *Config) readSources(list *document.Value) {
 			Path:      c.resolve(path.Word()),
 			Pos:       document.First(path, entry).Pos,
 			Warehouse: c.warehouseOf(entry, fields.Get("warehouse")),
-			Home:      contract.Table{Database: contract.ParseName(fields.Get("database").Word()), Schema: contract.ParseName(fields.Get("schema").Word())},
+			Server:    fields.Get("server").Word(),
+			SkipTests: !fields.Get("dbt_tests").Bool(withTests),
+			Samples:   fields.Get("samples").Int(samples, 0, warehouse.MaxRows),
 			Schedule:  contract.ReadSchedule(fields.Get("schedule")),
 		}
+		source.Target = c.TargetOf(source.Warehouse)
+		t, customSchemas := &source.Target, fields.Get("custom_schemas").Choice("way with custom schemas", "append", "replace")
+		t.Home = contract.Table{Database: contract.ParseName(fields.Get("database").Word()), Schema: contract.ParseName(fields.Get("schema").Word())}.Within(t.Home)
+		t.Name, t.AppendsSchema, t.ReplacesSchema = cmp.Or(fields.Get("target").Word(), t.Name), customSchemas == "append", customSchemas == "replace"
 		if fields.RejectUnknown(); path.Word() != "" {
 			c.Sources = append(c.Sources, source)
 		}
@@ -132,7 +148,11 @@ func (c *Config) readSources(list *document.Value) {
 func (c *Config) readOverrides(list *document.Value) {
 	for _, entry := range list.Items() {
 		selection := readSelector(entry.Require("select", "say which contracts it is for, such as select: tag:hourly"))
-		if settings := contract.ReadSettings(entry); selection != nil {
+		settings := contract.ReadSettings(entry)
+		if samples := entry.Get("samples"); samples.IsSet() {
+			settings.Samples = new(samples.Int(0, 0, warehouse.MaxRows))
+		}
+		if selection != nil {
 			c.Overrides = append(c.Overrides, Override{Select: selection, Pos: entry.Pos, Settings: settings})
 		}
 		entry.RejectUnknown()

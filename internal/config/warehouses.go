@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -14,9 +16,11 @@ type Warehouse struct {
 	Platform warehouse.Platform
 	Limits   warehouse.Limits
 	Open     warehouse.Opener
+	// Target is what its dbt profile says, if it has one.
+	Target dbt.Target
 }
 
-func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.Platform) {
+func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.Platform, problems *problem.List) {
 	var types []string
 	for _, platform := range platforms {
 		types = append(types, platform.Name)
@@ -25,8 +29,8 @@ func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.P
 		entries.Errorf("warehouses is empty; name at least one")
 	}
 	for _, entry := range entries.Entries() {
-		v := entry.Value
-		w := Warehouse{Name: entry.Key, Limits: warehouse.Limits{
+		v, target := c.withProfile(entry.Value, platforms, problems)
+		w := Warehouse{Name: entry.Key, Target: target, Limits: warehouse.Limits{
 			Timeout:     v.Get("timeout").Duration(5 * time.Minute),
 			LockTimeout: v.Get("lock_timeout").Duration(10 * time.Second),
 			Concurrency: v.Get("concurrency").Int(4, 1, 64),
@@ -35,12 +39,20 @@ func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.P
 		if i := slices.Index(types, kind.Choice("warehouse type", types...)); i >= 0 && platforms[i].Configure == nil {
 			kind.Errorf("%s is not supported yet as a warehouse; contractd plan --platform %[1]s shows what it would enforce", types[i])
 		} else if i >= 0 {
-			w.Platform = platforms[i]
+			w.Platform, w.Target.Type = platforms[i], types[i]
 			w.Open = w.Platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
 			v.RejectUnknown()
 		}
 		c.Warehouses = append(c.Warehouses, w)
 	}
+}
+
+// TargetOf returns the dbt target of the named warehouse.
+func (c *Config) TargetOf(name string) dbt.Target {
+	if i := slices.IndexFunc(c.Warehouses, func(w Warehouse) bool { return w.Name == name }); i >= 0 {
+		return c.Warehouses[i].Target
+	}
+	return dbt.Target{}
 }
 
 // warehouseOf returns the warehouse that an entry names, or the only one.

@@ -173,7 +173,7 @@ func testBigQueryFaults(s *site, rig *bigqueryrig.Rig) {
 		{"failed job", func() { rig.FailJob("jobBackendError", 2) }},
 	} {
 		fault.cause()
-		if answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed")); err != nil || answer.Values[0] != int64(2) {
+		if answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed")); err != nil || answer.Values()[0] != int64(2) {
 			s.t.Errorf("%s: got %v, %v", fault.name, answer, err)
 		}
 	}

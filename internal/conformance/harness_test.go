@@ -219,7 +219,7 @@ func (r ran) ask(sql string) any {
 	if err != nil {
 		r.t.Fatalf("%v in:\n%s", err, sql)
 	}
-	return answer.Values[0]
+	return answer.Values()[0]
 }
 
 // quoted writes a name that keeps its letter case.

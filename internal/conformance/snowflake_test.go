@@ -167,7 +167,7 @@ func testSnowflakeFaults(s *site, rig *snowflakerig.Rig) {
 		"passing failure": func() { rig.FailQuery("COUNT", 603, "XX000", "SQL execution internal error", 2) },
 	} {
 		fault()
-		if answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed")); err != nil || answer.Values[0] != int64(2) {
+		if answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed")); err != nil || answer.Values()[0] != int64(2) {
 			s.t.Errorf("%s: got %v, %v", name, answer, err)
 		}
 	}

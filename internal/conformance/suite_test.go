@@ -30,6 +30,12 @@ func conform(t *testing.T, tg target) {
 		"freshness":               testFreshness,
 		"freshness in the future": testFutureValues,
 		"source freshness":        testSourceFreshness,
+		"dbt and ODCS agree":      testSameRulesInBothFormats,
+		"dbt tests":               testDbtTests,
+		"ODCS rules":              testODCSRules,
+		"patterns":                testPatterns,
+		"samples":                 testSamples,
+		"modifiers":               testModifiers,
 		"self-test":               testSelfTest,
 		"random tables":           testRandomTables,
 	} {

@@ -17,6 +17,8 @@ type Contract struct {
 	Table Table
 	// NoTable says why there is no table to test, as with an ephemeral model.
 	NoTable string
+	// Stated means that it is a contract in its own right, even if it promises only that the table exists.
+	Stated bool
 	// Closed means that a column which isn't declared breaks the contract.
 	Closed bool
 	// Materialization is dbt's, where known.
@@ -32,6 +34,9 @@ type Contract struct {
 
 	// Schedule is cron text, empty for the default.
 	Schedule string
+	// Samples is how many failing rows to keep. Personal forbids any, whatever the column.
+	Samples  int
+	Personal bool
 	// OpenAfter is how many failures in a row open an incident, zero for the default.
 	OpenAfter int
 	// Severity is that of the clauses which state none.
@@ -40,33 +45,42 @@ type Contract struct {
 
 // Promises reports whether there is anything to verify. Described columns alone are documentation.
 func (c *Contract) Promises() bool {
-	return c.Closed || len(c.Clauses) > 0 || slices.ContainsFunc(c.Columns, func(column Column) bool { return column.Type != "" })
+	return c.Stated || c.Closed || len(c.Clauses) > 0 || slices.ContainsFunc(c.Columns, func(column Column) bool { return column.Type+column.Logical != "" })
 }
 
 // Column is a declared column.
 type Column struct {
 	Name Name
 	// Type is as the contract spells it, empty if it names none.
-	Type   string
-	Owners []string
-	Pos    problem.Pos
+	Type string
+	// Logical is a loose type such as "number", for formats that have one.
+	Logical string
+	// Personal keeps its values out of samples.
+	Personal bool
+	Owners   []string
+	Pos      problem.Pos
 }
 
 // SameAs reports whether two declarations promise the same.
-func (c Column) SameAs(other Column) bool { return c.Name == other.Name && c.Type == other.Type }
+func (c Column) SameAs(other Column) bool {
+	return c.Name == other.Name && c.Type == other.Type && c.Logical == other.Logical && c.Personal == other.Personal
+}
 
 // Kind is what a clause measures.
 type Kind string
 
 // The kinds of clause.
 const (
-	Schema     Kind = "schema"
-	NotNull    Kind = "not_null"
-	Unique     Kind = "unique"
-	ForeignKey Kind = "foreign_key"
-	Check      Kind = "check"
-	Fresh      Kind = "freshness"
-	Other      Kind = "other"
+	Schema         Kind = "schema"
+	NotNull        Kind = "not_null"
+	Unique         Kind = "unique"
+	ForeignKey     Kind = "foreign_key"
+	Check          Kind = "check"
+	AcceptedValues Kind = "accepted_values"
+	RowCount       Kind = "row_count"
+	SQL            Kind = "sql"
+	Fresh          Kind = "freshness"
+	Other          Kind = "other"
 )
 
 // Severity says what breaking a clause amounts to.
@@ -85,8 +99,19 @@ type Clause struct {
 	// Expression is SQL: a check's condition, or the time that freshness looks at.
 	// For Other it is the rule's own words.
 	Expression string
-	// Query is a whole SELECT that gives the value to judge. It may hold ThisTable.
+	// Query is a whole SELECT that gives the value to judge. It may hold the placeholders below.
 	Query string
+	// Measure is set if Query selects bad rows instead. It is the aggregate that counts them.
+	Measure string
+	// Title names a query for people.
+	Title string
+	// Rule is a condition on the one column, in place of an Expression.
+	Rule *Rule
+	// IfParentPresent spares a nested field in the rows where its struct is NULL.
+	IfParentPresent bool
+	Thresholds      []Threshold
+	// Schedule is cron text, if the clause has its own.
+	Schedule string
 	// Filter is an SQL condition that limits the rows.
 	Filter    string
 	Parent    *Parent
@@ -101,8 +126,13 @@ type Clause struct {
 	Pos    problem.Pos
 }
 
-// ThisTable stands for the contract's table in a Query.
-const ThisTable = "{{ this }}"
+// The placeholders in a clause's SQL: the table, the clause's column, and the table's schema and database.
+const (
+	ThisTable    = "{{ this }}"
+	ThisColumn   = "{{ this.column }}"
+	ThisSchema   = "{{ this.schema }}"
+	ThisDatabase = "{{ this.database }}"
+)
 
 // Parent is the target of a foreign key. With no columns, it is the table's primary key.
 type Parent struct {
@@ -116,6 +146,8 @@ type Freshness struct {
 	// Zone is that of values which carry none. Nil means UTC.
 	Zone       *time.Location
 	AllowEmpty bool
+	// Oldest turns it into retention: the limits apply to the oldest value.
+	Oldest bool
 }
 
 // PrimaryKey returns the clauses that a primary key stands for. They are kept

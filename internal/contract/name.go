@@ -9,6 +9,8 @@ import (
 type Name struct {
 	Text   string
 	Quoted bool
+	// SQL means that Text is an expression, which dbt allows where a test takes a column.
+	SQL bool
 }
 
 // Table names a table. Empty parts are the connection's defaults.
@@ -37,11 +39,13 @@ func (t Table) Within(home Table) Table {
 	return t
 }
 
-// Texts returns the names as the contract spells them. It is never nil.
+// Texts returns the names as the contract spells them, leaving out expressions. It is never nil.
 func Texts(names []Name) []string {
-	texts := make([]string, len(names))
-	for i, name := range names {
-		texts[i] = name.Text
+	texts := []string{}
+	for _, name := range names {
+		if !name.SQL {
+			texts = append(texts, name.Text)
+		}
 	}
 	return texts
 }

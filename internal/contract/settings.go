@@ -2,7 +2,9 @@ package contract
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/contractd/contractd/internal/document"
@@ -15,6 +17,8 @@ type Settings struct {
 	Schedule  string
 	Severity  Severity
 	OpenAfter int
+	// Samples is read from the config alone: a contract can't ask for rows to be kept.
+	Samples   *int
 	Freshness *Clause
 }
 
@@ -102,13 +106,24 @@ func (s Settings) Apply(c *Contract) {
 	c.Schedule = cmp.Or(s.Schedule, c.Schedule)
 	c.Severity = cmp.Or(s.Severity, c.Severity)
 	c.OpenAfter = cmp.Or(s.OpenAfter, c.OpenAfter)
+	if s.Samples != nil {
+		c.Samples = *s.Samples
+	}
 	if s.Freshness == nil {
 		return
 	}
-	// A setting replaces an earlier one, and any other limit on the same column: that is how a dbt source gets a zone.
-	c.Clauses = slices.DeleteFunc(slices.Clone(c.Clauses), func(old Clause) bool {
-		sameValue := slices.Equal(old.Columns, s.Freshness.Columns) && old.Expression == s.Freshness.Expression && old.Filter == s.Freshness.Filter
-		return old.Kind == Fresh && (old.Origin == freshnessOrigin || sameValue)
-	})
-	c.Clauses = append(c.Clauses, *s.Freshness)
+	// A setting replaces an earlier one and any other limit on the same rows, and gives its zone to the rest on that column.
+	var kept []Clause
+	for _, old := range c.Clauses {
+		sameValue := old.Kind == Fresh && strings.EqualFold(fmt.Sprint(Texts(old.Columns), old.Expression), fmt.Sprint(Texts(s.Freshness.Columns), s.Freshness.Expression))
+		if old.Origin == freshnessOrigin || sameValue && old.Filter == s.Freshness.Filter && !old.Freshness.Oldest {
+			continue
+		}
+		if sameValue {
+			old.Freshness = new(*old.Freshness)
+			old.Freshness.Zone = cmp.Or(s.Freshness.Freshness.Zone, old.Freshness.Zone)
+		}
+		kept = append(kept, old)
+	}
+	c.Clauses = slices.Concat(kept, []Clause{*s.Freshness})
 }

@@ -57,8 +57,10 @@ func (d *dispatcher) follow(ctx context.Context) bool {
 	d.files, d.suites, d.audits = files, map[string]*checks.Suite{}, map[string]config.Audit{}
 	var jobs []scheduler.Job
 	for _, suite := range p.Suites {
-		d.suites[suite.Key] = suite
-		jobs = append(jobs, scheduler.Job{Key: suite.Key, Schedule: p.Schedules[suite.Key], Lane: suite.Warehouse})
+		for _, part := range p.Parts(suite) {
+			d.suites[part.Key] = part.Suite
+			jobs = append(jobs, scheduler.Job{Key: part.Key, Schedule: part.Schedule, Lane: suite.Warehouse})
+		}
 	}
 	for _, audit := range p.Config.Daemon.Audits {
 		key := "audit:" + audit.Name
@@ -111,7 +113,7 @@ func (d *dispatcher) takeDue(now time.Time) {
 	for _, t := range d.tasks {
 		t.claim(wanted)
 	}
-	for _, burst := range d.board.Take(now, func(key string) bool { return wanted[key] }) {
+	for _, burst := range d.board.Take(now, func(key string) bool { return d.suites[key] != nil && wanted[d.suites[key].Key] }) {
 		t := d.add(store.Run{ID: store.NewID(), Trigger: "schedule", DueAt: burst.Due.UTC().Truncate(time.Millisecond), Missed: burst.Missed(now)})
 		t.burst = &burst
 		if audit, isAudit := d.audits[burst.Keys[0]]; isAudit {

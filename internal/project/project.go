@@ -26,7 +26,8 @@ type Project struct {
 	Runner *runner.Runner
 	Suites []*checks.Suite
 	// Schedules are by suite key.
-	Schedules map[string]schedule.Schedule
+	Schedules     map[string]schedule.Schedule
+	DisabledTests int
 
 	// tables has where each name is built, whether or not it promises anything.
 	tables map[string][]location
@@ -34,13 +35,16 @@ type Project struct {
 
 // Load reads a config's contracts. Mistakes go to problems; what could be read is still returned.
 func Load(cfg *config.Config, problems *problem.List) *Project {
-	return build(cfg, readSources(cfg.Sources, problems), problems)
+	return build(cfg, readSources(cfg, false, problems), problems)
 }
 
 // LoadOffline reads a config's contracts as if they were all for one warehouse of the
 // named platform. With no name, it takes the platform that a manifest was built for.
 func LoadOffline(cfg *config.Config, platformName string, problems *problem.List) (*Project, error) {
-	read := readSources(cfg.Sources, problems)
+	for i := range cfg.Sources {
+		cfg.Sources[i].Target.Type = cmp.Or(strings.ToLower(platformName), cfg.Sources[i].Target.Type)
+	}
+	read := readSources(cfg, true, problems)
 	for _, source := range read {
 		platformName = cmp.Or(platformName, source.adapter)
 	}
@@ -86,8 +90,12 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 		if w == nil {
 			continue
 		}
+		for _, project := range source.projects {
+			p.DisabledTests += project.DisabledTests
+		}
 		for _, c := range source.contracts {
 			p.tables[c.Name] = append(p.tables[c.Name], location{w.Name, w.Platform.Dialect.Path(c.Table).String()})
+			c.Samples = source.Samples
 			c.OpenAfter = cmp.Or(c.OpenAfter, cfg.Alerts.OpenAfter)
 			c.Schedule = cmp.Or(c.Schedule, source.Schedule, cfg.Schedule)
 			for i, override := range cfg.Overrides {
@@ -132,7 +140,7 @@ func (p *Project) add(c *contract.Contract, w *runner.Warehouse, places map[stri
 			merged.Columns = append(slices.Clip(merged.Columns), column)
 		}
 	}
-	merged.Closed = merged.Closed || c.Closed
+	merged.Closed, merged.Personal = merged.Closed || c.Closed, merged.Personal || c.Personal
 	merged.Owners, merged.Tags = contract.Union(merged.Owners, c.Owners), contract.Union(merged.Tags, c.Tags)
 	p.Suites[i] = checks.NewSuite(&merged, w.Name, w.Platform.Dialect)
 }
@@ -156,4 +164,32 @@ func (p *Project) Without(errs problem.Errors) {
 	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool {
 		return slices.ContainsFunc(errs, func(e problem.Problem) bool { return e.Pos.File == s.Contract.Pos.File })
 	})
+}
+
+// Part is the checks of a suite that share a schedule.
+type Part struct {
+	Key      string
+	Suite    *checks.Suite
+	Schedule schedule.Schedule
+}
+
+// Parts splits off the rules that have a schedule of their own. The first part has the suite's key and schedule.
+func (p *Project) Parts(suite *checks.Suite) []Part {
+	own := func(c checks.Check) string {
+		if c.Clause.Schedule == suite.Contract.Schedule {
+			return ""
+		}
+		return c.Clause.Schedule
+	}
+	var texts []string
+	for _, check := range suite.Checks {
+		texts = contract.Union(texts, []string{own(check)})
+	}
+	parts := []Part{{suite.Key, suite, p.Schedules[suite.Key]}}
+	for _, text := range texts[1:] {
+		parsed, _ := schedule.Parse(text, p.Config.Zone)
+		parts = append(parts, Part{suite.Key + " " + text, suite.Only(func(c checks.Check) bool { return own(c) == text }), parsed})
+		parts[0].Suite = suite.Only(func(c checks.Check) bool { return own(c) == "" })
+	}
+	return parts
 }

@@ -1,17 +1,15 @@
 package project
 
 import (
-	"io/fs"
-	"os"
+	"cmp"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/contract/dbt"
+	"github.com/contractd/contractd/internal/contract/odcs"
 	"github.com/contractd/contractd/internal/document"
 	"github.com/contractd/contractd/internal/problem"
 )
@@ -24,10 +22,11 @@ type readSource struct {
 	adapter   string
 }
 
-func readSources(sources []config.Source, problems *problem.List) []readSource {
-	read := make([]readSource, len(sources))
-	for i, source := range sources {
-		read[i] = readFiles(source, problems)
+// readSources reads a config's contracts. offline means that nothing will be queried, so a table's name needn't be exact.
+func readSources(cfg *config.Config, offline bool, problems *problem.List) []readSource {
+	read := make([]readSource, len(cfg.Sources))
+	for i, source := range cfg.Sources {
+		read[i] = readFiles(cfg, source, offline, problems)
 	}
 	for i := range read {
 		// A reference can reach into any project on the same warehouse.
@@ -38,90 +37,76 @@ func readSources(sources []config.Source, problems *problem.List) []readSource {
 			}
 		}
 		for _, project := range read[i].projects {
-			read[i].contracts = append(read[i].contracts, project.Contracts(peers)...)
-			read[i].adapter = project.Adapter
+			read[i].contracts = append(read[i].contracts, project.Contracts(peers, !read[i].SkipTests)...)
+			read[i].adapter = cmp.Or(read[i].adapter, project.Adapter)
 		}
 	}
 	return read
 }
 
-func readFiles(source config.Source, problems *problem.List) readSource {
+// looksLikeContract spares a folder's other files from being parsed, so that a broken one of those is no error.
+var looksLikeContract = regexp.MustCompile(`(?im)^["{ ]{0,3}(model|source|seed|snapshot|exposure|group)s?"?\s*:\s*(\[|#|-|&|\*|$)|DataContract|^\W*apiVersion\W+v?3\.`)
+
+func readFiles(cfg *config.Config, source config.Source, offline bool, problems *problem.List) readSource {
 	read := readSource{Source: source}
+	before := len(problems.All())
 	paths, named := listFiles(source, problems)
-	var properties []*document.Value
-	unreadable := false
+	folders := openFolders(paths, problems)
+	// properties are by project, and under nil for those in none.
+	properties := map[*dbt.Folder][]*document.Value{}
+	var standard []*document.Value
 	for _, path := range paths {
-		if strings.EqualFold(filepath.Ext(path), ".json") {
-			data, ok := document.ReadFile(path, document.MaxJSONSize, problems)
-			if unreadable = unreadable || !ok; dbt.IsManifest(data) {
-				read.projects = append(read.projects, dbt.ReadManifest(path, data, problems))
-			}
+		folder, isJSON := folderOf(folders, path), strings.EqualFold(filepath.Ext(path), ".json")
+		if filepath.Base(path) == dbt.ProjectFile {
 			continue
 		}
-		file, ok := document.ReadYAML(path, problems)
-		if unreadable = unreadable || !ok; dbt.IsProperties(file) {
-			properties = append(properties, file)
+		data, _ := document.ReadFile(path, map[bool]int64{true: document.MaxJSONSize, false: document.MaxYAMLSize}[isJSON], problems)
+		switch {
+		case isJSON && dbt.IsManifest(data):
+			// Inside a project it would repeat what the folder says.
+			if folder == nil {
+				read.projects = append(read.projects, dbt.ReadManifest(path, data, problems))
+			}
+		case data == nil, len(data) > document.MaxYAMLSize, !named && !looksLikeContract.Match(data):
+		default:
+			if file, _ := document.ParseYAML(path, data, problems); odcs.IsContract(file) {
+				standard = append(standard, file)
+			} else if (folder == nil || folder.Holds(path)) && !isJSON && dbt.IsProperties(file) {
+				properties[folder] = append(properties[folder], file)
+			}
 		}
 	}
-	if len(properties) > 0 {
-		read.projects = append(read.projects, dbt.ReadProperties(properties, source.Home, problems))
+
+	target := source.Target
+	target.Env = cfg.DbtEnv
+	if files := properties[nil]; len(files) > 0 {
+		read.projects = append(read.projects, dbt.ReadProperties(files, target, problems))
+	}
+	for _, root := range folders {
+		if root.Root != nil {
+			continue
+		}
+		packages := map[*dbt.Folder][]*document.Value{}
+		for _, folder := range folders {
+			if folder == root || folder.Root == root {
+				packages[folder] = properties[folder]
+			}
+		}
+		project := root.Read(packages, target)
+		if read.projects = append(read.projects, project); !offline && project.HasCustomSchemas() {
+			problems.Errorf(source.Pos, "dbt names this project's schemas after its target's; give that as schema: here, or give the warehouse a dbt_profile")
+		}
+	}
+	read.contracts = odcs.Read(standard, odcs.Options{Home: target.Home, Server: source.Server, Platform: target.Type, AnyServer: offline, Env: cfg.AllowedEnv})
+	if len(standard) > 0 {
+		read.adapter = odcs.Platform(standard[0])
 	}
 	switch {
-	case len(read.projects) > 0, len(paths) == 0, unreadable:
+	case len(read.projects)+len(standard) > 0, len(problems.All()) > before && problems.Err() != nil:
 	case named:
-		problems.Errorf(problem.Pos{File: source.Path, Line: 1}, "this is not a dbt manifest, or a dbt YAML file with models or sources; name one of those")
+		problems.Errorf(problem.Pos{File: source.Path, Line: 1}, "this is not a dbt manifest, a dbt YAML file with models or sources, or an ODCS contract; name one of those")
 	default:
-		problems.Errorf(source.Pos, "%s holds no dbt manifest or dbt YAML file; check the path", source.Path)
+		problems.Errorf(source.Pos, "%s holds no dbt project, manifest or YAML file, and no ODCS contract; check the path", source.Path)
 	}
 	return read
-}
-
-// listFiles returns the files that a path stands for, and whether it named one outright.
-func listFiles(source config.Source, problems *problem.List) (paths []string, named bool) {
-	roots := []string{source.Path}
-	info, err := os.Stat(source.Path)
-	if err == nil && !info.IsDir() {
-		return roots, true
-	}
-	if err != nil {
-		if roots, _ = doublestar.FilepathGlob(source.Path); len(roots) == 0 {
-			remedy := "check the path, which is relative to the config file"
-			if filepath.Base(source.Path) == "manifest.json" {
-				remedy = "run dbt parse to write it, or " + remedy
-			}
-			problems.Errorf(source.Pos, "nothing is at %s; %s", source.Path, remedy)
-			return nil, false
-		}
-	}
-	for _, root := range roots {
-		paths = append(paths, walk(root, problems)...)
-	}
-	if len(paths) == 0 {
-		problems.Errorf(source.Pos, "%s holds no YAML or JSON file; check the path", source.Path)
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), false
-}
-
-// walk lists the YAML and JSON files at or below root, passing over hidden and generated folders.
-func walk(root string, problems *problem.List) []string {
-	var paths []string
-	if info, err := os.Stat(root); err == nil && info.IsDir() {
-		// The trailing separator makes the walk follow a root that is a link.
-		root += string(filepath.Separator)
-	}
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			problems.Errorf(problem.Pos{File: path}, "cannot be read: %v", err)
-		case path != root && (strings.HasPrefix(entry.Name(), ".") || slices.Contains([]string{"target", "dbt_packages", "node_modules", "venv", "logs"}, entry.Name())):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	return paths
 }

@@ -19,6 +19,7 @@ func (t Text) Demo(d Demo, keptIn string) {
 	t.Heading("1. Who keeps each promise, and do they hold?")
 	t.Linef("The warehouse enforces %d of the %d checks. contractd tested the ones that it doesn't.\n", d.Counts[checks.StatusEnforced], len(d.Results))
 	t.Results(d.Results)
+	t.Linef("\n%s", d.Totals())
 
 	t.Heading("2. What broke, with a query that shows the rows")
 	t.Findings(d.Results)
@@ -37,11 +38,10 @@ func (t Text) Demo(d Demo, keptIn string) {
 	t.Linef("\n  One incident per table, however many runs fail. The next message comes when it passes again.")
 
 	t.Heading("Next")
-	t.Linef("%s", d.Totals())
 	if keptIn == "" {
-		t.Code("  ", "contractd demo --dir shop                # keep these files, and change them")
+		t.Code("  ", "contractd demo --dir shop   # keep these files, and change them")
 	} else {
-		t.Code("  ", "cd "+keptIn+" && contractd plan --sql    # then try run, history and serve")
+		t.Code("  ", "cd "+keptIn+" && contractd plan --sql   # then try run and serve")
 	}
-	t.Code("  ", "contractd plan target/manifest.json      # your own dbt project, with no connection")
+	t.Code("  ", "contractd init              # in your dbt project, or beside ODCS files")
 }

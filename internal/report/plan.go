@@ -15,6 +15,8 @@ type Plan struct {
 	Assumed    bool             `json:"assumed"`
 	Checks     []checks.Summary `json:"checks"`
 	Statements []Statement      `json:"statements"`
+	// DisabledTests counts the dbt tests that are switched off, and so are no checks.
+	DisabledTests int `json:"disabled_tests"`
 }
 
 // Statement is one query of a plan.
@@ -44,6 +46,9 @@ func (t Text) Plan(plan Plan, withSQL bool) {
 	t.estimates(plan.Statements)
 	t.Linef("\n%s: %d enforced by the warehouse, %d tested by contractd, %d untestable.",
 		Count(len(plan.Checks), "check"), counts[checks.Enforced], counts[checks.Tested], counts[checks.Untestable])
+	if plan.DisabledTests > 0 {
+		t.Linef("Left out, being disabled in dbt: %s.", Count(plan.DisabledTests, "test"))
+	}
 	if plan.Assumed {
 		t.Linef("Coverage is assumed from what dbt's DDL would declare. With a connection, the live catalog decides.")
 	}

@@ -74,6 +74,9 @@ func (t Text) Findings(results []checks.Result) {
 		if r.Query != "" {
 			t.Code("    ", r.Query+";")
 		}
+		if r.Sample != nil {
+			t.sample(r.Sample)
+		}
 	}
 	for _, cause := range causes {
 		first, title := errored[cause][0], ""
@@ -90,4 +93,17 @@ func (t Text) Findings(results []checks.Result) {
 
 func (t Text) title(status checks.Status, title string) {
 	_, _ = fmt.Fprintf(t.Out, "\n%s %s\n", t.state(state(status)), Printable(title))
+}
+
+func (t Text) sample(s *checks.Sample) {
+	var rows [][]any
+	for _, values := range s.Rows {
+		row := make([]any, len(values))
+		for i, value := range values {
+			row[i] = *cmp.Or(value, new("NULL"))
+		}
+		rows = append(rows, row)
+	}
+	t.Linef("")
+	t.table(s.Columns, rows)
 }

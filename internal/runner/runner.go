@@ -122,7 +122,15 @@ func (t *tableRun) run(ctx context.Context, suite *checks.Suite, catalog checks.
 
 	outcome := checks.Outcome{Suite: suite, Unreachable: t.unreachable, Results: slices.Grow([]checks.Result(nil), len(plan))}
 	for _, planned := range plan {
-		outcome.Results = append(outcome.Results, t.results[planned.ID])
+		result := t.results[planned.ID]
+		if sql, columns := planned.SampleQuery(result); sql != "" {
+			if answer, err := t.session.Query(ctx, sql); err != nil {
+				result.Message += "; no sample could be taken: " + err.Error()
+			} else {
+				result.Sample = checks.NewSample(columns, answer.All)
+			}
+		}
+		outcome.Results = append(outcome.Results, result)
 	}
 	return outcome
 }

@@ -236,6 +236,8 @@ components:
         age_seconds: {type: integer}
         message: {type: string}
         query: {type: string, description: Shows the bad rows}
+        value: {type: number, description: What a row count or a query gave}
+        sample: {properties: {columns: {$ref: "#/components/schemas/Strings"}, rows: {type: array, items: {type: array, items: {type: [string, "null"]}}}}}
         query_id: {type: string}
         caveats: {$ref: "#/components/schemas/Strings"}
         reused: {type: boolean}

@@ -70,7 +70,9 @@ func (s Syntax) Normalize(sql string) string {
 	}
 	parts := make([]string, 0, len(tokens))
 	for _, t := range Unwrap(tokens) {
-		if t.Kind == Word {
+		// After a dot or a lone colon a word may be a JSON key, whose case matters.
+		n := len(parts)
+		if isKey := n > 1 && (parts[n-1] == "." || parts[n-1] == ":" && parts[n-2] != ":"); t.Kind == Word && !isKey {
 			t.Text = strings.ToLower(t.Text)
 		}
 		parts = append(parts, t.Text)

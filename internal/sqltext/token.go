@@ -162,10 +162,17 @@ func quoted(sql, quote string, backslashes, doubling bool) (int, error) {
 }
 
 // Join writes tokens back as SQL on one line.
-func Join(tokens []Token) string {
+func Join(tokens []Token) string { return join(tokens, " ") }
+
+// JoinLines keeps the line breaks, which end comments in a dialect that may not be the one that read them.
+func JoinLines(tokens []Token) string { return join(tokens, "\n") }
+
+func join(tokens []Token, lineBreak string) string {
 	var b strings.Builder
 	for i, t := range tokens {
-		if t.Spaced && i > 0 {
+		if t.NewLine && i > 0 {
+			b.WriteString(lineBreak)
+		} else if t.Spaced && i > 0 {
 			b.WriteByte(' ')
 		}
 		b.WriteString(t.Text)

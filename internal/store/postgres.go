@@ -18,7 +18,7 @@ func IsPostgres(location string) bool {
 
 func openPostgres(ctx context.Context, url string) (*Store, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil {
+	if err != nil || strings.LastIndex(config.Host, "@") > 0 {
 		// The parser's message can quote the password.
 		return nil, errors.New("its URL is not valid; write it like postgres://user:password@host:5432/database")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
 )
 
 // Run is one pass over some contracts.
@@ -51,7 +52,8 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 	for i, outcome := range outcomes {
 		suite := outcome.Suite
 		outcomeRows.add(ctx, seq, suite.Key, i, suite.Contract.Name, suite.Warehouse, string(outcome.Status()))
-		if suite.Whole == nil {
+		// A part without the schema check is only some rules or foreign keys, which say little of the contract.
+		if suite.Whole == nil || len(suite.Checks) > 0 && suite.Checks[0].Kind == contract.Schema {
 			latest.add(ctx, suite.Key, run.ID, run.FinishedAt.UnixMilli(), string(outcome.Status()))
 		}
 		for place, result := range outcome.Results {

@@ -23,6 +23,10 @@ type Dialect struct {
 	Literal func(text string) string
 	// TimeLiteral writes a time as SQL of the same family.
 	TimeLiteral func(t Time) string
+	// TextType and DecimalType are types to cast to.
+	TextType, DecimalType string
+	// Search is the condition that a pattern is found anywhere in a text, with a %s for the text and then the pattern.
+	Search string
 	// Canonical gives one level of a type its standard name, family and default arguments.
 	Canonical func(t Type) Type
 

@@ -3,7 +3,6 @@ package warehouse
 import (
 	"context"
 	"database/sql"
-	"errors"
 )
 
 // Querier is a database/sql pool or connection.
@@ -11,22 +10,19 @@ type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// QueryRow runs a one-row statement through database/sql. convert turns each value that isn't NULL into one of Row's types.
+// QueryRow runs a statement through database/sql. convert turns each value that isn't NULL into one of Row's types.
 func QueryRow(ctx context.Context, db Querier, query string, convert func(value any, column *sql.ColumnType) any) (Row, error) {
 	var row Row
-	count := 0
 	err := EachRow(ctx, db, query, func(values []any, columns []*sql.ColumnType) {
-		count++
 		for i, value := range values {
 			if value != nil {
 				values[i] = convert(value, columns[i])
 			}
 		}
-		row.Values = values
+		if len(row.All) < MaxRows {
+			row.All = append(row.All, values)
+		}
 	})
-	if err == nil && count != 1 {
-		err = errors.New("the statement did not give exactly one row")
-	}
 	return row, err
 }
 

@@ -21,6 +21,10 @@ type Platform struct {
 	Enforces []contract.Kind
 	// Configure reads the platform's own keys of a config entry. It is nil for one that can only be planned for.
 	Configure func(settings Settings) Opener
+	// FromProfile turns a target of dbt's profiles.yml into those keys. get returns the first of its names that is set.
+	FromProfile func(get func(names ...string) string) (map[string]any, error)
+	// Starter returns those keys for a new config. known returns what an ODCS server says, or otherwise.
+	Starter func(known func(key, otherwise string) string) []string
 }
 
 // Settings is a warehouse's entry in the config.
@@ -59,7 +63,7 @@ type Purpose struct {
 type Conn interface {
 	// Describe returns one Table for each request, in order.
 	Describe(ctx context.Context, requests []Request) ([]*Table, error)
-	// Query runs a statement that only reads, and gives exactly one row. The Row's ID may be set even with an error.
+	// Query runs a statement that only reads, and gives MaxRows at most. The Row's ID may be set even with an error.
 	Query(ctx context.Context, sql string) (Row, error)
 	// Login says who is connected, and what that login lacks.
 	Login(ctx context.Context) (Login, error)
@@ -99,10 +103,13 @@ type Request struct {
 	Conditions []string
 }
 
+// MaxRows is the most rows that are read of any answer.
+const MaxRows = 20
+
 // Row is a statement's answer.
 type Row struct {
-	// Values are nil, int64, float64, bool, string or Time.
-	Values []any
+	// All are its rows. Their values are nil, int64, float64, bool, string or Time.
+	All [][]any
 	// ID is the warehouse's name for the query or job, if it has one.
 	ID string
 	// Caveats are what the warehouse did that could hide bad rows.
@@ -128,4 +135,12 @@ func Plain(value any) any {
 		return v.Float()
 	}
 	return fmt.Sprint(value)
+}
+
+// Values returns the one row of an aggregate, or nil if there isn't exactly one.
+func (r Row) Values() []any {
+	if len(r.All) != 1 {
+		return nil
+	}
+	return r.All[0]
 }

@@ -27,6 +27,9 @@ func (r constraintReader) read(v *document.Value, column *contract.Name) {
 	expression, to, toColumns := v.Get("expression").Word(), v.Get("to").Word(), readNames(v.Get("to_columns"))
 	clause.Columns = r.node.spell(readNames(v.Get("columns")))
 	if column != nil {
+		if len(clause.Columns) > 1 || len(clause.Columns) == 1 && !strings.EqualFold(clause.Columns[0].Text, column.Text) {
+			v.Warnf("columns is ignored under a column, by dbt too; move the constraint up to the model")
+		}
 		clause.Columns = []contract.Name{*column}
 	}
 	v.WarnMisspelt("name")
@@ -52,10 +55,18 @@ func (r constraintReader) read(v *document.Value, column *contract.Name) {
 		r.add(contract.PrimaryKey(clause)...)
 	case kind == "foreign_key":
 		clause.Kind = contract.ForeignKey
-		r.node.references[len(r.node.contract.Clauses)] = parseTarget(to, toColumns, expression)
+		target := parseTarget(to, toColumns, expression)
+		r.node.references[len(r.node.contract.Clauses)], expression = target, target.rest
 		r.add(clause)
 	}
+	// dbt appends a key's expression to its DDL, where it can promise more.
+	if more := strings.TrimSpace(noPromise.ReplaceAllString(expression, "")); more != "" && kind != "" && kind != "check" && kind != "custom" {
+		clause.Origin = "the expression of a key"
+		r.readCondition(v, "custom", more, clause)
+	}
 }
+
+var noPromise = regexp.MustCompile(`(?i)\b((no)?rely|(not )?(enforced|deferrable)|initially \w+|(no)?validate|(en|dis)able|nulls distinct|match simple|on (delete|update) (no action|set \w+|\w+))\b`)
 
 func (r constraintReader) add(clauses ...contract.Clause) {
 	r.node.contract.Clauses = append(r.node.contract.Clauses, clauses...)
@@ -81,7 +92,7 @@ func (r constraintReader) readCondition(v *document.Value, kind, expression stri
 		conditions, rest = cutChecks(expression)
 	}
 	for _, condition := range conditions {
-		clause.Kind, clause.Expression = contract.Check, condition
+		clause.Kind, clause.Expression = contract.Check, thisPattern.ReplaceAllString(condition, contract.ThisTable)
 		r.add(clause)
 	}
 	if rest != "" {
@@ -109,7 +120,7 @@ func cutChecks(text string) (conditions []string, rest string) {
 			}
 			if tokens[start].Is("check") && start+1 < len(tokens) && tokens[start+1].Is("(") {
 				if end := sqltext.Closing(tokens, start+1); end > 0 {
-					conditions = append(conditions, sqltext.Join(tokens[start+2:end]))
+					conditions = append(conditions, sqltext.JoinLines(tokens[start+2:end]))
 					i = end
 					continue
 				}

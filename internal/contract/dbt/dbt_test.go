@@ -14,7 +14,7 @@ import (
 
 func byName(p *Project) map[string]*contract.Contract {
 	contracts := map[string]*contract.Contract{}
-	for _, c := range p.Contracts(nil) {
+	for _, c := range p.Contracts(nil, true) {
 		contracts[c.Name] = c
 	}
 	return contracts
@@ -37,7 +37,7 @@ func shop(t *testing.T, manifest string) map[string]*contract.Contract {
 func properties(text string) (map[string]*contract.Contract, []problem.Problem) {
 	problems := &problem.List{}
 	file, _ := document.ParseYAML("m.yml", []byte(text), problems)
-	contracts := byName(ReadProperties([]*document.Value{file}, contract.Table{Schema: contract.Name{Text: "marts"}}, problems))
+	contracts := byName(ReadProperties([]*document.Value{file}, Target{Home: contract.Table{Schema: contract.Name{Text: "marts"}}}, problems))
 	return contracts, problems.All()
 }
 

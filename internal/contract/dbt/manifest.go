@@ -32,6 +32,9 @@ type manifestEntry struct {
 	PatchPath        string `json:"patch_path"`
 	OriginalFilePath string `json:"original_file_path"`
 	Group            string
+	AttachedNode     string          `json:"attached_node"`
+	CompiledCode     string          `json:"compiled_code"`
+	Test             *document.Value `json:"test_metadata"`
 	Type, URL        string
 	DependsOn        struct{ Nodes []string } `json:"depends_on"`
 
@@ -144,7 +147,7 @@ func (r *manifestReader) entry(id string) error {
 		pos.Within += ", from " + strings.TrimPrefix(file, e.PackageName+"://")
 	}
 	for _, v := range []*document.Value{
-		e.Version, e.LatestVersion, e.Config, e.Meta, e.Tags, e.SourceMeta, e.Columns, e.Constraints, e.Owner, e.Freshness, e.LoadedAtField, e.LoadedAtQuery,
+		e.Version, e.LatestVersion, e.Config, e.Meta, e.Tags, e.SourceMeta, e.Columns, e.Constraints, e.Owner, e.Freshness, e.LoadedAtField, e.LoadedAtQuery, e.Test,
 	} {
 		v.Place(pos, r.project.problems)
 	}
@@ -158,6 +161,9 @@ func (r *manifestReader) entry(id string) error {
 		n = newNode(e.resource(pos))
 	case exposure:
 		n = newExposure(e.Name, e.Type, e.URL, e.Owner)
+	case "test":
+		r.project.tests = append(r.project.tests, e.test(pos))
+		return nil
 	case "group":
 		r.project.addGroup(e.Name, e.Owner)
 		return nil
@@ -202,4 +208,22 @@ func (e *manifestEntry) resource(pos problem.Pos) resource {
 		}
 	}
 	return r
+}
+
+func (e *manifestEntry) test(pos problem.Pos) test {
+	t := test{name: e.Name, singular: !e.Test.IsSet(), pos: pos, compiled: strings.TrimSpace(e.CompiledCode), onID: e.AttachedNode}
+	t.jinja.Target.Env = func(string) (string, bool, error) { return "", false, nil }
+	t.config = e.Config.Pick(func(entry document.Entry) string {
+		return map[bool]string{true: entry.Key}[isTestSetting(entry.Key) && entry.Value.IsScalar()]
+	})
+	if t.singular {
+		t.onID = append(e.DependsOn.Nodes, "")[0]
+		return t
+	}
+	kwargs := e.Test.Get("kwargs")
+	t.name, t.args = strings.TrimPrefix(e.Test.Get("namespace").Word()+"."+e.Test.Get("name").Word(), "."), arguments(kwargs)
+	t.column = t.args.Get("column_name").Word()
+	// A source's test has no attached node, and its dependencies may start with a key's target.
+	t.on, _, _ = cutReference(anyCall.FindString(kwargs.Get("model").Word()))
+	return t
 }

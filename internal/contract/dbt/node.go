@@ -29,6 +29,9 @@ type resource struct {
 	// generated is set for a manifest, which dbt has already accepted and nobody edits.
 	generated bool
 	table     contract.Table
+	// unknowable says why table can't be trusted. needsHome means that it lacks the target's schema.
+	unknowable string
+	needsHome  bool
 
 	config, meta *document.Value
 	group        string
@@ -51,6 +54,8 @@ type node struct {
 	parentIDs  []string
 	parentRefs []reference
 	settings   contract.Settings
+	tests      []test
+	needsHome  bool
 }
 
 func newNode(r resource) *node {
@@ -58,23 +63,26 @@ func newNode(r resource) *node {
 		Name:            r.ref.String(),
 		Pos:             r.pos,
 		Table:           r.table,
-		Closed:          r.config.Get("contract").Get("enforced").Bool(false),
+		Closed:          isEnforced(r.config.Get("contract").Get("enforced")),
 		Materialization: strings.ToLower(r.config.Get("materialized").Word()),
 		Owners:          readOwners(r.meta.Get("owner")),
 		Group:           r.group,
 		Tags:            r.tags,
+		NoTable:         r.unknowable,
+		Personal:        isPersonal(r.meta, r.tags),
 	}
 	c.Node = &contract.Node{Consumer: contract.Consumer{Name: c.Name, Kind: r.kind}}
 	if c.Materialization == "ephemeral" {
 		c.NoTable = "an ephemeral model has no table to test"
 	}
-	n := &node{ref: r.ref, latest: r.latest, contract: c, references: map[int]target{}}
+	n := &node{ref: r.ref, latest: r.latest, contract: c, needsHome: r.needsHome, references: map[int]target{}}
 	constraints := constraintReader{node: n, generated: r.generated}
 	for _, v := range r.columns {
 		if column, ok := n.addColumn(v); ok {
 			for _, constraint := range v.Get("constraints").OneOrMany() {
 				constraints.read(constraint, &column)
 			}
+			warnMisplaced(v.Get("config").Get("constraints"), "constraints under config are ignored, by dbt too; move them up beside it")
 			v.WarnMisspelt()
 		}
 	}
@@ -83,7 +91,14 @@ func newNode(r resource) *node {
 	}
 	c.Clauses = append(c.Clauses, r.freshness.clauses()...)
 
+	warnMisplaced(r.config.Get("constraints"), "constraints under config are ignored, by dbt too; move them up beside it")
+
 	settings := r.meta.Get("contractd")
+	for _, entry := range r.meta.Entries() {
+		if key := strings.ToLower(entry.Key); key != "contractd" && key != "contract" && key != "contracts" && problem.Closest(key, []string{"contractd"}) != "" {
+			entry.Value.Warnf("meta.%s is ignored (did you mean \"contractd\"?)", entry.Key)
+		}
+	}
 	n.settings = contract.ReadSettings(settings)
 	settings.RejectUnknown()
 	return n
@@ -95,20 +110,55 @@ func (n *node) addColumn(v *document.Value) (contract.Name, bool) {
 		return name, false
 	}
 	name.Quoted = name.Quoted || v.Get("quote").Bool(false)
+	meta := document.Overlay(v.Get("meta"), v.Get("config").Get("meta"))
+	warnMisplaced(meta.Get("contractd"), "meta.contractd is ignored on a column; move it to the model")
 	column := contract.Column{
-		Name:   name,
-		Type:   v.Get("data_type").Word(),
-		Owners: readOwners(document.Overlay(v.Get("meta"), v.Get("config").Get("meta")).Get("owner")),
-		Pos:    v.Pos,
+		Personal: isPersonal(meta, allTags([]*document.Value{v, v.Get("config")})) || len(v.Get("policy_tags").OneOrMany()) > 0,
+		Name:     name,
+		Type:     v.Get("data_type").Word(),
+		Owners:   readOwners(meta.Get("owner")),
+		Pos:      v.Pos,
+	}
+	if strings.HasSuffix(strings.ToLower(column.Type), " not null") {
+		n.contract.Clauses = append(n.contract.Clauses, contract.Clause{Kind: contract.NotNull, Columns: []contract.Name{name}, Origin: "data_type", Pos: v.Pos})
+	}
+	if hasJinja(column.Type) {
+		v.Warnf("only dbt can work out this data_type, so it is not compared; use its manifest")
+		column.Type = ""
 	}
 	columns := n.contract.Columns
 	if i := slices.IndexFunc(columns, func(old contract.Column) bool { return old.Name == name }); i >= 0 {
 		v.Warnf("column %q is listed twice; the rules of both entries apply", name.Text)
-		columns[i].Type = cmp.Or(column.Type, columns[i].Type)
+		columns[i].Type, columns[i].Personal = cmp.Or(column.Type, columns[i].Type), column.Personal || columns[i].Personal
 	} else {
 		n.contract.Columns = append(columns, column)
 	}
 	return name, true
+}
+
+func warnMisplaced(v *document.Value, why string) {
+	if len(v.OneOrMany()) > 0 {
+		v.Warnf("%s", why)
+	}
+}
+
+func isEnforced(v *document.Value) bool {
+	if v.IsScalar() && hasJinja(v.Text()) {
+		v.Warnf("only dbt can work out whether this contract is enforced, so undeclared columns are allowed; use its manifest")
+		return false
+	}
+	return v.Bool(false)
+}
+
+// isPersonal looks for the marks that teams use, such as the tag pii or meta: {contains_pii: true}.
+func isPersonal(meta *document.Value, tags []string) bool {
+	return contract.SaysPersonal(tags...) || slices.ContainsFunc(meta.Entries(), func(e document.Entry) bool {
+		key := strings.ToLower(e.Key)
+		if strings.Contains(key, "classification") || strings.Contains(key, "sensitivity") || strings.Contains(key, "masking") {
+			return !e.Value.IsScalar() || contract.Classified(e.Value.Word())
+		}
+		return contract.SaysPersonal(key) && e.Value.ToGo() != false
+	})
 }
 
 // spell gives a name from a constraint the quoting of the column that it means.

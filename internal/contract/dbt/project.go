@@ -15,12 +15,16 @@ import (
 type Project struct {
 	// Adapter is the platform that dbt built for, where known.
 	Adapter string
+	// DisabledTests counts those that Contracts left out, as dbt does.
+	DisabledTests int
 
 	nodes  []*node
 	byName map[string][]*node
 	byID   map[string]*node
 	// groups maps a group's name to its owners.
-	groups   map[string][]string
+	groups map[string][]string
+	// tests are those that don't stand under their resource.
+	tests    []test
 	problems *problem.List
 }
 
@@ -44,8 +48,21 @@ func (p *Project) addGroup(name string, owner *document.Value) {
 // Contracts resolves references and returns every model, source, seed and
 // snapshot, in name order. A reference that p can't resolve is tried in peers.
 // Call it once.
-func (p *Project) Contracts(peers []*Project) []*contract.Contract {
+func (p *Project) Contracts(peers []*Project, withTests bool) []*contract.Contract {
 	scope := scope{home: p, peers: peers}
+	for _, t := range p.tests {
+		n := cmp.Or(p.byID[t.onID], scope.find(&node{}, t.on))
+		if n == nil && t.on.name != "" {
+			// Its resource is disabled, and so is the test.
+			p.DisabledTests++
+			continue
+		}
+		if n == nil {
+			n = newNode(resource{kind: "test", ref: reference{name: t.name}, pos: t.pos, unknowable: "this test belongs to no one table"})
+			p.nodes = append(p.nodes, n)
+		}
+		n.tests = append(n.tests, t)
+	}
 	var contracts []*contract.Contract
 	for _, n := range p.nodes {
 		c := n.contract
@@ -54,6 +71,9 @@ func (p *Project) Contracts(peers []*Project) []*contract.Contract {
 			c.Owners = []string{c.Group}
 		}
 		c.Node.Owners = c.Owners
+		for i := 0; withTests && i < len(n.tests); i++ {
+			scope.addTest(n, n.tests[i])
+		}
 		scope.link(n)
 		if n.ref.name != "" {
 			contracts = append(contracts, c)

@@ -10,22 +10,39 @@ import (
 	"github.com/contractd/contractd/internal/problem"
 )
 
-// IsProperties reports whether a YAML document has the shape of a dbt property file.
+// IsProperties reports whether a YAML document has the shape of a dbt property file. It warns of one that nearly has.
 func IsProperties(file *document.Value) bool {
-	return file.IsMapping() && slices.ContainsFunc([]string{"models", "sources", "seeds", "snapshots", "exposures", "groups"},
-		func(key string) bool { return file.Get(key) != nil }) && file.Get("profile") == nil && file.Get("config-version") == nil
+	if !file.IsMapping() || file.Get("config-version") != nil || file.Get("profile") != nil {
+		return false
+	}
+	is := slices.ContainsFunc([]string{"models", "sources", "seeds", "snapshots", "exposures", "groups"}, func(key string) bool { return file.Get(key) != nil })
+	if !is {
+		file.WarnMisspelt()
+	}
+	return is
 }
 
-// propertyReader reads property files. home is where dbt's target builds.
+// propertyReader reads the property files of one package.
 type propertyReader struct {
 	project *Project
-	home    contract.Table
+	jinja   Jinja
+	// folder is nil for files that are read without their project. code holds its other files by name.
+	folder        *Folder
+	code          map[string]*codeFile
+	described     map[*codeFile]bool
+	namingUnknown string
 }
 
-// ReadProperties reads dbt property files as one project whose target is the database and schema of home.
-func ReadProperties(files []*document.Value, home contract.Table, problems *problem.List) *Project {
-	r := propertyReader{project: newProject(problems), home: home}
+// ReadProperties reads dbt property files, with no dbt_project.yml, as one project.
+func ReadProperties(files []*document.Value, target Target, problems *problem.List) *Project {
+	r := propertyReader{project: newProject(problems), jinja: Jinja{Target: target}}
+	r.readAll(files)
+	return r.project
+}
+
+func (r propertyReader) readAll(files []*document.Value) {
 	for _, file := range files {
+		r.jinja.renderAll(file)
 		for _, kind := range []string{model, seed, snapshot} {
 			for _, entry := range file.Get(kind + "s").Items() {
 				r.readModel(kind, entry)
@@ -42,17 +59,53 @@ func ReadProperties(files []*document.Value, home contract.Table, problems *prob
 		}
 		file.WarnMisspelt()
 	}
-	return r.project
 }
 
-func (r propertyReader) add(res resource) {
+// add lists a resource, with the tests that stand under holder and under its columns.
+func (r propertyReader) add(res resource, holder *document.Value) *node {
+	if r.folder != nil {
+		res.ref.project = r.folder.Name
+	}
 	for _, other := range r.project.byName[strings.ToLower(res.ref.name)] {
 		if other.ref == res.ref {
 			r.project.problems.Errorf(res.pos, "%s is already described at %s; keep one entry", res.ref, other.contract.Pos)
-			return
+			return other
 		}
 	}
-	r.project.add(newNode(res))
+	var tests []test
+	for _, v := range testsUnder(holder) {
+		tests = append(tests, readTest(v, r.testLayers(v.Pos)))
+	}
+	for _, column := range res.columns {
+		for _, v := range testsUnder(column) {
+			t := readTest(v, r.testLayers(v.Pos))
+			if t.column = column.Get("name").Word(); column.Get("quote").Bool(false) {
+				t.column = `"` + strings.ReplaceAll(contract.ParseName(t.column).Text, `"`, `""`) + `"`
+			}
+			tests = append(tests, t)
+		}
+	}
+	if res.unknowable = cmp.Or(res.unknowable, r.jinja.unknowable(res.table.String())); res.unknowable != "" && len(tests)+len(res.columns) > 0 {
+		r.project.problems.Warnf(res.pos, "%s is not tested: %s", res.ref, res.unknowable)
+	}
+	n := newNode(res)
+	for _, t := range tests {
+		t.jinja = r.jinja
+		n.tests = append(n.tests, t)
+	}
+	r.project.add(n)
+	return n
+}
+
+func testsUnder(v *document.Value) []*document.Value {
+	return slices.Concat(v.Get("data_tests").OneOrMany(), v.Get("tests").OneOrMany())
+}
+
+func (r propertyReader) testLayers(pos problem.Pos) []*document.Value {
+	if r.folder == nil {
+		return nil
+	}
+	return r.folder.layers([]string{"tests", "data_tests"}, r.folder.place(pos.File, model, seed, snapshot, "test")...)
 }
 
 func (r propertyReader) readModel(kind string, entry *document.Value) {
@@ -63,96 +116,78 @@ func (r propertyReader) readModel(kind string, entry *document.Value) {
 		versions = []*document.Value{nil}
 	}
 	for _, version := range versions {
-		layers := []*document.Value{entry, entry.Get("config"), version.Get("config")}
-		res := resource{
-			kind:        kind,
-			ref:         reference{name: name},
-			pos:         document.First(version, entry).Pos,
-			config:      document.Overlay(layers[1:]...),
-			meta:        document.Overlay(each(layers, "meta")...),
-			group:       last(layers, "group").Word(),
-			tags:        allTags(layers),
-			columns:     versionColumns(columns, version.Get("columns").Items()),
-			constraints: constraints.OneOrMany(),
-		}
-		if own := version.Get("constraints").OneOrMany(); len(own) > 0 {
-			res.constraints = own
-		}
-		alias := name
+		res := resource{kind: kind, ref: reference{name: name}, pos: document.First(version, entry).Pos, constraints: constraints.OneOrMany()}
+		alias, fileNames, testHolder := name, []string{name}, entry
 		if version != nil {
 			res.ref.version = version.Require("v", "give the version's number, such as v: 1").Word()
 			res.latest = res.ref.version == latest
 			alias += "_v" + strings.ReplaceAll(res.ref.version, ".", "_")
-			version.WarnMisspelt()
+			fileNames = []string{version.Get("defined_in").Word(), alias, map[bool]string{true: name}[res.latest]}
 		}
-		res.table = r.modelTable(cmp.Or(res.config.Get("alias").Word(), alias), res.config)
-		if name != "" && res.config.Get("enabled").Bool(true) {
-			r.add(res)
+		if own := version.Get("constraints").OneOrMany(); len(own) > 0 {
+			res.constraints = own
+		}
+		if len(testsUnder(version)) > 0 {
+			testHolder = version
+		}
+		file := r.codeFile(fileNames, res.pos)
+		var layers []*document.Value
+		if r.folder != nil {
+			// Folder settings follow the SQL file, which may be far from the YAML.
+			defaults := document.FromGo(map[string]string{"materialized": map[string]string{model: "view", seed: seed, snapshot: snapshot}[kind]}, res.pos, r.project.problems)
+			layers = append([]*document.Value{defaults}, r.folder.layers([]string{kind + "s"}, append(r.folder.place(file.pos.File, kind, model), name)...)...)
+		}
+		topLevel := entry.Pick(func(e document.Entry) string {
+			return map[bool]string{true: e.Key}[slices.Contains([]string{"meta", "group", "tags"}, strings.ToLower(e.Key))]
+		})
+		layers = append(layers, topLevel, entry.Get("config"), version.Get("config"), file.config)
+		res.config, res.meta = document.Overlay(layers...), document.Overlay(each(layers, "meta")...)
+		res.group, res.tags = res.config.Get("group").Word(), allTags(layers)
+		res.columns = versionColumns(columns, version.Get("columns").Items())
+		res.table, res.needsHome = r.modelTable(cmp.Or(res.config.Get("alias").Word(), alias), res.config)
+		res.unknowable = cmp.Or(file.unknowable, r.namingUnknown)
+		res.freshness = modelFreshness(document.Overlay(entry, res.config))
+		if name != "" && r.jinja.known(res.config.Get("enabled"), "enabled").Bool(true) {
+			r.add(res, testHolder).parentRefs = file.refs
+		} else {
+			for _, holder := range append(res.columns, testHolder) {
+				r.project.DisabledTests += len(testsUnder(holder))
+			}
 		}
 		res.config.Get("contract").WarnMisspelt()
-		res.config.WarnMisspelt("meta", "group", "tags")
+		res.config.WarnMisspelt("tags")
+		version.WarnMisspelt()
 	}
 	if misplaced := entry.Get("contract"); misplaced != nil {
 		misplaced.Warnf("contract is ignored here, by dbt too; move it under config")
 	}
+	testsUnder(entry)
 	entry.WarnMisspelt("version")
 }
 
-// modelTable names a model's table as dbt's default macros do.
-func (r propertyReader) modelTable(alias string, config *document.Value) contract.Table {
-	table := contract.Table{Database: contract.ParseName(config.Get("database").Word()), Name: contract.ParseName(alias)}
-	if table.Schema.Text = config.Get("schema").Word(); table.Schema.Text != "" && r.home.Schema.Text != "" {
-		table.Schema.Text = r.home.Schema.Text + "_" + table.Schema.Text
+// codeFile returns the first of the named files that exists, or else an empty one where the YAML is.
+func (r propertyReader) codeFile(names []string, pos problem.Pos) *codeFile {
+	for _, name := range names {
+		if file := r.code[strings.ToLower(name)]; file != nil {
+			r.described[file] = true
+			return file
+		}
 	}
-	return table.Within(r.home)
+	return &codeFile{pos: pos}
 }
 
-func (r propertyReader) readSource(entry *document.Value) {
-	name := entry.Require("name", "give the source's name").Word()
-	for _, table := range entry.Get("tables").Items() {
-		layers := []*document.Value{entry, entry.Get("config"), table, table.Get("config")}
-		res := resource{
-			kind:      source,
-			ref:       reference{source: name, name: table.Require("name", "give the table's name").Word()},
-			pos:       table.Pos,
-			meta:      document.Overlay(each(layers, "meta")...),
-			tags:      allTags(layers),
-			columns:   table.Get("columns").Items(),
-			freshness: inheritFreshness(layers),
-		}
-		quoting := document.Overlay(entry.Get("quoting"), table.Get("quoting"))
-		part := func(key, text string) contract.Name {
-			part := contract.ParseName(text)
-			part.Quoted = part.Text != "" && (part.Quoted || quoting.Get(key).Bool(false))
-			return part
-		}
-		res.table = contract.Table{
-			Database: part("database", cmp.Or(entry.Get("database").Word(), entry.Get("project").Word())),
-			Schema:   part("schema", cmp.Or(entry.Get("schema").Word(), entry.Get("dataset").Word(), name)),
-			Name:     part("identifier", cmp.Or(table.Get("identifier").Word(), res.ref.name)),
-		}.Within(r.home)
-		if name != "" && res.ref.name != "" && last(layers, "enabled").Bool(true) {
-			r.add(res)
-		}
-		table.WarnMisspelt()
-	}
-	entry.WarnMisspelt()
-}
-
-// inheritFreshness merges limits key by key. A null block switches off all that came before it.
-func inheritFreshness(layers []*document.Value) sourceFreshness {
-	var f sourceFreshness
-	for _, layer := range layers {
-		if limits := layer.Get("freshness"); limits.IsSet() {
-			f.limits = document.Overlay(f.limits, limits)
-		} else if limits != nil {
-			f.limits = nil
-		}
-		if field, query := layer.Get("loaded_at_field"), layer.Get("loaded_at_query"); field != nil || query != nil {
-			f.field, f.query = field, query
+// modelTable names a table as dbt's default macros do. needsHome means that the name is whole only with the target's schema.
+func (r propertyReader) modelTable(alias string, config *document.Value) (table contract.Table, needsHome bool) {
+	target := r.jinja.Target
+	table = contract.Table{Name: contract.ParseName(alias), Schema: contract.ParseName(config.Get("target_schema").Word())}
+	table.Database = contract.ParseName(cmp.Or(config.Get("target_database").Word(), config.Get("database").Word()))
+	if custom := cmp.Or(config.Get("schema").Word(), config.Get("dataset").Word()); custom != "" && table.Schema.Text == "" {
+		table.Schema.Text, needsHome = custom, !target.ReplacesSchema && target.Home.Schema.Text == ""
+		if !target.ReplacesSchema && !needsHome {
+			table.Schema.Text = target.Home.Schema.Text + "_" + custom
 		}
 	}
-	return f
+	return table.Within(target.Home), needsHome
 }
 
 func (r propertyReader) readExposure(entry *document.Value) {
@@ -171,13 +206,6 @@ func each(layers []*document.Value, key string) []*document.Value {
 		values[i] = layer.Get(key)
 	}
 	return values
-}
-
-// last returns key from the most specific layer that has it.
-func last(layers []*document.Value, key string) *document.Value {
-	values := each(layers, key)
-	slices.Reverse(values)
-	return document.First(values...)
 }
 
 func allTags(layers []*document.Value) []string {

@@ -66,6 +66,8 @@ type target struct {
 	ref     reference
 	table   contract.Table
 	columns []contract.Name
+	// rest is what follows the target in an expression.
+	rest string
 }
 
 // parseTarget reads `to` with `to_columns`, or an expression such as "raw.countries (code)".
@@ -85,6 +87,10 @@ func parseTarget(to string, toColumns []contract.Name, expression string) target
 		if t.columns, rest = contract.CutNames(list, ","); !strings.HasPrefix(rest, ")") {
 			return target{written: t.written}
 		}
+		rest = rest[1:]
+	}
+	if t.rest = rest; to != "" {
+		t.rest = expression
 	}
 	return t
 }
@@ -109,7 +115,9 @@ func (s scope) link(n *node) {
 
 	var parents []*node
 	for _, id := range n.parentIDs {
-		parents = append(parents, s.home.byID[id])
+		for _, p := range append([]*Project{s.home}, s.peers...) {
+			parents = append(parents, p.byID[id])
+		}
 	}
 	for _, ref := range n.parentRefs {
 		parents = append(parents, s.find(n, ref))

@@ -81,14 +81,15 @@ func (c *conn) tryJob(ctx context.Context, sql string) (job *rest.Job, err error
 	err = c.call(ctx, func(ctx context.Context, api *clients) error {
 		q := c.newQuery(api, sql)
 		q.JobID = reference.JobId
-		started, err := q.Run(ctx)
+		running, err := q.Run(ctx)
 		if err == nil {
-			reference.Location = started.Location()
+			reference.Location = running.Location()
 		} else if hasStatus(err, http.StatusConflict) {
 			return nil
 		}
 		return err
 	})
+	started := err == nil
 	for wait := 10 * time.Millisecond; err == nil; wait = min(wait*3/2, 2*time.Second) {
 		err = c.call(ctx, func(ctx context.Context, api *clients) error {
 			polled, err := api.rest.Jobs.Get(reference.ProjectId, reference.JobId).Location(reference.Location).Context(ctx).Do()
@@ -108,6 +109,10 @@ func (c *conn) tryJob(ctx context.Context, sql string) (job *rest.Job, err error
 	}
 	if job.Status != nil || warehouse.Halts(err) {
 		c.cancel(ctx, reference)
+	}
+	if hasStatus(err, http.StatusNotFound) && reference.Location == "" && started {
+		// It may still be running, so it must not be split and sent again.
+		err = warehouse.Fail(warehouse.Limited, "lost track of job %s; set the warehouse's location", reference.JobId)
 	}
 	return job, err
 }
@@ -133,7 +138,6 @@ func (c *conn) Query(ctx context.Context, sql string) (warehouse.Row, error) {
 	if err != nil {
 		return row, err
 	}
-	var values []bigquery.Value
 	err = c.call(ctx, func(ctx context.Context, api *clients) error {
 		finished, err := api.JobFromProject(ctx, reference.ProjectId, reference.JobId, reference.Location)
 		if err != nil {
@@ -143,14 +147,19 @@ func (c *conn) Query(ctx context.Context, sql string) (warehouse.Row, error) {
 		if err != nil {
 			return err
 		}
-		if rows.TotalRows != 1 {
-			return warehouse.Fail(warehouse.Rejected, "the statement did not give exactly one row")
+		for row.All = nil; len(row.All) < int(min(rows.TotalRows, warehouse.MaxRows)); {
+			var values []bigquery.Value
+			if err := rows.Next(&values); err != nil {
+				return err
+			}
+			converted := make([]any, len(values))
+			for i, value := range values {
+				converted[i] = convert(value)
+			}
+			row.All = append(row.All, converted)
 		}
-		return rows.Next(&values)
+		return nil
 	})
-	for _, value := range values {
-		row.Values = append(row.Values, convert(value))
-	}
 	return row, c.classify(err)
 }
 

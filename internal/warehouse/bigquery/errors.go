@@ -89,6 +89,8 @@ func (c *conn) classify(err error) error {
 		return warehouse.Fail(warehouse.Limited, "not run, and not billed: %s; raise the warehouse's max_bytes_billed, now %s", message, humanize.IBytes(uint64(c.byteCap)))
 	case reason == "accessDenied":
 		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", message)
+	case strings.Contains(message, "partition elimination"):
+		return warehouse.Fail(warehouse.Limited, "%s; put the contract on the partitioned table itself, or a filter in the view", message)
 	case reason == "invalidQuery", reason == "invalid", reason == "notFound":
 		if !strings.Contains(message, " at [") {
 			message = badValue.ReplaceAllString(message, "$1: …")

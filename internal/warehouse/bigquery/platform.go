@@ -26,7 +26,11 @@ const (
 
 // Platform describes BigQuery.
 func Platform() warehouse.Platform {
-	return warehouse.Platform{Name: "bigquery", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure}
+	return warehouse.Platform{
+		Name: "bigquery", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure,
+		FromProfile: fromProfile,
+		Starter:     starter,
+	}
 }
 
 type options struct {

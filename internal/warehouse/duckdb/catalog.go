@@ -72,8 +72,20 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	for i, request := range requests {
 		tables[i] = c.dialect.Find(byName[names[i]], request.Table, database, []string{schema})
 		tables[i].MatchConditions(request.Conditions, func(condition string) string { return c.parsed(ctx, condition) })
+		tables[i].Path = unambiguous(tables[i].Path, database)
+		for j := range tables[i].Constraints {
+			tables[i].Constraints[j].Parent = unambiguous(tables[i].Constraints[j].Parent, database)
+		}
 	}
 	return tables, nil
+}
+
+// unambiguous spells out the database where a schema has its name, as in shop.duckdb with a schema shop.
+func unambiguous(path warehouse.Path, database string) warehouse.Path {
+	if len(path) == 2 && strings.EqualFold(path[0], database) {
+		return append(warehouse.Path{database}, path...)
+	}
+	return path
 }
 
 // parsed returns DuckDB's own rendering of a condition, or "" if it has none.
@@ -105,7 +117,11 @@ func (r relation) table(d *warehouse.Dialect, collated bool) *warehouse.Table {
 			constraint.Kind, constraint.Parent, constraint.ParentColumns = contract.ForeignKey, warehouse.Path{r.Schema, k.Parent}, k.ParentColumns
 		case "CHECK":
 			constraint.Kind, constraint.Condition = contract.Check, k.Expression
-			if d.Varies(k.Expression) {
+			// What a zoned time's hour or date is depends on the zone of the session that wrote it.
+			readsZoned := slices.ContainsFunc(table.Columns, func(c warehouse.Column) bool {
+				return c.Type.Family == warehouse.Zoned && slices.Contains(k.Columns, c.Name)
+			})
+			if readsZoned || d.Varies(k.Expression) {
 				constraint.Doubt = warehouse.ChangeableCheck
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"math/big"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -36,6 +37,8 @@ func open(ctx context.Context, path string, limits warehouse.Limits, purpose war
 	for giveUp := time.After(limits.LockTimeout); ; {
 		db, err := connect(ctx, dsn)
 		if err == nil {
+			// dbt writes views on files with paths relative to its project, where the database usually is too.
+			_, _ = db.ExecContext(ctx, "SET GLOBAL file_search_path = "+warehouse.SingleQuote(filepath.Dir(path)))
 			return &conn{db: db, path: path, dialect: newDialect()}, nil
 		}
 		if !strings.Contains(err.Error(), "Could not set lock") {

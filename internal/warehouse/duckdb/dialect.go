@@ -18,6 +18,9 @@ func newDialect() *warehouse.Dialect {
 		Quote:       warehouse.DoubleQuote,
 		Literal:     warehouse.SingleQuote,
 		TimeLiteral: warehouse.StandardTime,
+		TextType:    "VARCHAR",
+		DecimalType: "DECIMAL(38, 9)",
+		Search:      "regexp_matches(%s, %s)",
 		Canonical:   canonical,
 		Unnest: func(array, alias string) (string, string) {
 			return "UNNEST(" + array + ") AS " + alias + " (" + alias + ")", alias + "." + alias

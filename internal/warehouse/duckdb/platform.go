@@ -13,10 +13,12 @@ import (
 // Platform describes DuckDB.
 func Platform() warehouse.Platform {
 	return warehouse.Platform{
-		Name:      "duckdb",
-		Dialect:   newDialect(),
-		Enforces:  []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
-		Configure: configure,
+		Name:        "duckdb",
+		Dialect:     newDialect(),
+		Enforces:    []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
+		Configure:   configure,
+		FromProfile: fromProfile,
+		Starter:     starter,
 	}
 }
 

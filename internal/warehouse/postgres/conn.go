@@ -77,7 +77,7 @@ func (c *conn) readOnly(ctx context.Context, work func(tx pgx.Tx) error) error {
 func (c *conn) Query(ctx context.Context, sql string) (row warehouse.Row, err error) {
 	err = c.readOnly(ctx, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, sql)
-		row.Values, err = pgx.CollectExactlyOneRow(rows, readValues)
+		row.All, err = pgx.CollectRows(rows, readValues)
 		return err
 	})
 	return row, err
@@ -143,7 +143,7 @@ func classify(err error) error {
 		// The driver reports each address and TLS mode on a line of its own.
 		reasons := strings.Split(connecting.Unwrap().Error(), "\n")
 		return warehouse.Fail(warehouse.Unreachable, "cannot reach PostgreSQL: %s; check the dsn and the server", reasons[len(reasons)-1])
-	case !answered && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, pgx.ErrNoRows) || errors.Is(err, pgx.ErrTooManyRows)):
+	case !answered && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, pgx.ErrNoRows)):
 		return err
 	case !answered:
 		return warehouse.Fail(warehouse.Unreachable, "lost the connection to PostgreSQL: %w", err)

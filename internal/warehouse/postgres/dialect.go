@@ -18,6 +18,9 @@ func newDialect() *warehouse.Dialect {
 		Quote:       warehouse.DoubleQuote,
 		Literal:     warehouse.SingleQuote,
 		TimeLiteral: warehouse.StandardTime,
+		TextType:    "text",
+		DecimalType: "numeric",
+		Search:      "%s ~ %s",
 		Canonical:   canonical,
 		IsNull:      isNull,
 		KeyHash:     keyHash,
@@ -99,7 +102,7 @@ func keyHash(values []string, types []warehouse.Type) (string, bool) {
 	hash := "0"
 	for i, value := range values {
 		switch function := hashFunction(types[i].Name); {
-		case function == "":
+		case function == "", types[i].Spelling == `"char"`:
 			return "", false
 		case types[i].Name == "bigint":
 			// hashint8extended folds its input to 32 bits first, so large keys would collide on every run.

@@ -3,6 +3,7 @@ package postgres
 
 import (
 	"context"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -13,10 +14,12 @@ import (
 // Platform describes PostgreSQL.
 func Platform() warehouse.Platform {
 	return warehouse.Platform{
-		Name:      "postgres",
-		Dialect:   newDialect(),
-		Enforces:  []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
-		Configure: configure,
+		Name:        "postgres",
+		Dialect:     newDialect(),
+		Enforces:    []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
+		Configure:   configure,
+		FromProfile: fromProfile,
+		Starter:     starter,
 	}
 }
 
@@ -24,7 +27,8 @@ func configure(settings warehouse.Settings) warehouse.Opener {
 	const example = "postgres://user:password@host:5432/database"
 	dsn := settings.Require("dsn", "give the connection string, such as "+example)
 	config, err := pgxpool.ParseConfig(dsn.Word())
-	if err != nil {
+	// An @ in the host is the tail of a password that wasn't percent-encoded.
+	if err != nil || strings.LastIndex(config.ConnConfig.Host, "@") > 0 {
 		// The parser's message can quote the password.
 		dsn.Errorf("dsn is not a valid connection string; write it like %s, with special characters percent-encoded, and check any files that it names", example)
 		return nil

@@ -220,7 +220,7 @@ func (c *conn) readPolicies(ctx context.Context, tables []*warehouse.Table) erro
 			return err
 		}
 		// Shared objects have no DDL to show, and can be tested all the same.
-		ddl := fmt.Sprint(row.Values...)
+		ddl := fmt.Sprint(row.Values()...)
 		if rowPolicy.MatchString(ddl) {
 			table.Caveats = append(table.Caveats, warehouse.RowPolicy)
 		}

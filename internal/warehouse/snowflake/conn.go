@@ -57,7 +57,7 @@ func open(ctx context.Context, config gosnowflake.Config, limits warehouse.Limit
 		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: err}
 	}
 	for i, field := range []*string{&c.session.user, &c.session.role, &c.session.warehouse, &c.session.database, &c.session.schema} {
-		*field, _ = row.Values[i].(string)
+		*field, _ = row.Values()[i].(string)
 	}
 	c.session.database = cmp.Or(c.session.database, fold(contract.ParseName(config.Database)))
 	c.session.schema = cmp.Or(c.session.schema, fold(contract.ParseName(config.Schema)))

@@ -30,7 +30,9 @@ func readLogin(settings warehouse.Settings, config gosnowflake.Config) account {
 		return text
 	}
 	file := func(key string) string {
-		if path := settings.Get(key).Word(); path != "" {
+		if path := settings.Get(key).Word(); strings.Contains(path, "PRIVATE KEY") {
+			settings.Get(key).Errorf("%s takes a path; the key itself goes in private_key", key)
+		} else if path != "" {
 			return settings.Path(path)
 		}
 		return ""
@@ -84,13 +86,14 @@ func readLogin(settings warehouse.Settings, config gosnowflake.Config) account {
 	return a
 }
 
+// driverConfig leaves paths out of its errors, in case a secret was given where its file was meant.
 func (a account) driverConfig() (gosnowflake.Config, error) {
 	config := a.config
 	config.Params = maps.Clone(config.Params)
 	if a.tokenFile != "" {
 		token, err := os.ReadFile(a.tokenFile)
 		if err != nil {
-			return config, fmt.Errorf("cannot read the token: %w", err)
+			return config, fmt.Errorf("cannot read the token file: %w", errors.Unwrap(err))
 		}
 		config.Token = strings.TrimSpace(string(token))
 	}
@@ -100,7 +103,7 @@ func (a account) driverConfig() (gosnowflake.Config, error) {
 	text, err := []byte(a.key), error(nil)
 	if a.keyFile != "" {
 		if text, err = os.ReadFile(a.keyFile); err != nil {
-			return config, fmt.Errorf("cannot read the private key: %w", err)
+			return config, fmt.Errorf("cannot read the private key file: %w", errors.Unwrap(err))
 		}
 	}
 	block, _ := pem.Decode(text)

@@ -16,7 +16,11 @@ import (
 
 // Platform describes Snowflake.
 func Platform() warehouse.Platform {
-	return warehouse.Platform{Name: "snowflake", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure}
+	return warehouse.Platform{
+		Name: "snowflake", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure,
+		FromProfile: fromProfile,
+		Starter:     starter,
+	}
 }
 
 func configure(settings warehouse.Settings) warehouse.Opener {

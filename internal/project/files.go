@@ -1,0 +1,115 @@
+package project
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/contract/dbt"
+	"github.com/contractd/contractd/internal/problem"
+)
+
+// listFiles returns the YAML and JSON files that a path stands for, and whether it named one outright.
+func listFiles(source config.Source, problems *problem.List) (paths []string, named bool) {
+	roots := []string{source.Path}
+	info, err := os.Stat(source.Path)
+	if err == nil && !info.IsDir() && info.Name() != dbt.ProjectFile {
+		return roots, true
+	}
+	if err != nil {
+		if roots, _ = doublestar.FilepathGlob(source.Path); len(roots) == 0 {
+			remedy := "check the path, which is relative to the config file"
+			if filepath.Base(source.Path) == "manifest.json" {
+				remedy = "run dbt parse to write it, or " + remedy
+			}
+			problems.Errorf(source.Pos, "nothing is at %s; %s", source.Path, remedy)
+			return nil, false
+		}
+	}
+	for _, root := range roots {
+		if filepath.Base(root) == dbt.ProjectFile {
+			root = filepath.Dir(root)
+		}
+		paths = append(paths, walk(root, problems)...)
+	}
+	if len(paths) == 0 {
+		problems.Errorf(source.Pos, "%s holds no YAML or JSON file; check the path", source.Path)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), false
+}
+
+// walk lists the YAML and JSON files at or below root, passing over hidden and generated folders.
+func walk(root string, problems *problem.List) []string {
+	var paths []string
+	if info, err := os.Stat(root); err == nil && info.IsDir() {
+		// The trailing separator makes the walk follow a root that is a link.
+		root += string(filepath.Separator)
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			problems.Errorf(problem.Pos{File: path}, "cannot be read: %v", err)
+		case path != root && (strings.HasPrefix(entry.Name(), ".") || entry.IsDir() && isGenerated(path)):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case !entry.IsDir() && slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+// isGenerated takes a folder such as logs for dbt's own only beside dbt_project.yml: deeper down it may hold models.
+func isGenerated(dir string) bool {
+	_, err := os.Stat(filepath.Join(filepath.Dir(dir), dbt.ProjectFile))
+	name := filepath.Base(dir)
+	return name == "node_modules" || name == "venv" || err == nil && slices.Contains([]string{"target", "logs", "integration_tests"}, name)
+}
+
+// Files lists the files that a config's contracts are read from.
+func Files(cfg *config.Config) (paths []string) {
+	ignored := &problem.List{}
+	for _, source := range cfg.Sources {
+		listed, _ := listFiles(source, ignored)
+		paths = append(paths, listed...)
+		for _, folder := range openFolders(listed, ignored) {
+			paths = append(paths, folder.CodePaths(dbt.CodeKinds()...)...)
+		}
+	}
+	return paths
+}
+
+// openFolders opens the dbt projects among paths, outermost first. One below another's dbt_packages is its package.
+func openFolders(paths []string, problems *problem.List) (folders []*dbt.Folder) {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return filepath.Base(path) != dbt.ProjectFile })
+	slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })
+	for _, path := range paths {
+		folder := dbt.OpenFolder(filepath.Dir(path), problems)
+		if folder == nil {
+			continue
+		}
+		if filepath.Base(filepath.Dir(folder.Dir)) == "dbt_packages" {
+			folder.Root = folderOf(folders, path)
+		}
+		folders = append(folders, folder)
+	}
+	return folders
+}
+
+// folderOf returns the innermost project that a file is in, or nil.
+func folderOf(folders []*dbt.Folder, path string) *dbt.Folder {
+	for _, folder := range slices.Backward(folders) {
+		if below, err := filepath.Rel(folder.Dir, path); err == nil && filepath.IsLocal(below) {
+			return folder
+		}
+	}
+	return nil
+}

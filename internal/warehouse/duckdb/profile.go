@@ -1,0 +1,18 @@
+package duckdb
+
+import (
+	"errors"
+	"strings"
+)
+
+func fromProfile(get func(names ...string) string) (map[string]any, error) {
+	path := get("path")
+	if path == "" || strings.HasPrefix(path, ":memory:") || strings.HasPrefix(path, "md:") {
+		return nil, errors.New("contractd needs a DuckDB file; give this target a path on disk")
+	}
+	return map[string]any{"path": path}, nil
+}
+
+func starter(known func(key, otherwise string) string) []string {
+	return []string{"path: " + known("database", "${DUCKDB_PATH}")}
+}
