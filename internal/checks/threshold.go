@@ -36,9 +36,10 @@ func (c *Check) verdict(m measured) (Status, contract.Threshold) {
 	status, worst := StatusPass, contract.Threshold{}
 	for _, t := range c.Clause.Thresholds {
 		n := m.value
-		if t.Unit == contract.Groups {
+		switch t.Unit {
+		case contract.Groups:
 			n = big.NewRat(m.groups, 1)
-		} else if t.Unit == contract.Percent {
+		case contract.Percent:
 			// None of no rows is 0%.
 			n = new(big.Rat).Mul(n, big.NewRat(100, max(1, m.rows)))
 		}
