@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-VERSION=test sh -c "$(sed -n 's/^RUN \(.*go build.*\)/\1/p' Dockerfile)"
+VERSION="test" sh -c "$(sed -n 's/^RUN \(.*go build.*\)/\1/p' Dockerfile)"
 binary=bin/contractd-static
 go version -m "$binary" | grep 'CGO_ENABLED=0' >/dev/null
 "$binary" version

@@ -108,6 +108,36 @@ func TestReload(t *testing.T) {
 	daemon.stop()
 }
 
+func TestABrokenFileHoldsUpNoNewContract(t *testing.T) {
+	s := newSite(t, "", "")
+	s.spoil("a")
+	serve(t, s.config)
+	s.heard("opened a")
+	s.write("models/a.yml", "")
+	if hook := s.heard("opened a, opened"); !strings.Contains(hook.Incident.Checks[0].Message, "a.yml is empty") {
+		t.Errorf("got %+v", hook)
+	}
+	s.write("models/a.yml", "models: [")
+	s.sql("CREATE TABLE c AS SELECT 1 AS k UNION ALL SELECT 1")
+	s.write("models/c.yml", keyContract("c"))
+	s.heard("opened a, opened, opened c")
+}
+
+func TestLosingCompiledSQLResolvesNothing(t *testing.T) {
+	s := newSite(t, "", "")
+	for _, step := range []struct {
+		sql   string
+		code  int
+		heard string
+	}{{"select 1 from a", 1, "opened m"}, {"", 0, "opened m"}, {"select 1 from a where false", 0, "opened m, resolved m"}} {
+		s.write("models/manifest.json", fmt.Sprintf(`{"metadata": {"dbt_schema_version": "manifest/v12.json"}, "nodes": {
+			"model.p.m": {"resource_type": "model", "name": "m", "relation_name": "a"},
+			"test.p.t": {"resource_type": "test", "name": "t", "compiled_code": %q, "depends_on": {"nodes": ["model.p.m"]}}}}`, step.sql))
+		s.cli(step.code, "run", "--alert")
+		s.heard(step.heard)
+	}
+}
+
 func TestAcknowledgeAndSilence(t *testing.T) {
 	s := newSite(t, "", "")
 	daemon := serve(t, s.config)
@@ -259,5 +289,16 @@ func TestAPI(t *testing.T) {
 	}
 	if daemon.stop(); !refused || strings.Contains(daemon.logged(), "open-sesame") {
 		t.Errorf("refused a full queue: %v; and the log must not hold the token", refused)
+	}
+}
+
+func TestARuleRunsOnItsOwnSchedule(t *testing.T) {
+	s := newSite(t, "schedule: '@yearly'", "")
+	s.write("models/b.yml", `{kind: DataContract, apiVersion: v3.1.0, schema: [{name: b, properties: [{name: k, unique: true}],
+  quality: [{metric: rowCount, mustBe: 1, scheduler: cron, schedule: "@every 1s"}]}]}`)
+	serve(t, s.config).await("run finished", 3)
+	s.spoil("b")
+	if found := s.heard("opened b").Incident.Checks; len(found) != 1 || found[0].Kind != "row_count" {
+		t.Errorf("only the rule should have run again: %+v", found)
 	}
 }

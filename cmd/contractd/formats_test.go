@@ -64,3 +64,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 }
+
+func TestExampleConfigsAreValid(t *testing.T) {
+	manifest, err := os.ReadFile(testbed.Path("testdata", "shop", "manifests", "postgres.parse.json"))
+	testbed.Must(t, err)
+	t.Setenv("ANALYTICS_DSN", "postgres://127.0.0.1/shop")
+	t.Setenv("HOOK_URL", "http://127.0.0.1/hook")
+	for _, name := range []string{"postgres", "duckdb", "snowflake", "bigquery"} {
+		example, err := os.ReadFile(testbed.Path("configs", name+".yaml"))
+		testbed.Must(t, err)
+		dir := t.TempDir()
+		testbed.WriteFile(t, dir, "target/manifest.json", string(manifest))
+		if stdout, _ := contractd(t, 0, "validate", "-c", testbed.WriteFile(t, dir, "contractd.yaml", string(example))); !strings.Contains(stdout, " 0 warnings") {
+			t.Errorf("%s: %s", name, stdout)
+		}
+	}
+}

@@ -60,7 +60,7 @@ func TestAnUnreadableAnswerIsNeverAPass(t *testing.T) {
 	s := suiteOf(contract.Clause{Kind: contract.NotNull, Columns: columns("a")})
 	_, probe := Plan(s, Assume([]*Suite{s}, warehouse.Platform{Dialect: s.Dialect}))[1].Settle(true)
 	for _, values := range [][]any{{int64(5), nil}, {int64(5), "0"}, {int64(5), 0.5}, {int64(5)}, nil} {
-		results, _ := Compile([]*Probe{probe})[0].Judge(warehouse.Row{All: [][]any{values}}, time.Time{})
+		results, _ := Compile([]*Probe{probe})[0].Judge(warehouse.Answer{Rows: [][]any{values}}, time.Time{})
 		if results[0].Status != StatusError {
 			t.Errorf("%v gave %s", values, results[0].Status)
 		}

@@ -236,7 +236,11 @@ func (p *Planned) badRows() string {
 	case p.Kind == contract.RowCount:
 		return "SELECT COUNT(*)\n" + p.own.from(filter)
 	case p.Kind == contract.Fresh:
-		return head + p.own.from(filter, p.timeValue()+" IS NOT NULL") + "\nORDER BY " + p.timeValue() + map[bool]string{false: " DESC"}[p.Clause.Freshness.Oldest] + limit
+		order := p.timeValue() + " DESC"
+		if p.Clause.Freshness.Oldest {
+			order = p.timeValue()
+		}
+		return head + p.own.from(filter, p.timeValue()+" IS NOT NULL") + "\nORDER BY " + order + limit
 	case p.Kind == contract.Unique:
 		return head + p.withKeysIn(p.repeatedKeys()) + "\nORDER BY " + strings.Join(p.own.values, ", ") + limit
 	case p.Kind == contract.ForeignKey:

@@ -77,7 +77,11 @@ func (p *Probe) judgeFreshness(r Result, a *answer, now time.Time) (Result, *Pro
 	case limits.ErrorAfter > 0:
 		limit = min(limit, limits.ErrorAfter)
 	}
-	r.Message = fmt.Sprintf("the %s value is %s old; the limit is %s", map[bool]string{true: "oldest", false: "newest"}[limits.Oldest], Age(age), Age(limit))
+	which := "newest"
+	if limits.Oldest {
+		which = "oldest"
+	}
+	r.Message = fmt.Sprintf("the %s value is %s old; the limit is %s", which, Age(age), Age(limit))
 	if newest.Family == warehouse.Date {
 		r.Message += "; a date counts from its midnight in " + zone.String()
 	}

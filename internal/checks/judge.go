@@ -20,7 +20,7 @@ import (
 const TrustedKeyBroken = "the optimizer trusts this key, so other queries on the table may now be wrong"
 
 // Judge turns a statement's answer into results, and into further probes where it settles nothing.
-func (s Statement) Judge(row warehouse.Row, now time.Time) (results []Result, again []*Probe) {
+func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result, again []*Probe) {
 	for i, p := range s.Probes {
 		a := &answer{row: row, reading: s.readings[i]}
 		if len(row.Values()) != s.width {
@@ -44,7 +44,7 @@ func (s Statement) Judge(row warehouse.Row, now time.Time) (results []Result, ag
 	return results, again
 }
 
-func (p *Planned) caveats(status Status, row warehouse.Row) []string {
+func (p *Planned) caveats(status Status, row warehouse.Answer) []string {
 	caveats := contract.Union(p.own.table.Caveats, row.Caveats)
 	if p.own.table.Elsewhere != "" {
 		caveats = append(caveats, p.own.table.Elsewhere)
@@ -63,7 +63,7 @@ func (p *Planned) caveats(status Status, row warehouse.Row) []string {
 // answer reads one probe's numbers, and remembers if one was unreadable: that must never count as zero.
 type answer struct {
 	reading
-	row warehouse.Row
+	row warehouse.Answer
 	err error
 }
 

@@ -133,8 +133,10 @@ func (p *Planned) Errored(message string) Result {
 }
 
 // broken is the status of the check when its promise is not kept.
-func (p *Planned) broken() Status {
-	if p.Severity == contract.Warn {
+func (p *Planned) broken() Status { return brokenAt(p.Severity) }
+
+func brokenAt(severity contract.Severity) Status {
+	if severity == contract.Warn {
 		return StatusWarn
 	}
 	return StatusFail

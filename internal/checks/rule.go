@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func (p *Planned) ruleViolation() string {
 	}
 	switch rule.Test {
 	case contract.Length:
-		return "NOT (" + p.bounds("LENGTH("+text+")", warehouse.Integer) + ")"
+		return "NOT (" + p.bounds("LENGTH("+text+")", warehouse.Type{Family: warehouse.Integer}) + ")"
 	case contract.In:
 		return p.among(value, " NOT IN ", value+" IS NOT NULL")
 	case contract.NotIn:
@@ -53,13 +52,13 @@ func (p *Planned) ruleViolation() string {
 	case contract.NotBlank:
 		return "TRIM(" + text + ") = ''"
 	}
-	return "NOT (" + p.bounds(value, t.Family) + ")"
+	return "NOT (" + p.bounds(value, t) + ")"
 }
 
-func (p *Planned) bounds(value string, family warehouse.Family) string {
+func (p *Planned) bounds(value string, t warehouse.Type) string {
 	var parts []string
 	for _, bound := range p.Clause.Rule.Bounds {
-		sql, _ := p.literal(bound.Value, family)
+		sql, _ := p.literal(bound.Value, t)
 		parts = append(parts, value+" "+bound.Op+" "+sql)
 	}
 	return and(parts...)
@@ -69,7 +68,7 @@ func (p *Planned) bounds(value string, family warehouse.Family) string {
 func (p *Planned) among(value, operator, ifNone string) string {
 	var listed []string
 	for _, item := range p.Clause.Rule.Values {
-		if sql, fits := p.literal(item, p.own.types[0].Family); fits {
+		if sql, fits := p.literal(item, p.own.types[0]); fits {
 			listed = append(listed, sql)
 		}
 	}
@@ -80,21 +79,26 @@ func (p *Planned) among(value, operator, ifNone string) string {
 }
 
 // literal writes a value in the column's own family, since warehouses differ in what they convert.
-func (p *Planned) literal(l contract.Literal, family warehouse.Family) (sql string, fits bool) {
-	d := p.suite.Dialect
+func (p *Planned) literal(l contract.Literal, t warehouse.Type) (sql string, fits bool) {
+	d, family := p.suite.Dialect, t.Family
 	_, isNumber := contract.Number(l.Text)
 	isBoolean := strings.EqualFold(l.Text, "true") || strings.EqualFold(l.Text, "false")
 	switch {
 	case l.SQL:
 		return enclosed(l.Text), true
+	case isNumber && (t.Name == "real" || t.Name == "float"):
+		// In single precision, 0.1 is equal only to a 0.1 that was rounded the same way.
+		return "CAST(" + l.Text + " AS " + t.Name + ")", true
 	case family == warehouse.Integer, family == warehouse.Number:
 		if isNumber {
 			return l.Text, true
 		}
 		return d.Literal(l.Text), false
 	case family == warehouse.Boolean:
-		if word := map[string]string{"1": "TRUE", "0": "FALSE"}[l.Text]; word != "" || isBoolean {
-			return cmp.Or(word, strings.ToUpper(l.Text)), true
+		for sql, words := range map[string][]string{"TRUE": {"true", "t", "yes", "y", "on", "1"}, "FALSE": {"false", "f", "no", "n", "off", "0"}} {
+			if slices.Contains(words, strings.ToLower(l.Text)) {
+				return sql, true
+			}
 		}
 		return d.Literal(l.Text), false
 	case family == warehouse.Date, family == warehouse.Zoneless, family == warehouse.Zoned:

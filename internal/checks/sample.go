@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -25,7 +26,7 @@ type Sample struct {
 // Only columns that the contract names are read, since nobody has said whether the others are personal.
 func (p *Planned) SampleQuery(r Result) (sql string, columns []string) {
 	d, c, table := p.suite.Dialect, p.suite.Contract, p.own.table
-	if c.Samples == 0 || c.Personal || !r.Status.Broken() || r.Query == "" || p.Clause.Query != "" || slices.Contains(r.Caveats, warehouse.MaskingPolicy) {
+	if c.Samples == 0 || c.Personal || !r.Status.Broken() || r.Query == "" || p.Clause.Query != "" || p.Kind == contract.RowCount || slices.Contains(r.Caveats, warehouse.MaskingPolicy) {
 		return "", nil
 	}
 	names, personal := slices.Clone(p.Clause.Columns), map[string]bool{}

@@ -109,6 +109,9 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 
 // checkID covers all that a clause measures and none of its limits, so that editing a limit keeps its history.
 func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
+	if clause.Identity != "" {
+		return digest(s.Warehouse, table, clause.Identity)
+	}
 	d := s.Dialect
 	stored := func(column contract.Name) string {
 		if column.SQL {

@@ -44,7 +44,7 @@ func (c *Check) verdict(m measured) (Status, contract.Threshold) {
 			n = new(big.Rat).Mul(n, big.NewRat(100, max(1, m.rows)))
 		}
 		if t.BrokenBy(n) && status != StatusFail {
-			status, worst = map[bool]Status{true: StatusWarn, false: StatusFail}[t.Severity == contract.Warn], t
+			status, worst = brokenAt(t.Severity), t
 		}
 	}
 	return status, worst
@@ -59,7 +59,9 @@ func (p *Planned) judgeNumber(r Result, value any) Result {
 	case float64:
 		text = strconv.FormatFloat(value, 'f', -1, 64)
 	case bool:
-		text = map[bool]string{true: "1", false: "0"}[value]
+		if text = "0"; value {
+			text = "1"
+		}
 	case nil:
 		return p.Errored("the query gave NULL or no row, where a number is needed")
 	}

@@ -45,10 +45,13 @@ func (c *Config) withProfile(entry *document.Value, platforms []warehouse.Platfo
 	jinja := dbt.Jinja{Target: dbt.Target{Env: func(name string) (string, bool, error) { value, found := os.LookupEnv(name); return value, found, nil }}}
 	text := func(v *document.Value) string {
 		rendered, err := jinja.Render(v.Text())
-		if err != nil && c.needs.Warehouses {
+		if err == nil {
+			return rendered
+		}
+		if c.needs.Warehouses {
 			v.Errorf("cannot work out this value: %v", err)
 		}
-		return map[bool]string{true: rendered}[err == nil]
+		return ""
 	}
 	profile := file.Get(name.Word())
 	wanted = cmp.Or(wanted, os.Getenv("DBT_TARGET"), text(profile.Get("target")), "default")
@@ -80,9 +83,7 @@ func (c *Config) withProfile(entry *document.Value, platforms []warehouse.Platfo
 		// Its variables may be unset, and nothing will connect.
 		return connection.Place(output.Pos, &problem.List{}), target
 	}
-	own := entry.Pick(func(e document.Entry) string {
-		return map[bool]string{false: e.Key}[slices.Contains([]string{"dbt_profile", "target", "profiles_dir"}, strings.ToLower(e.Key))]
-	})
+	own := entry.Keep(func(e document.Entry) bool { return !e.IsOneOf("dbt_profile", "target", "profiles_dir") })
 	return document.Overlay(connection, own), target
 }
 

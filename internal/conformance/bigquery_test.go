@@ -17,7 +17,7 @@ import (
 )
 
 var bigqueryTypes = map[string]string{
-	"<int>": "int64", "<text>": "string", "<float>": "float64", "<zoneless>": "datetime", "<zoned>": "timestamp", "<unenforced>": " NOT ENFORCED",
+	"<int>": "int64", "<text>": "string", "<float>": "float64", "<single>": "float64", "<zoneless>": "datetime", "<zoned>": "timestamp", "<unenforced>": " NOT ENFORCED",
 }
 
 func bigqueryEntry(rig *bigqueryrig.Rig, keyFile string) string {

@@ -175,3 +175,41 @@ func testModifiers(s *site) {
 	r.want("pairs check (a > 5", "fail 1")
 	r.want("pairs other", "untestable")
 }
+
+func testCompiledTests(s *site) {
+	s.table("m", "k <int>", 1, 2, 3)
+	test := func(name, config, sql string) string {
+		return fmt.Sprintf(`"test.p.%s": {"resource_type": "test", "name": %[1]q, "config": {%s}, "compiled_code": %q, "depends_on": {"nodes": ["model.p.m"]}}`, name, config, sql)
+	}
+	r := s.run(`{"metadata": {"dbt_schema_version": "manifest/v12.json"}, "nodes": {"model.p.m": {"resource_type": "model", "name": "m", "relation_name": "$s.m"},` + strings.Join([]string{
+		test("big", `"severity": "ERROR"`, "with big as (select * from $s.m where k > 1)\nselect * from big -- why"),
+		test("none", "", "select * from $s.m where k > 9;"),
+		test("summed", `"fail_calc": "sum(k)", "error_if": ">6", "warn_if": ">5"`, "select k from $s.m"),
+		test("writes", "", "delete from $s.m"),
+		test("parsed", "", ""),
+	}, ",") + "}}")
+	r.wantShown(r.want("m sql (big", "fail 2"), 2)
+	r.want("m sql (none", "pass 0")
+	r.want("m sql (summed", "warn 6")
+	r.want("m sql (writes", "error", "only one SELECT")
+	r.want("m other (parsed", "untestable", "dbt compile")
+}
+
+func testListedValues(s *site) {
+	s.table("typed", "ok <bool>, ratio <single>, n <int>", row{false, 0.1, 1})
+	s.config = "samples: 1"
+	r := s.run(`models:
+- name: typed
+  tests: [{dbt_expectations.expect_table_row_count_to_equal: {value: 2}}]
+  columns:
+  - {name: ok, tests: [{accepted_values: {values: [t, f]}}, {dbt_utils.not_accepted_values: {values: [f]}}]}
+  - {name: ratio, tests: [{accepted_values: {values: [0.1]}}]}
+  - {name: n, tests: [{accepted_values: {values: ["1", n/a]}}]}`)
+	r.want("typed accepted_values (ok", "pass")
+	r.want("typed check (ok", "fail 1")
+	r.want("typed accepted_values (ratio", "pass")
+	r.want("typed accepted_values (n", "pass")
+	if message := r.want("typed row_count", "fail").Message; message != "1 row; it must be = 2" {
+		s.t.Error(message)
+	}
+}

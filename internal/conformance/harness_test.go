@@ -71,7 +71,7 @@ var typeName = regexp.MustCompile(`<\w+>`)
 func (s *site) expand(text string) string {
 	return typeName.ReplaceAllStringFunc(strings.ReplaceAll(text, "$s", s.schema), func(name string) string {
 		standard := map[string]string{
-			"<int>": "bigint", "<text>": "text", "<decimal>": "numeric(12,2)", "<float>": "double precision", "<bool>": "boolean",
+			"<int>": "bigint", "<text>": "text", "<decimal>": "numeric(12,2)", "<float>": "double precision", "<single>": "real", "<bool>": "boolean",
 			"<zoneless>": "timestamp", "<zoned>": "timestamptz", "<date>": "date",
 		}
 		if own, differs := s.types[name]; differs {
@@ -135,9 +135,13 @@ func ago(d time.Duration, family warehouse.Family) warehouse.Time {
 func (s *site) load(contracts string) *project.Project {
 	s.t.Helper()
 	dir, problems := s.t.TempDir(), &problem.List{}
-	testbed.WriteFile(s.t, dir, "contracts.yml", s.expand(contracts))
+	name := "contracts.yml"
+	if strings.HasPrefix(contracts, "{") {
+		name = "manifest.json"
+	}
+	testbed.WriteFile(s.t, dir, name, s.expand(contracts))
 	path := testbed.WriteFile(s.t, dir, "contractd.yaml", fmt.Sprintf(
-		"warehouses: {main: {type: %s, %s}}\ncontracts: [{path: contracts.yml, schema: %s}]\n%s", s.platform.Name, s.entry, s.schema, s.config))
+		"warehouses: {main: {type: %s, %s}}\ncontracts: [{path: %s, schema: %s}]\n%s", s.platform.Name, s.entry, name, s.schema, s.config))
 	cfg := config.Read(path, project.Wiring(), config.Needs{Warehouses: true}, problems)
 	testbed.Must(s.t, problems.Err())
 	p := project.Load(cfg, problems)

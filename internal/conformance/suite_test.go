@@ -33,6 +33,8 @@ func conform(t *testing.T, tg target) {
 		"dbt and ODCS agree":      testSameRulesInBothFormats,
 		"dbt tests":               testDbtTests,
 		"ODCS rules":              testODCSRules,
+		"compiled tests":          testCompiledTests,
+		"listed values":           testListedValues,
 		"patterns":                testPatterns,
 		"samples":                 testSamples,
 		"modifiers":               testModifiers,
@@ -242,6 +244,7 @@ func testVersions(s *site) {
 	r.want("m.v1 unique", "fail 1")
 	r.want("m.v1 not_null", "pass")
 	r.want("m.v2 not_null", "fail 1")
+	s.run(`models: [{name: m, columns: [{name: k, tests: [unique]}], versions: [{v: 2, columns: [{include: all}, {name: k, data_type: <int>}]}]}]`).want("m.v2 unique", "fail 1")
 	if n := len(r.outcomes[1].Results); n != 2 {
 		s.t.Errorf("version 2 has %d checks, want only schema and not_null", n)
 	}

@@ -103,6 +103,8 @@ type Clause struct {
 	Query string
 	// Measure is set if Query selects bad rows instead. It is the aggregate that counts them.
 	Measure string
+	// Identity, if set, stands for what it measures. It keeps a dbt test the same check whether or not its SQL is at hand.
+	Identity string
 	// Title names a query for people.
 	Title string
 	// Rule is a condition on the one column, in place of an Expression.

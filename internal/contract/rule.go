@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"fmt"
 	"math/big"
 	"regexp"
 	"slices"
@@ -114,9 +113,14 @@ func (t Threshold) BrokenBy(n *big.Rat) bool {
 func (t Threshold) String() string {
 	parts := make([]string, len(t.Bounds))
 	for i, bound := range t.Bounds {
-		parts[i] = bound.String() + map[Unit]string{Percent: "%"}[t.Unit]
+		if parts[i] = bound.String(); t.Unit == Percent {
+			parts[i] += "%"
+		}
 	}
-	return fmt.Sprintf("must %s %s", map[bool]string{true: "not be", false: "be"}[t.Forbids], strings.Join(parts, " and "))
+	if t.Forbids {
+		return "must not be " + strings.Join(parts, " and ")
+	}
+	return "must be " + strings.Join(parts, " and ")
 }
 
 var personalWord = regexp.MustCompile(`(?i)(^|[^a-z])(pii|phi|pci|personal|sensitive|confidential|restricted|classified|secret|gdpr)($|[^a-z])`)

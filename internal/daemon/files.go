@@ -6,7 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"slices"
+	"fmt"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -46,7 +47,7 @@ func LoadFiles(path string, problems *problem.List) (*Files, error) {
 		f.current.Store(&reading{project: p})
 		return f, nil
 	}
-	if p == nil || slices.ContainsFunc(errs, func(e problem.Problem) bool { return e.Pos.File == path }) {
+	if p == nil || errs.Touch(path) {
 		return nil, errs
 	}
 	if p.Without(errs); len(p.Suites) == 0 {
@@ -108,7 +109,17 @@ func (d *Daemon) reload() {
 	if err == nil && len(p.Suites) == 0 {
 		err = errors.New("the files hold no contract")
 	}
+	for _, suite := range old.Suites {
+		// That is a failed write more often than a wish to drop its contracts.
+		if info, statErr := os.Stat(suite.Contract.Pos.File); err == nil && statErr == nil && info.Size() == 0 {
+			err = fmt.Errorf("%s is empty; restore it, or delete it to drop its contracts", suite.Contract.Pos.File)
+		}
+	}
 	if err != nil {
+		if errs, inFiles := errors.AsType[problem.Errors](err); inFiles && p != nil && !errs.Touch(d.Files.path) {
+			p.Without(errs)
+			old = old.With(p)
+		}
 		d.Files.current.Store(&reading{project: old, trouble: "the last good files are still in use: " + err.Error()})
 		d.Log.Error("reload failed; keeping the last good files", zap.String("problems", err.Error()))
 		return

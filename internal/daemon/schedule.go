@@ -103,6 +103,7 @@ func (d *dispatcher) takeRequests(ctx context.Context) bool {
 
 func (d *dispatcher) add(run store.Run) *task {
 	t := &task{project: d.files.project, job: oncall.Job{Run: run, Desk: d.files.project.Desk()}}
+	t.job.Desk.Unsure = d.files.trouble != ""
 	d.tasks = append(d.tasks, t)
 	return t
 }

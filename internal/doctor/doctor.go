@@ -70,7 +70,7 @@ func read(ctx context.Context, w *runner.Warehouse, session *runner.Session, log
 	detail := "described, but not read without a way to run queries"
 	test, err := checks.ReadTest(w.Platform.Dialect, table)
 	if err == nil && login.Lacks == "" {
-		var row warehouse.Row
+		var row warehouse.Answer
 		row, err = session.Query(ctx, test)
 		detail = strings.Join(contract.Union([]string{"the " + table.Kind + " can be read"}, table.Caveats, row.Caveats), "; ")
 	}

@@ -47,6 +47,7 @@ func TestRefusals(t *testing.T) {
 		"a: 1\nb: 2\na: 3\n": `:3:1: key "a" is already set on line 1`,
 		"a: 1\nA: 2\n":       ":2:1: \"A\" repeats",
 		"a:\n\tb: 1\n":       "not tabs",
+		"a:\u00a01\nb: 2\n":  "no-break space",
 		"a: 1\n---\na: 2\n":  ":3:1: a second YAML document",
 		"a: {{ x }}\n":       "must be in quotes",
 		"a: 1\nb: caf\xe9\n": ":2: not valid YAML",

@@ -2,12 +2,14 @@ package document
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/contractd/contractd/internal/problem"
 )
 
-// Walk visits every scalar at or below v, with the nearest key above it. Below a key that skip takes, it visits none.
+// Walk visits every scalar at or below v, except below a key that skip takes.
 func (v *Value) Walk(skip func(key string) bool, visit func(scalar *Value)) {
 	if v.IsScalar() {
 		visit(v)
@@ -28,6 +30,9 @@ func (v *Value) Walk(skip func(key string) bool, visit func(scalar *Value)) {
 // SetText replaces a scalar's text. Messages still show what was written.
 func (v *Value) SetText(text string) { v.written, v.text = v.Written(), text }
 
+// Become makes v hold what other does, in v's own place.
+func (v *Value) Become(other *Value) { *v = *FromGo(other.ToGo(), v.Pos, v.problems) }
+
 // Pick returns a mapping of the entries that rename gives a key for.
 func (v *Value) Pick(rename func(entry Entry) string) *Value {
 	if !v.IsMapping() {
@@ -40,6 +45,21 @@ func (v *Value) Pick(rename func(entry Entry) string) *Value {
 		}
 	}
 	return picked
+}
+
+// Keep returns a mapping of the entries that wanted takes.
+func (v *Value) Keep(wanted func(entry Entry) bool) *Value {
+	return v.Pick(func(entry Entry) string {
+		if wanted(entry) {
+			return entry.Key
+		}
+		return ""
+	})
+}
+
+// IsOneOf reports whether the entry has one of keys, in any letter case.
+func (e Entry) IsOneOf(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, e.Key) })
 }
 
 // Unasked returns the keys with a value that no Get has asked for.

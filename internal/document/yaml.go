@@ -62,8 +62,13 @@ func reportSyntax(path string, data []byte, err error, problems *problem.List) {
 			remedy = "save the file as UTF-8 text"
 		}
 	}
-	if lines := strings.Split(string(data), "\n"); pos.Line > 0 && pos.Line <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[pos.Line-1], " "), "\t") {
+	lines := strings.Split(string(data), "\n")
+	// The parser often notices a line late.
+	switch near := strings.Join(lines[max(0, min(pos.Line, len(lines))-2):min(pos.Line, len(lines))], "\n"); {
+	case strings.Contains(near, "\t"):
 		remedy = "indent with spaces, not tabs"
+	case strings.Contains(near, "\u00a0"):
+		remedy = "replace the no-break space on this line or the one above with a plain one"
 	}
 	problems.Errorf(pos, "not valid YAML: %s; %s", message, remedy)
 }

@@ -22,6 +22,8 @@ type Desk struct {
 	Router alert.Router
 	// RemindEvery is zero for never.
 	RemindEvery time.Duration
+	// Unsure means that some file is broken, so a check that seems to have gone may only be unreadable.
+	Unsure bool
 }
 
 // Change is an incident's event, for the log.
@@ -85,6 +87,11 @@ func (s *shift) observe(ctx context.Context, outcome checks.Outcome) error {
 	seen := alert.Observation{Subject: subjectOf(suite), Results: results, At: s.at, OpenAfter: suite.Contract.OpenAfter, NewID: store.NewID()}
 	for _, check := range cmp.Or(suite.Whole, suite).Checks {
 		seen.Current = append(seen.Current, check.ID)
+	}
+	if s.Unsure && watch.Incident != nil {
+		for _, finding := range watch.Incident.Checks {
+			seen.Current = append(seen.Current, finding.ID)
+		}
 	}
 	next, event := watch.Step(seen)
 	return s.save(ctx, suite.Key, next, event)

@@ -96,6 +96,11 @@ func (e Errors) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Touch reports whether any of the errors is in a file.
+func (e Errors) Touch(file string) bool {
+	return slices.ContainsFunc(e, func(p Problem) bool { return p.Pos.File == file })
+}
+
 // Closest returns the choice that word is most likely a slip for, or "".
 func Closest(word string, choices []string) string {
 	best, limit := "", min(3, 1+len(word)/5)

@@ -4,6 +4,7 @@ package project
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -161,9 +162,20 @@ func (p *Project) Desk() *oncall.Desk {
 
 // Without drops the contracts that come from files with errors, which may have been read only in part.
 func (p *Project) Without(errs problem.Errors) {
-	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool {
-		return slices.ContainsFunc(errs, func(e problem.Problem) bool { return e.Pos.File == s.Contract.Pos.File })
-	})
+	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool { return errs.Touch(s.Contract.Pos.File) })
+}
+
+// With returns a copy that also has the contracts which are new in next, so that one broken file doesn't hold up all the others.
+func (p *Project) With(next *Project) *Project {
+	with, known := *p, p.Subjects()
+	with.Suites, with.Schedules = slices.Clone(p.Suites), maps.Clone(p.Schedules)
+	for _, suite := range next.Suites {
+		w := p.Runner.Warehouses[suite.Warehouse]
+		if !known[suite.Key] && w != nil && w.Platform.Name == next.Runner.Warehouses[suite.Warehouse].Platform.Name {
+			with.Suites, with.Schedules[suite.Key] = append(with.Suites, suite), next.Schedules[suite.Key]
+		}
+	}
+	return &with
 }
 
 // Part is the checks of a suite that share a schedule.

@@ -60,7 +60,11 @@ func readFiles(cfg *config.Config, source config.Source, offline bool, problems 
 		if filepath.Base(path) == dbt.ProjectFile {
 			continue
 		}
-		data, _ := document.ReadFile(path, map[bool]int64{true: document.MaxJSONSize, false: document.MaxYAMLSize}[isJSON], problems)
+		limit := int64(document.MaxYAMLSize)
+		if isJSON {
+			limit = document.MaxJSONSize
+		}
+		data, _ := document.ReadFile(path, limit, problems)
 		switch {
 		case isJSON && dbt.IsManifest(data):
 			// Inside a project it would repeat what the folder says.

@@ -127,7 +127,7 @@ func (t *tableRun) run(ctx context.Context, suite *checks.Suite, catalog checks.
 			if answer, err := t.session.Query(ctx, sql); err != nil {
 				result.Message += "; no sample could be taken: " + err.Error()
 			} else {
-				result.Sample = checks.NewSample(columns, answer.All)
+				result.Sample = checks.NewSample(columns, answer.Rows)
 			}
 		}
 		outcome.Results = append(outcome.Results, result)

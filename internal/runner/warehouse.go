@@ -110,7 +110,7 @@ func (s *Session) Describe(ctx context.Context, suites []*checks.Suite) (checks.
 }
 
 // Query is warehouse.Conn's.
-func (s *Session) Query(ctx context.Context, sql string) (row warehouse.Row, err error) {
+func (s *Session) Query(ctx context.Context, sql string) (row warehouse.Answer, err error) {
 	err = s.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
 		row, err = s.conn.Query(ctx, sql)
 		return err

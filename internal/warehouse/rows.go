@@ -10,17 +10,17 @@ type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// QueryRow runs a statement through database/sql. convert turns each value that isn't NULL into one of Row's types.
-func QueryRow(ctx context.Context, db Querier, query string, convert func(value any, column *sql.ColumnType) any) (Row, error) {
-	var row Row
+// ReadAnswer runs a statement through database/sql. convert turns each value that isn't NULL into one of Answer's types.
+func ReadAnswer(ctx context.Context, db Querier, query string, convert func(value any, column *sql.ColumnType) any) (Answer, error) {
+	var row Answer
 	err := EachRow(ctx, db, query, func(values []any, columns []*sql.ColumnType) {
 		for i, value := range values {
 			if value != nil {
 				values[i] = convert(value, columns[i])
 			}
 		}
-		if len(row.All) < MaxRows {
-			row.All = append(row.All, values)
+		if len(row.Rows) < MaxRows {
+			row.Rows = append(row.Rows, values)
 		}
 	})
 	return row, err

@@ -63,8 +63,8 @@ type Purpose struct {
 type Conn interface {
 	// Describe returns one Table for each request, in order.
 	Describe(ctx context.Context, requests []Request) ([]*Table, error)
-	// Query runs a statement that only reads, and gives MaxRows at most. The Row's ID may be set even with an error.
-	Query(ctx context.Context, sql string) (Row, error)
+	// Query runs a statement that only reads, and gives MaxRows at most. The Answer's ID may be set even with an error.
+	Query(ctx context.Context, sql string) (Answer, error)
 	// Login says who is connected, and what that login lacks.
 	Login(ctx context.Context) (Login, error)
 	// Write runs a statement of the self-test.
@@ -106,10 +106,10 @@ type Request struct {
 // MaxRows is the most rows that are read of any answer.
 const MaxRows = 20
 
-// Row is a statement's answer.
-type Row struct {
-	// All are its rows. Their values are nil, int64, float64, bool, string or Time.
-	All [][]any
+// Answer is what a statement gave.
+type Answer struct {
+	// Rows hold nil, int64, float64, bool, string or Time.
+	Rows [][]any
 	// ID is the warehouse's name for the query or job, if it has one.
 	ID string
 	// Caveats are what the warehouse did that could hide bad rows.
@@ -122,7 +122,7 @@ type Time struct {
 	Family Family
 }
 
-// Plain converts a driver's value to one of the types that a Row holds.
+// Plain converts a driver's value to one of the types that an Answer holds.
 func Plain(value any) any {
 	switch v := reflect.ValueOf(value); {
 	case value == nil, v.Kind() == reflect.Bool:
@@ -138,9 +138,9 @@ func Plain(value any) any {
 }
 
 // Values returns the one row of an aggregate, or nil if there isn't exactly one.
-func (r Row) Values() []any {
-	if len(r.All) != 1 {
+func (r Answer) Values() []any {
+	if len(r.Rows) != 1 {
 		return nil
 	}
-	return r.All[0]
+	return r.Rows[0]
 }

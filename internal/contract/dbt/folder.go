@@ -110,6 +110,7 @@ type codeFile struct {
 	config     *document.Value
 	// unknowable says why its table's name can't be worked out.
 	unknowable string
+	partlyRead bool
 	refs       []reference
 }
 
@@ -118,7 +119,9 @@ var (
 	configCall    = regexp.MustCompile(`(?s)\{\{-?\s*config\s*\((?:'[^']*'|"[^"]*"|[^'"])*?\)\s*-?\}\}`)
 	anyCall       = regexp.MustCompile(`\b(ref|source)\s*\([^()]*\)`)
 	snapshotBlock = regexp.MustCompile(`\{%-?\s*snapshot\s+(\w+)`)
-	namingSetting = regexp.MustCompile(`\b(alias|schema|database|target_schema|target_database)['"]?\s*[=:]`)
+	pythonConfig  = regexp.MustCompile(`(?ms)\bdbt\.(config\s*\((?:'[^']*'|"[^"]*"|[^'"])*?\))[ \t\r]*(?:#[^\n]*)?$`)
+	// namingSetting also takes settings that are passed whole, as they could hold anything.
+	namingSetting = regexp.MustCompile(`\b(alias|schema|database|target_schema|target_database)['"]?\s*[=:]|\*\*|config\s*\(\s*[\w.]+\s*[()]`)
 	conditional   = regexp.MustCompile(`\{%-?\s*(end)?if\b`)
 	namingMacro   = regexp.MustCompile(`macro\s+(?:\w+__)?(generate_(?:schema|alias|database)_name)\b`)
 )
@@ -152,6 +155,10 @@ func (f *Folder) readCode(kind string, j Jinja) (files []*codeFile) {
 		}
 		data, _ := document.ReadFile(path, document.MaxYAMLSize, f.problems)
 		code := comments.ReplaceAllString(string(data), "")
+		if filepath.Ext(path) == ".py" {
+			// With literal arguments, the call reads the same as Jinja's.
+			code = pythonConfig.ReplaceAllString(code, "{{ $1 }}")
+		}
 		if block := snapshotBlock.FindStringSubmatch(code); block != nil {
 			file.name = block[1]
 		}
@@ -180,12 +187,13 @@ func (f *Folder) readConfig(file *codeFile, call string, isConditional bool, j J
 		}
 		return exec.AsValue("")
 	}}, 0)
+	file.partlyRead = file.partlyRead || err != nil || isConditional
 	switch {
 	case err == nil && !isConditional:
 		file.config = document.Overlay(file.config, document.FromGo(settings, file.pos, f.problems))
 	case namingSetting.MatchString(call):
 		file.unknowable = "only dbt can work out the config() in " + file.pos.File + ", which names its table; use its manifest"
-	case strings.Contains(call, "contract"), strings.Contains(call, "enabled"), strings.Contains(call, "meta"):
+	case slices.ContainsFunc([]string{"contract", "enabled", "meta", "tags", "group", "severity"}, func(key string) bool { return strings.Contains(call, key) }):
 		f.problems.Warnf(file.pos, "only dbt can work out this file's config(), so it is ignored; use the manifest")
 	}
 }
@@ -210,7 +218,7 @@ func (f *Folder) namingUnknown(target Target) string {
 // Read reads a project and its installed packages, given each one's property files.
 func (f *Folder) Read(properties map[*Folder][]*document.Value, target Target) *Project {
 	project, namingUnknown := newProject(f.problems), f.namingUnknown(target)
-	vars := document.Overlay(f.settings.Get("vars"), f.settings.Get("vars").Pick(func(e document.Entry) string { return map[bool]string{true: e.Key}[e.Value.IsMapping()] }).Get(f.Name))
+	vars := document.Overlay(f.settings.Get("vars"), f.settings.Get("vars").Keep(func(e document.Entry) bool { return e.Value.IsMapping() }).Get(f.Name))
 	for _, folder := range slices.SortedFunc(maps.Keys(properties), func(a, b *Folder) int { return cmp.Compare(a.Dir, b.Dir) }) {
 		r := propertyReader{project: project, folder: folder, namingUnknown: namingUnknown, code: map[string]*codeFile{}, described: map[*codeFile]bool{}}
 		r.jinja = Jinja{Target: target, vars: document.Overlay(folder.settings.Get("vars"), vars)}

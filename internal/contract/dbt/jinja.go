@@ -139,12 +139,17 @@ func environment() *exec.Environment {
 	}
 }
 
+// loneVar is a string that is one var, which may then be a list.
+var loneVar = regexp.MustCompile(`^\s*\{\{\s*var\(\s*['"]([^'"]+)['"][^{}|]*\)\s*\}\}\s*$`)
+
 // renderAll renders a file's strings in place. Those that can't be stay as they are, and whatever needs one says so.
 func (j Jinja) renderAll(file *document.Value) {
 	file.Walk(func(key string) bool {
 		return slices.Contains([]string{"description", "vars", "pre-hook", "post-hook", "pre_hook", "post_hook"}, strings.TrimPrefix(key, "+"))
 	}, func(v *document.Value) {
-		if rendered, err := j.Render(v.Text()); err == nil && rendered != v.Text() {
+		if m := loneVar.FindStringSubmatch(v.Text()); m != nil && j.vars.Get(m[1]).IsList() {
+			v.Become(j.vars.Get(m[1]))
+		} else if rendered, err := j.Render(v.Text()); err == nil && rendered != v.Text() {
 			v.SetText(rendered)
 		}
 	})

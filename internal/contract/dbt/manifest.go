@@ -213,9 +213,7 @@ func (e *manifestEntry) resource(pos problem.Pos) resource {
 func (e *manifestEntry) test(pos problem.Pos) test {
 	t := test{name: e.Name, singular: !e.Test.IsSet(), pos: pos, compiled: strings.TrimSpace(e.CompiledCode), onID: e.AttachedNode}
 	t.jinja.Target.Env = func(string) (string, bool, error) { return "", false, nil }
-	t.config = e.Config.Pick(func(entry document.Entry) string {
-		return map[bool]string{true: entry.Key}[isTestSetting(entry.Key) && entry.Value.IsScalar()]
-	})
+	t.config = e.Config.Keep(func(entry document.Entry) bool { return isTestSetting(entry) && entry.Value.IsScalar() })
 	if t.singular {
 		t.onID = append(e.DependsOn.Nodes, "")[0]
 		return t

@@ -160,7 +160,10 @@ func (b *builder) listed(kind contract.Kind, test contract.Test, argument, quote
 }
 
 func (b *builder) between(test contract.Test, strictly bool) *contract.Rule {
-	rule, orEqual := &contract.Rule{Test: test}, map[bool]string{false: "="}[strictly]
+	rule, orEqual := &contract.Rule{Test: test}, "="
+	if strictly {
+		orEqual = ""
+	}
 	for _, side := range [][2]string{{"min_value", ">"}, {"max_value", "<"}} {
 		if v := b.args.Get(side[0]); v.IsSet() {
 			rule.Bounds = append(rule.Bounds, contract.Bound{Op: side[1] + orEqual, Value: b.unquoted(v)})

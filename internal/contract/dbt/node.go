@@ -32,6 +32,8 @@ type resource struct {
 	// unknowable says why table can't be trusted. needsHome means that it lacks the target's schema.
 	unknowable string
 	needsHome  bool
+	// partlyRead means that some config is unknown, which may be what marks it as personal.
+	partlyRead bool
 
 	config, meta *document.Value
 	group        string
@@ -69,7 +71,7 @@ func newNode(r resource) *node {
 		Group:           r.group,
 		Tags:            r.tags,
 		NoTable:         r.unknowable,
-		Personal:        isPersonal(r.meta, r.tags),
+		Personal:        r.partlyRead || isPersonal(r.meta, r.tags),
 	}
 	c.Node = &contract.Node{Consumer: contract.Consumer{Name: c.Name, Kind: r.kind}}
 	if c.Materialization == "ephemeral" {
@@ -128,7 +130,9 @@ func (n *node) addColumn(v *document.Value) (contract.Name, bool) {
 	}
 	columns := n.contract.Columns
 	if i := slices.IndexFunc(columns, func(old contract.Column) bool { return old.Name == name }); i >= 0 {
-		v.Warnf("column %q is listed twice; the rules of both entries apply", name.Text)
+		if columns[i].Type != "" {
+			v.Warnf("column %q is listed twice; the rules of both entries apply", name.Text)
+		}
 		columns[i].Type, columns[i].Personal = cmp.Or(column.Type, columns[i].Type), column.Personal || columns[i].Personal
 	} else {
 		n.contract.Columns = append(columns, column)

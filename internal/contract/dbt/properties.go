@@ -122,7 +122,10 @@ func (r propertyReader) readModel(kind string, entry *document.Value) {
 			res.ref.version = version.Require("v", "give the version's number, such as v: 1").Word()
 			res.latest = res.ref.version == latest
 			alias += "_v" + strings.ReplaceAll(res.ref.version, ".", "_")
-			fileNames = []string{version.Get("defined_in").Word(), alias, map[bool]string{true: name}[res.latest]}
+			fileNames = []string{version.Get("defined_in").Word(), alias}
+			if res.latest {
+				fileNames = append(fileNames, name)
+			}
 		}
 		if own := version.Get("constraints").OneOrMany(); len(own) > 0 {
 			res.constraints = own
@@ -137,15 +140,13 @@ func (r propertyReader) readModel(kind string, entry *document.Value) {
 			defaults := document.FromGo(map[string]string{"materialized": map[string]string{model: "view", seed: seed, snapshot: snapshot}[kind]}, res.pos, r.project.problems)
 			layers = append([]*document.Value{defaults}, r.folder.layers([]string{kind + "s"}, append(r.folder.place(file.pos.File, kind, model), name)...)...)
 		}
-		topLevel := entry.Pick(func(e document.Entry) string {
-			return map[bool]string{true: e.Key}[slices.Contains([]string{"meta", "group", "tags"}, strings.ToLower(e.Key))]
-		})
+		topLevel := entry.Keep(func(e document.Entry) bool { return e.IsOneOf("meta", "group", "tags") })
 		layers = append(layers, topLevel, entry.Get("config"), version.Get("config"), file.config)
 		res.config, res.meta = document.Overlay(layers...), document.Overlay(each(layers, "meta")...)
 		res.group, res.tags = res.config.Get("group").Word(), allTags(layers)
 		res.columns = versionColumns(columns, version.Get("columns").Items())
 		res.table, res.needsHome = r.modelTable(cmp.Or(res.config.Get("alias").Word(), alias), res.config)
-		res.unknowable = cmp.Or(file.unknowable, r.namingUnknown)
+		res.unknowable, res.partlyRead = cmp.Or(file.unknowable, r.namingUnknown), file.partlyRead
 		res.freshness = modelFreshness(document.Overlay(entry, res.config))
 		if name != "" && r.jinja.known(res.config.Get("enabled"), "enabled").Bool(true) {
 			r.add(res, testHolder).parentRefs = file.refs

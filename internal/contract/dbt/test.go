@@ -28,12 +28,10 @@ type test struct {
 	on   reference
 }
 
-// testSettings may stand among a test's arguments, as they did before config existed.
-func isTestSetting(key string) bool {
-	return slices.Contains([]string{
-		"severity", "where", "warn_if", "error_if", "enabled", "limit", "fail_calc", "tags", "meta",
-		"store_failures", "store_failures_as", "alias", "schema", "database",
-	}, strings.ToLower(key))
+// isTestSetting picks out config, which may stand among a test's arguments as it did before that key existed.
+func isTestSetting(e document.Entry) bool {
+	return e.IsOneOf("severity", "where", "warn_if", "error_if", "enabled", "limit", "fail_calc", "tags", "meta",
+		"store_failures", "store_failures_as", "alias", "schema", "database")
 }
 
 // readTest reads any spelling of a test in YAML.
@@ -49,7 +47,7 @@ func readTest(v *document.Value, inherited []*document.Value) test {
 	default:
 		v.Errorf("a test is a name, or a mapping with one name as its key; check the indentation")
 	}
-	settings := body.Pick(func(e document.Entry) string { return map[bool]string{true: e.Key}[isTestSetting(e.Key)] })
+	settings := body.Keep(isTestSetting)
 	t.config, t.args = document.Overlay(append(inherited, settings, body.Get("config"))...), arguments(body)
 	t.column = t.args.Get("column_name").Word()
 	return t
@@ -57,11 +55,8 @@ func readTest(v *document.Value, inherited []*document.Value) test {
 
 // arguments gathers a test's arguments, whether or not they are under that key.
 func arguments(body *document.Value) *document.Value {
-	inline := body.Pick(func(e document.Entry) string {
-		if isTestSetting(e.Key) || slices.Contains([]string{"test_name", "name", "description", "config", "arguments", "model"}, strings.ToLower(e.Key)) {
-			return ""
-		}
-		return e.Key
+	inline := body.Keep(func(e document.Entry) bool {
+		return !isTestSetting(e) && !e.IsOneOf("test_name", "name", "description", "config", "arguments", "model")
 	})
 	return document.Overlay(inline, body.Get("arguments"))
 }
@@ -76,12 +71,15 @@ func (s scope) addTest(n *node, t test) {
 	if dot := strings.LastIndex(name, "."); dot >= 0 {
 		pkg, name = name[:dot], name[dot+1:]
 	}
-	clause := contract.Clause{Origin: cmp.Or(map[bool]string{true: "singular"}[t.singular], name) + " test", Pos: t.pos}
+	if t.singular {
+		name = "singular"
+	}
+	clause := contract.Clause{Origin: name + " test", Pos: t.pos}
 	thresholds, understood := t.thresholds(&clause)
 	measure := cmp.Or(t.config.Get("fail_calc").Word(), "count(*)")
 	b := &builder{scope: s, node: n, test: t, clause: clause}
 	build := nativeTests()[name]
-	if t.args.Get("column_name"); build != nil && !t.singular && understood && strings.EqualFold(measure, "count(*)") &&
+	if build != nil && understood && strings.EqualFold(measure, "count(*)") &&
 		slices.Contains([]string{"", "dbt", "dbt_utils", "dbt_expectations"}, pkg) {
 		b.clause.Thresholds, b.clause.Filter = thresholds, b.sql(t.config.Get("where"))
 		// An argument that we don't know may change what the test means.
@@ -93,6 +91,7 @@ func (s scope) addTest(n *node, t test) {
 			return
 		}
 	}
+	clause.Identity = strings.Join([]string{t.title(), t.column, strings.ToLower(measure)}, "\n")
 	if t.column != "" && !operand(t.column).SQL {
 		clause.Columns = n.spell([]contract.Name{operand(t.column)})
 	}

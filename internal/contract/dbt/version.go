@@ -29,10 +29,11 @@ func highestVersion(versions []*document.Value) string {
 func versionColumns(base, listed []*document.Value) []*document.Value {
 	include, exclude := []string{"all"}, []string(nil)
 	var own []*document.Value
+	var restated []string
 	for _, item := range listed {
 		if item.Get("include") == nil && item.Get("exclude") == nil {
 			own = append(own, item)
-			exclude = append(exclude, item.Get("name").Word())
+			restated = append(restated, item.Get("name").Word())
 			continue
 		}
 		if item.Get("include") != nil {
@@ -47,5 +48,11 @@ func versionColumns(base, listed []*document.Value) []*document.Value {
 		name := column.Get("name").Word()
 		return lists(exclude, name) || !lists(include, "all") && !lists(include, "*") && !lists(include, name)
 	})
+	for i, column := range inherited {
+		if lists(restated, column.Get("name").Word()) {
+			// As in dbt, the version's entry replaces the type and constraints, and the tests of both run.
+			inherited[i] = column.Keep(func(e document.Entry) bool { return !e.IsOneOf("data_type", "constraints") })
+		}
+	}
 	return append(inherited, own...)
 }

@@ -26,13 +26,13 @@ type Options struct {
 	Env func(name string) (string, bool)
 }
 
-// IsContract reports whether a document says that it is an ODCS contract.
+// IsContract reports whether a document is an ODCS contract, even one with a slip in its kind.
 func IsContract(file *document.Value) bool {
 	if !file.IsMapping() {
 		return false
 	}
 	kind, version := file.Get("kind"), file.Get("apiVersion")
-	return kind.IsScalar() && strings.EqualFold(kind.Word(), "DataContract") || kind == nil && version.IsScalar() && file.Get("schema").IsList()
+	return kind.IsScalar() && strings.EqualFold(kind.Word(), "DataContract") || version.IsScalar() && file.Get("schema").IsList()
 }
 
 // object is a schema entry, on its way to being a contract.
@@ -84,7 +84,7 @@ func (r *reader) readFile(file *document.Value) {
 		if !ok || rest != "" {
 			table = contract.Table{Name: contract.Name{Text: physical}}
 		}
-		o.Table, o.Personal = table.Within(home), contract.SaysPersonal(v.Get("tags").Words()...) || contract.Classified(v.Get("classification").Word())
+		o.Table, o.Personal = table.Within(home), contract.SaysPersonal(o.Tags...) || contract.Classified(v.Get("classification").Word())
 		if o.read(v); name != "" {
 			r.objects = append(r.objects, o)
 		}

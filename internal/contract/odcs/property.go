@@ -111,12 +111,19 @@ func (o *object) readValue(v *document.Value, column contract.Name, at path, key
 		}
 		inside := at
 		inside.untestable = "rules on an array's items themselves are not supported; put them on the items' properties, or use SQL"
-		o.readValue(items.Pick(func(e document.Entry) string { return map[bool]string{true: e.Key}[e.Key != "properties"] }), contract.Name{Text: at.stored + "[]"}, inside, key)
+		o.readValue(items.Keep(func(e document.Entry) bool { return !e.IsOneOf("properties") }), contract.Name{Text: at.stored + "[]"}, inside, key)
 	}
 	for _, side := range v.Get("map").Entries() {
 		if inside := at; side.Value.IsMapping() {
 			inside.stored, inside.untestable = at.stored+"."+side.Key, "rules inside a map are not supported; use SQL"
 			o.readValue(side.Value, contract.Name{Text: inside.stored}, inside, key)
+		}
+	}
+	for _, entry := range v.Entries() {
+		if entry.IsOneOf("minLength", "maxLength", "pattern", "format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf") {
+			entry.Value.Warnf("%s is ignored here; move it under logicalTypeOptions", entry.Key)
+		} else if entry.IsOneOf("validValues", "metric", "mustBe", "references") {
+			entry.Value.Warnf("%s is ignored here; write it as a rule under quality, or under relationships", entry.Key)
 		}
 	}
 	v.WarnMisspelt("name", "id", "type", "physicalType", "logicalType", "primaryKeyPosition")

@@ -33,13 +33,19 @@ func (o *object) readRules(v *document.Value, columns []contract.Name, at path) 
 func (o *object) readQuality(v *document.Value, columns []contract.Name) []contract.Clause {
 	metric, query := document.First(v.Get("metric"), v.Get("rule")), v.Get("query")
 	kind := strings.ToLower(v.Get("type").Word())
-	if kind == "" {
-		kind = cmp.Or(map[bool]string{true: "sql"}[query.IsSet()], map[bool]string{true: "custom"}[v.Get("engine").IsSet()], "library")
+	switch engine := v.Get("engine"); {
+	case kind != "":
+	case query.IsSet():
+		kind = "sql"
+	case engine.IsSet():
+		kind = "custom"
+	default:
+		kind = "library"
 	}
 	title := cmp.Or(v.Get("name").Word(), v.Get("id").Word(), v.Get("description").Word())
 	clause := contract.Clause{Origin: kind + " rule", Pos: v.Pos, Columns: columns, Severity: readSeverity(v.Get("severity")), Schedule: readSchedule(v)}
 	clause.Thresholds = readThresholds(v)
-	arguments := document.Overlay(v.Pick(func(e document.Entry) string { return map[string]string{"validValues": e.Key}[e.Key] }), v.Get("arguments"))
+	arguments := document.Overlay(v.Keep(func(e document.Entry) bool { return e.IsOneOf("validValues") }), v.Get("arguments"))
 	defer v.WarnMisspelt("validValues", "method", "tags")
 	other := func(why string, warn bool) []contract.Clause {
 		if warn {
@@ -131,8 +137,10 @@ func (o *object) columns(names []string) (columns []contract.Name) {
 // readThresholds returns nil if there is no operator, or one has no number.
 func readThresholds(v *document.Value) (thresholds []contract.Threshold) {
 	unit, unusable := contract.Count, false
-	if word := strings.ToLower(v.Get("unit").Word()); strings.HasPrefix(word, "percent") || word == "%" {
+	if word := strings.ToLower(v.Get("unit").Word()); strings.HasPrefix(word, "percent") || word == "%" || word == "pct" {
 		unit = contract.Percent
+	} else if !slices.Contains([]string{"", "rows", "row", "count"}, word) && !v.Get("query").IsSet() {
+		v.Get("unit").Warnf("unknown unit %q is read as rows %s", word, problem.Hint(word, []string{"rows", "percent"}))
 	}
 	for _, operator := range [][]string{
 		{"mustBe", "="}, {"mustNotBe", "<>"}, {"mustBeGreaterThan", ">"}, {"mustBeGreaterOrEqualTo", ">="}, {"mustBeLessThan", "<"}, {"mustBeLessOrEqualTo", "<="},

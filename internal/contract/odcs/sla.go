@@ -10,6 +10,7 @@ import (
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/problem"
 )
 
 // readSLA adds a service level to each element that it names.
@@ -26,6 +27,9 @@ func readSLA(v *document.Value, objects []*object, defaultElement string) {
 		switch {
 		case !isAge && !isRetention:
 			clause.Untestable = "no query shows whether this service level is met"
+			if meant := problem.Closest(kind, []string{"latency", "freshness", "frequency", "retention"}); meant != "" {
+				v.Warnf("%q is not tested (did you mean %q?)", property, meant)
+			}
 		case column == nil:
 			clause.Untestable = "its element names no property that holds each row's time; write element: object.property"
 		case !isLength:

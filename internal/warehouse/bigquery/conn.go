@@ -127,14 +127,14 @@ func (c *conn) cancel(ctx context.Context, job *rest.JobReference) {
 	})
 }
 
-func (c *conn) Query(ctx context.Context, sql string) (warehouse.Row, error) {
+func (c *conn) Query(ctx context.Context, sql string) (warehouse.Answer, error) {
 	// BigQuery would run every statement of a script, so ours must be one.
 	if _, err := c.dialect.Query(sql); err != nil {
-		return warehouse.Row{}, err
+		return warehouse.Answer{}, err
 	}
 	job, err := c.runJob(ctx, sql)
 	reference := job.JobReference
-	row := warehouse.Row{ID: reference.ProjectId + ":" + reference.Location + "." + reference.JobId, Caveats: caveats(job)}
+	row := warehouse.Answer{ID: reference.ProjectId + ":" + reference.Location + "." + reference.JobId, Caveats: caveats(job)}
 	if err != nil {
 		return row, err
 	}
@@ -147,7 +147,7 @@ func (c *conn) Query(ctx context.Context, sql string) (warehouse.Row, error) {
 		if err != nil {
 			return err
 		}
-		for row.All = nil; len(row.All) < int(min(rows.TotalRows, warehouse.MaxRows)); {
+		for row.Rows = nil; len(row.Rows) < int(min(rows.TotalRows, warehouse.MaxRows)); {
 			var values []bigquery.Value
 			if err := rows.Next(&values); err != nil {
 				return err
@@ -156,7 +156,7 @@ func (c *conn) Query(ctx context.Context, sql string) (warehouse.Row, error) {
 			for i, value := range values {
 				converted[i] = convert(value)
 			}
-			row.All = append(row.All, converted)
+			row.Rows = append(row.Rows, converted)
 		}
 		return nil
 	})

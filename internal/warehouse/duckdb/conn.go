@@ -75,13 +75,13 @@ func Exec(ctx context.Context, path, script string) error {
 	return errors.Join(err, db.Close())
 }
 
-func (c *conn) Query(ctx context.Context, query string) (warehouse.Row, error) {
+func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error) {
 	// The driver would run every statement of a script, so ours must be one.
 	query, err := c.dialect.Query(query)
 	if err != nil {
-		return warehouse.Row{}, err
+		return warehouse.Answer{}, err
 	}
-	row, err := warehouse.QueryRow(ctx, c.db, query, convert)
+	row, err := warehouse.ReadAnswer(ctx, c.db, query, convert)
 	if err != nil && ctx.Err() != nil {
 		return row, ctx.Err()
 	}

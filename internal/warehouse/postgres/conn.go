@@ -74,10 +74,10 @@ func (c *conn) readOnly(ctx context.Context, work func(tx pgx.Tx) error) error {
 	return classify(work(tx))
 }
 
-func (c *conn) Query(ctx context.Context, sql string) (row warehouse.Row, err error) {
+func (c *conn) Query(ctx context.Context, sql string) (row warehouse.Answer, err error) {
 	err = c.readOnly(ctx, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, sql)
-		row.All, err = pgx.CollectRows(rows, readValues)
+		row.Rows, err = pgx.CollectRows(rows, readValues)
 		return err
 	})
 	return row, err

@@ -111,9 +111,9 @@ func execute[T any](ctx context.Context, c *conn, work func(ctx context.Context,
 	return last
 }
 
-func (c *conn) Query(ctx context.Context, query string) (warehouse.Row, error) {
-	a := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (warehouse.Row, error) {
-		return warehouse.QueryRow(ctx, session, query, convert)
+func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error) {
+	a := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (warehouse.Answer, error) {
+		return warehouse.ReadAnswer(ctx, session, query, convert)
 	})
 	a.value.ID = a.id
 	return a.value, a.err

@@ -15,7 +15,10 @@ func fromProfile(get func(names ...string) string) (map[string]any, error) {
 		keys["private_key"] = key
 	case key != "":
 		// dbt also takes the key's base64 alone.
-		label := map[bool]string{true: "ENCRYPTED "}[get("private_key_passphrase") != ""] + "PRIVATE KEY-----\n"
+		label := "PRIVATE KEY-----\n"
+		if get("private_key_passphrase") != "" {
+			label = "ENCRYPTED " + label
+		}
 		keys["private_key"] = "-----BEGIN " + label + key + "\n-----END " + label
 	case keys["private_key_file"] != "":
 	case method == "programmatic_access_token":
