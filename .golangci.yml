@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [realaccounts, corpus]
+  build-tags: [realaccounts, corpus, bench]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nilerr, noctx, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usestdlibvars]

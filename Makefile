@@ -4,7 +4,7 @@ LINT_VERSION := v2.15.0
 # The packages with concurrency of their own. The tests of cmd run the daemon, its API and the runner as real processes.
 CONCURRENT := ./internal/alert/... ./internal/store ./cmd/contractd
 
-.PHONY: build test corpus fuzz test-crash test-real lint tools image-build clean
+.PHONY: build test bench corpus fuzz test-crash test-real lint tools image-build clean
 
 build:
 	go build -o bin/contractd ./cmd/contractd
@@ -13,6 +13,10 @@ build:
 test: tools lint image-build
 	scripts/test.sh -timeout 30m ./...
 	scripts/test.sh -timeout 30m -race $(CONCURRENT)
+
+# Times twenty checks against one query per check. ROWS sets the size of the orders table.
+bench: tools
+	scripts/test.sh -timeout 2h -tags bench -run '^$$' -bench . -benchtime 1x ./cmd/contractd
 
 # Plans every entry of DIR/expected.tsv, and requires a check for each clause that it counts.
 corpus:

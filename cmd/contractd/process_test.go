@@ -107,7 +107,7 @@ func (p *process) kill() {
 }
 
 // contractd runs a command that must end with code, and returns what it wrote.
-func contractd(t *testing.T, code int, args ...string) (stdout, stderr string) {
+func contractd(t testing.TB, code int, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs bytes.Buffer
 	cmd := exec.Command("contractd", args...)
@@ -119,7 +119,7 @@ func contractd(t *testing.T, code int, args ...string) (stdout, stderr string) {
 }
 
 // report runs a command with --format json and decodes its output.
-func report[T any](t *testing.T, code int, args ...string) (decoded T) {
+func report[T any](t testing.TB, code int, args ...string) (decoded T) {
 	t.Helper()
 	stdout, _ := contractd(t, code, append(args, "--format", "json")...)
 	testbed.Must(t, json.Unmarshal([]byte(stdout), &decoded))
