@@ -80,3 +80,14 @@ func TestExampleConfigsAreValid(t *testing.T) {
 		}
 	}
 }
+
+// Otherwise dbt parse, which drops compiled SQL, would resolve incidents.
+func TestChecksKeepTheirIDsWhenTheManifestIsCompiled(t *testing.T) {
+	ids := func(manifest string) (ids []string) {
+		for _, check := range report[plan](t, 0, "plan", testbed.Path("testdata", "shop", "manifests", manifest)).Checks {
+			ids = append(ids, check.ID+" "+check.Contract)
+		}
+		return slices.Sorted(slices.Values(ids))
+	}
+	wantSame(t, "the built manifest", ids("postgres.build.json"), ids("postgres.parse.json"))
+}

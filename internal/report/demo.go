@@ -17,7 +17,8 @@ type Demo struct {
 func (t Text) Demo(d Demo, keptIn string) {
 	t.Linef("A small shop in DuckDB, with dbt contracts and a few planted faults.")
 	t.Heading("1. Who keeps each promise, and do they hold?")
-	t.Linef("The warehouse enforces %d of the %d checks. contractd tested the ones that it doesn't.\n", d.Counts[checks.StatusEnforced], len(d.Results))
+	t.Linef("The warehouse enforces %d of the %d checks. contractd tested the ones that it doesn't.", d.Counts[checks.StatusEnforced], len(d.Results))
+	t.Linef("")
 	t.Results(d.Results)
 	t.Linef("\n%s", d.Totals())
 

@@ -78,6 +78,7 @@ func (s scope) addTest(n *node, t test) {
 	thresholds, understood := t.thresholds(&clause)
 	measure := cmp.Or(t.config.Get("fail_calc").Word(), "count(*)")
 	b := &builder{scope: s, node: n, test: t, clause: clause}
+	clause.Identity = strings.Join([]string{t.title(), t.column, strings.ToLower(measure)}, "\n")
 	build := nativeTests()[name]
 	if build != nil && understood && strings.EqualFold(measure, "count(*)") &&
 		slices.Contains([]string{"", "dbt", "dbt_utils", "dbt_expectations"}, pkg) {
@@ -86,12 +87,15 @@ func (s scope) addTest(n *node, t test) {
 		if build(b); len(t.args.Unasked()) > 0 {
 			b.giveUp("its argument " + t.args.Unasked()[0] + " is not understood")
 		}
+		if n.contract.NoTable != "" || b.clause.Untestable != "" {
+			// Once compiled, it will run as SQL.
+			b.clause.Identity = clause.Identity
+		}
 		if b.obstacle == "" && (n.contract.NoTable == "" || t.compiled == "") {
 			n.contract.Clauses = append(n.contract.Clauses, b.clause)
 			return
 		}
 	}
-	clause.Identity = strings.Join([]string{t.title(), t.column, strings.ToLower(measure)}, "\n")
 	if t.column != "" && !operand(t.column).SQL {
 		clause.Columns = n.spell([]contract.Name{operand(t.column)})
 	}
