@@ -27,7 +27,7 @@ func TestDuckDBProof(t *testing.T) {
 	s := duckdbTarget(t).site(t)
 	s.sql(`CREATE TABLE $s.parent (id INT PRIMARY KEY, code TEXT UNIQUE);
 		CREATE TABLE $s.child (id INT REFERENCES $s.parent (id), "Odd Name" INT, n INT CHECK (n BETWEEN 1 AND 9), s TEXT CHECK (s <> 'a' OR n > 2),
-			seen TIMESTAMPTZ CHECK (seen > now() - INTERVAL 1 DAY));
+			early TIMESTAMPTZ CHECK (hour(early) < 12), seen TIMESTAMPTZ CHECK (seen > now() - INTERVAL 1 DAY));
 		CREATE UNIQUE INDEX by_n ON $s.child (n);
 		CREATE UNIQUE INDEX by_expression ON $s.child (lower(s));
 		CREATE TABLE $s.collated (s TEXT COLLATE NOCASE UNIQUE); INSERT INTO $s.collated VALUES ('a'), ('A')`)
@@ -43,11 +43,12 @@ func TestDuckDBProof(t *testing.T) {
   - {type: check, expression: "s != 'a' or (n > 2)"}
   - {type: check, expression: "s != 'A' or n > 2"}
   - {type: check, expression: "seen > now() - interval 1 day"}
+  - {type: check, expression: "hour(early) < 12"}
 - {name: collated, constraints: [{type: unique, columns: [s]}]}`)
 	for _, name := range []string{"foreign_key (id)", "unique (n)", "check ((N between", "check (s != 'a'"} {
 		r.want("child "+name, "enforced")
 	}
-	for _, name := range []string{"foreign_key (n)", "unique (s)", "check (n between", "check (s != 'A'", "check (seen"} {
+	for _, name := range []string{"foreign_key (n)", "unique (s)", "check (n between", "check (s != 'A'", "check (seen", "check (hour"} {
 		r.want("child "+name, "pass")
 	}
 	r.want("collated unique", "fail 1", "collation")

@@ -43,7 +43,7 @@ func TestNormalizeKeepsMeaning(t *testing.T) {
 	if a, b := postgres.Normalize("((A>0 AND\n b))"), postgres.Normalize("a > 0 and b"); a != b {
 		t.Errorf("%q and %q should be equal", a, b)
 	}
-	for _, pair := range [][2]string{{"s = 'A'", "s = 'a'"}, {`"A" > 0`, `"a" > 0`}, {"(a or b) and (c)", "a or b and c"}} {
+	for _, pair := range [][2]string{{"s = 'A'", "s = 'a'"}, {`"A" > 0`, `"a" > 0`}, {"j.ID > 0", "j.id > 0"}, {"j:ID > 0", "j:id > 0"}, {"(a or b) and (c)", "a or b and c"}} {
 		if postgres.Normalize(pair[0]) == postgres.Normalize(pair[1]) {
 			t.Errorf("%q should differ", pair)
 		}

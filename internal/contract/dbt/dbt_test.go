@@ -159,3 +159,22 @@ func FuzzReferences(f *testing.F) {
 		}
 	})
 }
+
+func TestSnapshotTargetsAndZonesOfFilteredSources(t *testing.T) {
+	contracts, problems := properties(`
+snapshots: [{name: snap, config: {target_schema: snaps}}]
+sources:
+- name: raw
+  tables:
+  - name: t
+    loaded_at_field: ts
+    freshness: {error_after: {count: 6, period: hour}, filter: ok}
+    meta: {contractd: {freshness: {column: ts, timezone: Asia/Tokyo, error_after: 24h}}}`)
+	same(t, "problems", problems, "[]")
+	same(t, "a snapshot's own schema", contracts["snap"].Table, "snaps.snap")
+	var zones []string
+	for _, clause := range contracts["raw.t"].Clauses {
+		zones = append(zones, clause.Freshness.Zone.String())
+	}
+	same(t, "zones", zones, "[Asia/Tokyo Asia/Tokyo]")
+}

@@ -34,13 +34,21 @@ func TestLoginsThatNeedAnotherService(t *testing.T) {
 
 func TestLoginMistakes(t *testing.T) {
 	for entry, want := range map[string]string{
-		"user: u":                        "no login is given",
-		"user: u, password: p, token: t": "several logins here (token, password)",
-		"private_key_file: key.p8":       `"user" is missing`,
-		"oauth: {client_id: id}":         `"token_url" is missing`,
+		"user: u":                                      "no login is given",
+		"user: u, password: p, token: t":               "several logins here (token, password)",
+		"private_key_file: key.p8":                     `"user" is missing`,
+		"user: u, private_key_file: BEGIN PRIVATE KEY": "takes a path",
+		"oauth: {client_id: id}":                       `"token_url" is missing`,
 	} {
 		if _, _, err := read(entry); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", entry, err, want)
 		}
+	}
+}
+
+func TestASecretGivenAsAPathIsNotEchoed(t *testing.T) {
+	a, _, _ := read("token_file: hush-hush")
+	if _, err := a.driverConfig(); err == nil || strings.Contains(err.Error(), "hush") {
+		t.Errorf("got %v", err)
 	}
 }
