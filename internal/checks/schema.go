@@ -12,7 +12,8 @@ import (
 
 // judgeSchema compares the declared columns with the catalog.
 func (p *Planned) judgeSchema() Result {
-	table, declared := p.own.table, p.suite.Contract.Columns
+	table := p.own.table
+	declared := slices.DeleteFunc(slices.Clone(p.suite.Contract.Columns), func(c contract.Column) bool { return isOpaque(p.suite.Dialect, table, c.Name) })
 	differences := []string{table.Missing}
 	if table.Missing == "" {
 		differences = schemaDifferences(p.suite.Dialect, p.suite.Contract, table)
@@ -28,6 +29,9 @@ func (p *Planned) judgeSchema() Result {
 		r.Status, r.Message = StatusPass, "the "+cmp.Or(table.Kind, "table")+" exists"
 	default:
 		r.Status, r.Message = StatusPass, count(len(declared), "column")+" as declared"
+	}
+	if unseen := len(p.suite.Contract.Columns) - len(declared); unseen > 0 {
+		r.Message += "; " + count(unseen, "nested field") + " not in the catalog, and so not compared"
 	}
 	if table.Elsewhere != "" {
 		r.Message += "; " + table.Elsewhere

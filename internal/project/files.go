@@ -47,7 +47,7 @@ func listFiles(source config.Source, problems *problem.List) (paths []string, na
 // walk lists the YAML and JSON files at or below root, passing over hidden and generated folders.
 func walk(root string, problems *problem.List) []string {
 	var paths []string
-	if info, err := os.Stat(root); err == nil && info.IsDir() {
+	if isDir(root) {
 		// The trailing separator makes the walk follow a root that is a link.
 		root += string(filepath.Separator)
 	}
@@ -59,12 +59,20 @@ func walk(root string, problems *problem.List) []string {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
+		case entry.Type() == fs.ModeSymlink && isDir(path):
+			// Following it could loop, as a local dbt package often links to its own parent.
+			problems.Warnf(problem.Pos{File: path}, "this link to a folder is not followed; to check what is in it, list it under contracts")
 		case !entry.IsDir() && slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			paths = append(paths, path)
 		}
 		return nil
 	})
 	return paths
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // isGenerated takes a folder such as logs for dbt's own only beside dbt_project.yml: deeper down it may hold models.

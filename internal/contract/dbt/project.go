@@ -52,7 +52,7 @@ func (p *Project) Contracts(peers []*Project, withTests bool) []*contract.Contra
 	scope := scope{home: p, peers: peers}
 	for _, t := range p.tests {
 		n := cmp.Or(p.byID[t.onID], scope.find(&node{}, t.on))
-		if n == nil && t.on.name != "" {
+		if n == nil && t.on.name != "" && !t.singular {
 			// Its resource is disabled, and so is the test.
 			p.DisabledTests++
 			continue
