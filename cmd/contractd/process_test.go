@@ -20,12 +20,12 @@ import (
 
 // process is a running contractd serve.
 type process struct {
-	t   *testing.T
+	t   testing.TB
 	cmd *exec.Cmd
 	log string
 }
 
-func serve(t *testing.T, config string, args ...string) *process {
+func serve(t testing.TB, config string, args ...string) *process {
 	t.Helper()
 	p := &process{t: t, cmd: exec.Command("contractd", append([]string{"serve", "-c", config}, args...)...), log: filepath.Join(t.TempDir(), "log")}
 	log, err := os.Create(p.log)

@@ -3,7 +3,6 @@
 package alert
 
 import (
-	"slices"
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
@@ -11,7 +10,7 @@ import (
 	"github.com/contractd/contractd/internal/selector"
 )
 
-// Subject is what an incident is about: one contract's table on one warehouse, a whole warehouse, or the config.
+// Subject is what an incident is about: one contract's table on one warehouse, a whole warehouse, its budget, or the config.
 type Subject struct {
 	// Key is the same for all incidents about the subject. At most one of them is open.
 	Key        string              `json:"key"`
@@ -72,6 +71,8 @@ func (s Subject) Title() string {
 		return "contractd's config"
 	case WarehouseKey(s.Warehouse):
 		return "warehouse " + s.Warehouse
+	case BudgetKey(s.Warehouse):
+		return "the daily budget of " + s.Warehouse
 	}
 	return s.Contract
 }
@@ -80,7 +81,12 @@ func (s Subject) selectable() selector.Subject {
 	return selector.Subject{Contract: s.Contract, Warehouse: s.Warehouse, Group: s.Group, Tags: s.Tags, Owners: s.Owners}
 }
 
-// Lists reports whether a check is among those that fail. A nil incident lists none.
-func (i *Incident) Lists(checkID string) bool {
-	return i != nil && slices.ContainsFunc(i.Checks, func(f Finding) bool { return f.ID == checkID })
+// Find returns a check if it is among those that fail, or else the zero Finding. A nil incident has none.
+func (i *Incident) Find(checkID string) Finding {
+	for j := 0; i != nil && j < len(i.Checks); j++ {
+		if i.Checks[j].ID == checkID {
+			return i.Checks[j]
+		}
+	}
+	return Finding{}
 }

@@ -2,19 +2,44 @@ package alert
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
 )
 
-// Two subjects are about contractd's own ability to check. Each has one made-up check, and the same rules as a contract.
+// Some subjects are about contractd's own ability to check. Each has one made-up check, and the same rules as a contract.
 
 // ConfigKey is the key of the subject that stands for the config and contract files.
 const ConfigKey = "config"
 
 // WarehouseKey is the key of the subject that stands for a whole warehouse.
 func WarehouseKey(name string) string { return "warehouse:" + name }
+
+// BudgetKey is the key of the subject that stands for a warehouse's daily budget.
+func BudgetKey(name string) string { return "budget:" + name }
+
+// StepBudget is Step for a warehouse's budget, given a run's outcomes on it. The
+// first refusal opens an incident. A cheaper run that still fits doesn't resolve
+// it: only a new day or a new limit does.
+func (w Watch) StepBudget(name string, outcomes []checks.Outcome, at time.Time, newID string) (Watch, Event) {
+	renewed := false
+	for _, outcome := range outcomes {
+		if i := slices.IndexFunc(outcome.Results, func(r checks.Result) bool { return r.OverBudget }); i >= 0 {
+			streak := Streak{Errors: errorRuns, Since: at}
+			next, event := w.stepOwn(BudgetKey(name), name, "budget", checks.StatusError, outcome.Results[i].Message, streak, at, newID)
+			next.Streaks = map[string]Streak{outcome.BudgetTerm: streak}
+			return next, event
+		}
+		_, sameTerm := w.Streaks[outcome.BudgetTerm]
+		renewed = renewed || !sameTerm && outcome.Unreachable == ""
+	}
+	if !renewed {
+		return Watch{Streaks: w.Streaks}, ""
+	}
+	return w.stepOwn(BudgetKey(name), name, "budget", checks.StatusPass, "there is budget again", Streak{}, at, newID)
+}
 
 // StepConfig is Step for the daemon's files. trouble is empty if they load.
 func (w Watch) StepConfig(trouble string, at time.Time, newID string) (Watch, Event) {

@@ -98,6 +98,10 @@ func (w Watch) apply(result checks.Result, at time.Time, openAfter int) (joined 
 	case checks.StatusError:
 		streak.Errors++
 	case checks.StatusPass:
+		if place >= 0 && incident.Checks[place].Status.Broken() && !result.Window.Covers(incident.Checks[place].Window) {
+			// It has not looked at all the rows that failed.
+			return false
+		}
 		if place >= 0 {
 			incident.mend(Finding{Result: result, Since: incident.Checks[place].Since})
 		}

@@ -66,7 +66,7 @@ func (m *machine) run(t *rapid.T) {
 	if (event == Opened) != (before == nil && after != nil) || before != nil && (after.ID != before.ID || before.Severity == contract.Error && after.Severity != contract.Error) {
 		t.Fatalf("%q took %+v to %+v", event, before, after)
 	}
-	if before != nil && event == "" && (after.Severity != before.Severity || slices.ContainsFunc(after.Checks, func(f Finding) bool { return !before.Lists(f.ID) })) {
+	if before != nil && event == "" && (after.Severity != before.Severity || slices.ContainsFunc(after.Checks, func(f Finding) bool { return !lists(before, f.ID) })) {
 		t.Fatalf("it got worse in silence: %+v to %+v", before, after)
 	}
 	if m.notify(t, event); event == Resolved {
@@ -101,8 +101,8 @@ func (m *machine) notify(t *rapid.T, event Event) {
 func (m *machine) check(t *rapid.T) {
 	incident := m.watch.Incident
 	for _, id := range []string{"a", "b", "c"} {
-		if incident.Lists(id) != m.bad[id] {
-			t.Fatalf("check %s: listed %v, but the model says %v", id, incident.Lists(id), m.bad[id])
+		if lists(incident, id) != m.bad[id] {
+			t.Fatalf("check %s: listed %v, but the model says %v", id, lists(incident, id), m.bad[id])
 		}
 	}
 	if incident == nil {
@@ -222,3 +222,5 @@ func TestRouting(t *testing.T) {
 		}
 	}
 }
+
+func lists(i *Incident, checkID string) bool { return i.Find(checkID).ID != "" }

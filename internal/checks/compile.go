@@ -16,6 +16,7 @@ type Probe struct {
 	screenedRows *int64
 	// cutoff is set once the newest value has turned out to be in the future.
 	cutoff *warehouse.Time
+	window *Window
 }
 
 // Statement is one query, which gives one row.
@@ -179,9 +180,9 @@ type scan struct {
 func (b *builder) scan(p *Probe) scan {
 	if p.Kind == contract.Fresh && p.Clause.Filter != "" {
 		// Such a filter is there to prune partitions, which it does only in WHERE.
-		return scan{part: b.part(p.own.from(enclosed(p.Clause.Filter)))}
+		return scan{part: b.part(p.own.from(p.scope()))}
 	}
-	s := scan{part: b.part(p.own.from(enclosed(b.sharedFilter)))}
+	s := scan{part: b.part(p.own.from(p.inWindow(), enclosed(b.sharedFilter)))}
 	if b.sharedFilter == "" {
 		s.filter = enclosed(p.Clause.Filter)
 	}
@@ -227,9 +228,9 @@ func (p *Planned) violation() string {
 }
 
 // badRows returns a query that a person can paste to see what failed.
-func (p *Planned) badRows() string {
+func (p *Probe) badRows() string {
 	const limit = "\nLIMIT 100"
-	head, filter := "SELECT "+p.own.alias+".*\n", enclosed(p.Clause.Filter)
+	head, filter := "SELECT "+p.own.alias+".*\n", p.scope()
 	switch {
 	case p.Clause.Query != "":
 		return p.Clause.Query
@@ -242,7 +243,7 @@ func (p *Planned) badRows() string {
 		}
 		return head + p.own.from(filter, p.timeValue()+" IS NOT NULL") + "\nORDER BY " + order + limit
 	case p.Kind == contract.Unique:
-		return head + p.withKeysIn(p.repeatedKeys()) + "\nORDER BY " + strings.Join(p.own.values, ", ") + limit
+		return head + p.withKeysIn(p.repeatedKeys(), "") + "\nORDER BY " + strings.Join(p.own.values, ", ") + limit
 	case p.Kind == contract.ForeignKey:
 		return head + p.orphanRows() + limit
 	}

@@ -34,6 +34,20 @@ func (b *builder) addFreshness(p *Probe) reading {
 }
 
 func (p *Probe) judgeFreshness(r Result, a *answer, now time.Time) (Result, *Probe) {
+	r, next := p.judgeAge(r, a, now)
+	switch {
+	case p.window == nil || next != nil:
+		return r, next
+	case r.AgeSeconds == nil:
+		// The window has no value, so the newest is somewhere before it.
+		return r, p.Within(nil)
+	}
+	// The newest value in the window is the newest of all, but the rows weren't all counted.
+	r.Rows = nil
+	return r, nil
+}
+
+func (p *Probe) judgeAge(r Result, a *answer, now time.Time) (Result, *Probe) {
 	limits := p.Clause.Freshness
 	zone := cmp.Or(limits.Zone, time.UTC)
 	var ignored string
@@ -59,7 +73,7 @@ func (p *Probe) judgeFreshness(r Result, a *answer, now time.Time) (Result, *Pro
 	case p.Clause.Query != "" || p.cutoff != nil:
 		return p.Errored("the newest value is in the future, so it says nothing about the last load; check the data and its time zone"), nil
 	default:
-		return r, &Probe{Planned: p.Planned, cutoff: new(asFamily(latest, newest.Family, zone))}
+		return r, &Probe{Planned: p.Planned, window: p.window, cutoff: new(asFamily(latest, newest.Family, zone))}
 	}
 
 	age := max(0, now.Sub(at))

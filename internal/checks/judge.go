@@ -37,6 +37,10 @@ func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result,
 		case result.Status.Broken():
 			result.Query = p.suite.Dialect.Indent(p.badRows())
 		}
+		if p.window != nil && p.Kind != contract.Fresh && result.Status != StatusError {
+			result.Window = p.window
+			result.Message += "; covers only " + p.window.String()
+		}
 		result.QueryID, result.Caveats = row.ID, p.caveats(result.Status, row)
 		result.Message = strings.Join(append([]string{result.Message}, result.Caveats...), "; ")
 		results = append(results, result)

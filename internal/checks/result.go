@@ -59,7 +59,13 @@ type Evidence struct {
 	QueryID string `json:"query_id,omitempty"`
 	// Caveats qualify the verdict. The message ends with them too.
 	Caveats []string `json:"caveats,omitempty"`
-	Reused  bool     `json:"reused"`
+	// Window is the rows that were covered, unless that was all of them.
+	Window *Window `json:"window,omitempty"`
+	// Reused means that the numbers are from MeasuredAt, and nothing that they rest on has changed.
+	Reused     bool      `json:"reused"`
+	MeasuredAt time.Time `json:"measured_at,omitzero"`
+	// OverBudget marks an error whose only cause is the warehouse's daily budget.
+	OverBudget bool `json:"over_budget,omitempty"`
 }
 
 // Outcome is what one run found for one suite.
@@ -68,6 +74,11 @@ type Outcome struct {
 	Results []Result
 	// Unreachable says why, if the warehouse as a whole did not answer.
 	Unreachable string
+	Usage
+	// Memory is for the next run. It is nil if the last one still stands.
+	Memory *Memory
+	// BudgetTerm names the day and the limit of the warehouse's budget, if it has one.
+	BudgetTerm string
 }
 
 // Status is the worst among the results.

@@ -101,7 +101,7 @@ func (p *Planned) literal(l contract.Literal, t warehouse.Type) (sql string, fit
 			}
 		}
 		return d.Literal(l.Text), false
-	case family == warehouse.Date, family == warehouse.Zoneless, family == warehouse.Zoned:
+	case family.IsTime():
 		for _, layout := range []string{time.DateOnly, "2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00"} {
 			if at, err := time.Parse(layout, strings.Replace(l.Text, "T", " ", 1)); err == nil && at.Nanosecond() == 0 {
 				return d.TimeLiteral(warehouse.Time{Time: at.UTC(), Family: family}), true

@@ -38,6 +38,9 @@ func (s *Suite) Only(keep func(Check) bool) *Suite {
 	return &part
 }
 
+// All returns every check of the contract, even if the suite has only some.
+func (s *Suite) All() []Check { return cmp.Or(s.Whole, s).Checks }
+
 // Coverage says who keeps a promise.
 type Coverage string
 
@@ -78,7 +81,7 @@ type Check struct {
 // NewSuite lists a contract's distinct checks, its schema check first.
 func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) *Suite {
 	table := d.Path(c.Table)
-	s := &Suite{Key: digest(warehouseName, c.Name, table), Warehouse: warehouseName, Dialect: d, Contract: c}
+	s := &Suite{Key: Digest(warehouseName, c.Name, table), Warehouse: warehouseName, Dialect: d, Contract: c}
 	schema := contract.Clause{Kind: contract.Schema, Origin: "declared columns", Pos: c.Pos}
 	places := map[string]int{}
 	for _, clause := range slices.Insert(slices.Clone(c.Clauses), 0, schema) {
@@ -110,7 +113,7 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 // checkID covers all that a clause measures and none of its limits, so that editing a limit keeps its history.
 func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
 	if clause.Identity != "" {
-		return digest(s.Warehouse, table, clause.Identity)
+		return Digest(s.Warehouse, table, clause.Identity)
 	}
 	d := s.Dialect
 	stored := func(column contract.Name) string {
@@ -141,10 +144,11 @@ func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
 	if oldest := clause.Freshness != nil && clause.Freshness.Oldest; oldest || clause.IfParentPresent || clause.Measure != "" {
 		parts = append(parts, fmt.Sprint(oldest, clause.IfParentPresent), d.Normalize(clause.Measure))
 	}
-	return digest(parts...)
+	return Digest(parts...)
 }
 
-func digest(parts ...any) string {
+// Digest is short, and the same only for the same parts.
+func Digest(parts ...any) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return hex.EncodeToString(sum[:8])
 }

@@ -8,18 +8,21 @@ import "fmt"
 
 // repeatedKeysUntrusted adds one weightless row. NULL keys weigh nothing too,
 // rather than being filtered out: a WHERE would let the planner discard that row.
-func (p *Planned) repeatedKeysUntrusted() string {
-	rows := fmt.Sprintf("SELECT %s, CASE WHEN %s THEN 1 ELSE 0 END AS %s\n%s\nUNION ALL SELECT %s, 0",
-		p.asKeys(p.own), p.own.complete(), p.own.unusedName("w"), p.own.from(enclosed(p.Clause.Filter)),
-		p.eachKey(", ", func(int, string) string { return "NULL" }))
-	return p.groupKeys(rows, "SUM(u."+p.own.unusedName("w")+") > 1")
+func (p *Probe) repeatedKeysUntrusted() string {
+	columns := fmt.Sprintf("%s, CASE WHEN %s THEN 1 ELSE 0 END AS %s", p.asKeys(p.own), p.own.complete(), p.own.unusedName("w"))
+	weightless, having := p.eachKey(", ", func(int, string) string { return "NULL" })+", 0", "SUM(u."+p.own.unusedName("w")+") > 1"
+	if isNew := p.own.unusedName("is_new"); p.window != nil {
+		columns += ", CASE WHEN " + p.inWindow() + " THEN 1 ELSE 0 END AS " + isNew
+		weightless, having = weightless+", 0", having+" AND SUM(u."+isNew+") > 0"
+	}
+	return p.groupKeys("SELECT "+columns+"\n"+p.own.from(enclosed(p.Clause.Filter))+"\nUNION ALL SELECT "+weightless, having)
 }
 
 // orphanKeysUntrusted selects each key that has children and no parent, with its number of children.
-func (p *Planned) orphanKeysUntrusted() string {
+func (p *Probe) orphanKeysUntrusted() string {
 	isParent := p.own.unusedName("is_parent")
 	rows := fmt.Sprintf("SELECT %s, 1 AS %s, 0 AS %s\n%s\nUNION ALL SELECT %s, 0, 1\n%s",
-		p.asKeys(p.own), p.own.unusedName("w"), isParent, p.own.from(enclosed(p.Clause.Filter), p.own.complete()), p.asKeys(p.parent), p.parent.from())
+		p.asKeys(p.own), p.own.unusedName("w"), isParent, p.own.from(p.scope(), p.own.complete()), p.asKeys(p.parent), p.parent.from())
 	return p.groupKeys(rows, "SUM(u."+isParent+") = 0")
 }
 

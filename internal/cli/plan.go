@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -14,8 +12,7 @@ import (
 	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/report"
-	"github.com/contractd/contractd/internal/runner"
-	"github.com/contractd/contractd/internal/warehouse"
+	"github.com/contractd/contractd/internal/store"
 )
 
 func (a *app) plan() *cobra.Command {
@@ -31,6 +28,7 @@ what dbt's own DDL would have that platform enforce.`,
 	format, from, selected := formatFlag(cmd), sourceFlags(cmd), a.selectFlag(cmd)
 	withSQL := cmd.Flags().Bool("sql", false, "also print the statements that a run would send")
 	all := cmd.Flags().Bool("all", false, "plan the statements of run --all, which tests enforced checks too")
+	full := cmd.Flags().Bool("full", false, "plan the statements of run --full, which ignores windows")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		problems := &problem.List{}
 		p, offline, err := a.readProject(paths, from, config.Needs{Warehouses: true}, problems)
@@ -50,7 +48,7 @@ what dbt's own DDL would have that platform enforce.`,
 				return err
 			}
 		}
-		plan, err := makePlan(cmd.Context(), p, suites, offline, *all)
+		plan, err := p.Plan(cmd.Context(), suites, project.PlanOptions{Offline: offline, All: *all, Full: *full, LastCosts: lastCosts(cmd.Context(), p.Config.Store)})
 		if err != nil {
 			return unchecked(err)
 		}
@@ -59,42 +57,16 @@ what dbt's own DDL would have that platform enforce.`,
 	return cmd
 }
 
-func makePlan(ctx context.Context, p *project.Project, suites []*checks.Suite, offline, all bool) (report.Plan, error) {
-	plan := report.Plan{Assumed: offline, DisabledTests: p.DisabledTests, Checks: []checks.Summary{}, Statements: []report.Statement{}}
-	groups := runner.ByWarehouse(suites)
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		w := p.Runner.Warehouses[name]
-		if offline {
-			addToPlan(&plan, w, groups[name], checks.Assume(groups[name], w.Platform), all)
-			continue
-		}
-		session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: "plan"}, groups[name])
-		if err != nil {
-			return plan, err
-		}
-		first := len(plan.Statements)
-		addToPlan(&plan, w, groups[name], catalog, all)
-		var wg sync.WaitGroup
-		for i := first; i < len(plan.Statements); i++ {
-			wg.Go(func() { plan.Statements[i].Estimate = session.Estimate(ctx, plan.Statements[i].SQL) })
-		}
-		wg.Wait()
-		session.Close()
+// lastCosts is what the store knows, if there is one. A plan does without.
+func lastCosts(ctx context.Context, location string) map[string]checks.Cost {
+	if _, err := os.Stat(location); err != nil && !store.IsPostgres(location) {
+		return nil
 	}
-	return plan, nil
-}
-
-func addToPlan(plan *report.Plan, w *runner.Warehouse, suites []*checks.Suite, catalog checks.Catalog, all bool) {
-	for _, suite := range suites {
-		var probes []*checks.Probe
-		for _, planned := range checks.Plan(suite, catalog) {
-			plan.Checks = append(plan.Checks, planned.Summary)
-			if _, probe := planned.Settle(all); probe != nil && w.Platform.Configure != nil {
-				probes = append(probes, probe)
-			}
-		}
-		for _, statement := range checks.Compile(probes) {
-			plan.Statements = append(plan.Statements, report.Statement{Contract: suite.Contract.Name, Warehouse: w.Name, SQL: statement.SQL})
-		}
+	s, err := store.Open(ctx, location)
+	if err != nil {
+		return nil
 	}
+	defer func() { _ = s.Close() }()
+	costs, _ := s.LastCosts(ctx)
+	return costs
 }

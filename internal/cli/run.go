@@ -38,6 +38,7 @@ func (a *app) run() *cobra.Command {
 		"markdown": cmd.Flags().String("markdown", "", "also write Markdown to this `file`"),
 	}
 	all := cmd.Flags().Bool("all", false, "also test what the warehouse enforces")
+	full := cmd.Flags().Bool("full", false, "read every row afresh: reuse nothing, and ignore windows")
 	alerting := cmd.Flags().Bool("alert", false, "also open and resolve incidents, and send their alerts")
 	quiet := cmd.Flags().BoolP("quiet", "q", false, "show only what needs attention")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -51,7 +52,7 @@ func (a *app) run() *cobra.Command {
 				return err
 			}
 		}
-		job := oncall.Job{Run: store.Run{Trigger: "cli"}, All: *all}
+		job := oncall.Job{Run: store.Run{Trigger: "cli"}, All: *all, Full: *full}
 		if job.Suites, err = a.pick(p, append(*selected, args...), built); *allowEmpty && errors.Is(err, errNothingBuilt) {
 			a.notef("The build made nothing that has a contract.")
 			return nil

@@ -1,12 +1,16 @@
 package config
 
 import (
+	"math"
 	"slices"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/document"
 	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -16,6 +20,7 @@ type Warehouse struct {
 	Platform warehouse.Platform
 	Limits   warehouse.Limits
 	Open     warehouse.Opener
+	Thrift   runner.Thrift
 	// Target is what its dbt profile says, if it has one.
 	Target dbt.Target
 }
@@ -41,10 +46,35 @@ func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.P
 		} else if i >= 0 {
 			w.Platform, w.Target.Type = platforms[i], types[i]
 			w.Open = w.Platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
+			w.Thrift = c.readThrift(v, w.Platform)
 			v.RejectUnknown()
 		}
 		c.Warehouses = append(c.Warehouses, w)
 	}
+}
+
+func (c *Config) readThrift(v *document.Value, platform warehouse.Platform) runner.Thrift {
+	thrift := runner.Thrift{Zone: c.Zone, ReuseFor: v.Get("full_every").Duration(24 * time.Hour)}
+	if reuse := v.Get("reuse"); !reuse.Bool(platform.Versions == warehouse.Documented) {
+		thrift.ReuseFor = 0
+	} else if platform.Versions == warehouse.NoProof {
+		reuse.Errorf("nothing on %s proves a table unchanged, so no result can be reused; remove reuse, and use a window to read less", platform.Name)
+	}
+	budget := v.Get("daily_budget")
+	length, isTime := document.ParseDuration(budget.Word())
+	size, err := humanize.ParseBytes(budget.Word())
+	switch {
+	case !budget.IsScalar():
+	case !platform.BillsBytes && isTime:
+		thrift.Budget.Seconds = length.Seconds()
+	case !platform.BillsBytes:
+		budget.Errorf("%q is not a length of query time, which is what %s's budget is in; write it like 30m", budget.Written(), platform.Name)
+	case err != nil || isTime || size == 0 || size > math.MaxInt64/2:
+		budget.Errorf("%q is not a number of bytes, which is what %s's budget is in; write it like 500GiB", budget.Written(), platform.Name)
+	default:
+		thrift.Budget.Bytes = int64(size)
+	}
+	return thrift
 }
 
 // TargetOf returns the dbt target of the named warehouse.

@@ -34,6 +34,7 @@ func TestBigQuery(t *testing.T) {
 		"partition filter": testBigQueryPartitions,
 		"caveats":          testBigQueryCaveats,
 		"jobs":             testBigQueryJobs,
+		"thrift":           testBigQueryThrift,
 		"byte cap":         testBigQueryByteCap,
 		"faults":           testBigQueryFaults,
 		"slow query":       testBigQuerySlowQuery,
@@ -231,4 +232,38 @@ func testBigQueryPermissions(s *site, rig *bigqueryrig.Rig) {
 	if jobs := rig.Jobs(); jobs[len(jobs)-1].Account != reader {
 		s.t.Errorf("the job ran as %s", jobs[len(jobs)-1].Account)
 	}
+}
+
+func testBigQueryThrift(s *site, rig *bigqueryrig.Rig) {
+	k := s.keeper()
+	billed := func(contracts string) (jobs []bigqueryrig.Job) {
+		before := len(rig.Jobs())
+		k.run(contracts)
+		return slices.DeleteFunc(rig.Jobs()[before:], func(job bigqueryrig.Job) bool { return job.BytesBilled == 0 })
+	}
+	everyKindTable(s)
+	if first, second := billed(everyKind+"\n  - {type: check, expression: no_such > 0}"), billed(everyKind); len(first) != 1 || len(second) != 0 {
+		s.t.Errorf("billed %d jobs beside a bad check, and then %d for the unchanged table", len(first), len(second))
+	}
+
+	for name, edit := range map[string]func(*rest.Table){
+		"streamed": func(t *rest.Table) { t.StreamingBuffer = &rest.Streamingbuffer{EstimatedRows: 1} },
+		"outside":  func(t *rest.Table) { t.Type = "EXTERNAL" },
+		"expiring": func(t *rest.Table) { t.TimePartitioning.ExpirationMs = 1e9 },
+		"policed":  func(*rest.Table) {},
+	} {
+		s.sql("CREATE TABLE $s."+name+" (k INT64, day DATE) PARTITION BY day", "INSERT INTO $s."+name+" VALUES (1, NULL)")
+		if rig.Edit(s.schema+"."+name, edit); name == "policed" {
+			rig.AddRowAccessPolicy(s.schema+"."+name, "by_region")
+		}
+		contracts := strings.Replace(oneKey, "keyed", name, 1)
+		k.run(contracts)
+		k.run(contracts).wantReused(false, name+" unique")
+	}
+
+	// The rig refuses a query that could not prune, and the window is the only bound that leaves out a partition.
+	s.sql("CREATE TABLE $s.by_load (k INT64) PARTITION BY _PARTITIONDATE OPTIONS (require_partition_filter = true)",
+		"INSERT INTO $s.by_load (k, _PARTITIONTIME) VALUES (NULL, TIMESTAMP '2026-01-01'), (1, TIMESTAMP '2026-03-10')")
+	k.run("models: [{name: by_load, meta: {contractd: {window: {column: _partitiondate, last: 1d}}}, constraints: [{type: not_null, columns: [k]}]}]").
+		want("by_load not_null", "pass", "1 row checked")
 }

@@ -99,6 +99,11 @@ type row = []any
 func (s *site) table(name, columns string, rows ...any) {
 	s.t.Helper()
 	s.sql("CREATE TABLE $s." + name + " (" + columns + ")")
+	s.insert(name, rows...)
+}
+
+func (s *site) insert(name string, rows ...any) {
+	s.t.Helper()
 	var tuples []string
 	for _, r := range rows {
 		cells, isRow := r.(row)

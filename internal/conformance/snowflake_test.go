@@ -35,6 +35,7 @@ func TestSnowflake(t *testing.T) {
 		"names and types": testSnowflakeNames,
 		"kinds of table":  testSnowflakeKinds,
 		"statements":      testSnowflakeStatements,
+		"thrift":          testSnowflakeThrift,
 		"logins":          testSnowflakeLogins,
 		"faults":          testSnowflakeFaults,
 		"slow query":      testSnowflakeSlowQuery,
@@ -231,4 +232,28 @@ func testSnowflakeCaps(s *site, rig *snowflakerig.Rig) {
 - {name: zebra, constraints: [{type: unique, columns: [k]}]}`)
 	r.want("a00000 schema", "pass")
 	r.want("zebra unique", "fail 1")
+}
+
+func testSnowflakeThrift(s *site, rig *snowflakerig.Rig) {
+	everyKindTable(s)
+	entry := s.entry
+	k := s.keeper()
+	wakes := func() int {
+		before := len(rig.Queries())
+		k.run(everyKind)
+		return len(slices.DeleteFunc(rig.Queries()[before:], func(q snowflakerig.Query) bool { return !q.UsedWarehouse }))
+	}
+	if first, second := wakes(), wakes(); first != 1 || second != 0 {
+		s.t.Errorf("used the warehouse %d times, and then %d for the unchanged table", first, second)
+	}
+	s.sql("CREATE HYBRID TABLE $s.keyed (id INT PRIMARY KEY, k INT)", "ALTER TABLE $s.busy ADD ROW ACCESS POLICY by_region ON (a)")
+	for _, contracts := range []string{oneKey, oneKey, everyKind, everyKind} {
+		if k.run(contracts); k.last.Reused > 0 {
+			s.t.Errorf("reused a result on a hybrid table, or under a policy")
+		}
+	}
+	s.sql("ALTER TABLE $s.busy DROP ROW ACCESS POLICY by_region")
+	if s.entry = entry; wakes()+wakes() != 2 {
+		s.t.Error("reuse must be off unless it is asked for")
+	}
 }

@@ -39,6 +39,10 @@ func conform(t *testing.T, tg target) {
 		"samples":                 testSamples,
 		"modifiers":               testModifiers,
 		"self-test":               testSelfTest,
+		"reuse":                   testReuse,
+		"windows":                 testWindows,
+		"budget":                  testBudget,
+		"random changes":          testThriftNeverPassesBadData,
 		"random tables":           testRandomTables,
 	} {
 		t.Run(name, func(t *testing.T) { test(tg.site(t)) })
@@ -265,8 +269,8 @@ func testWideTable(s *site) {
 func testSelfTest(s *site) {
 	w := s.load("models: []").Runner.Warehouses["main"]
 	findings := doctor.SelfTest(s.t.Context(), w, contract.Table{Schema: contract.Name{Text: s.schema}})
-	if len(findings) != 4 || slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status != checks.StatusPass }) {
-		s.t.Errorf("want three faults caught and a clean-up, got %+v", findings)
+	if len(findings) != map[bool]int{true: 5, false: 4}[s.reuses()] || slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status != checks.StatusPass }) {
+		s.t.Errorf("want three faults caught, any proof for reuse, and a clean-up, got %+v", findings)
 	}
 	findings = doctor.SelfTest(s.t.Context(), w, contract.Table{Schema: contract.Name{Text: "no_such_schema"}})
 	if findings[0].Status != checks.StatusError {

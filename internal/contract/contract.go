@@ -39,6 +39,8 @@ type Contract struct {
 	Personal bool
 	// OpenAfter is how many failures in a row open an incident, zero for the default.
 	OpenAfter int
+	// Window is nil to check every row.
+	Window *Window
 	// Severity is that of the clauses which state none.
 	Severity Severity
 }
@@ -150,6 +152,15 @@ type Freshness struct {
 	AllowEmpty bool
 	// Oldest turns it into retention: the limits apply to the oldest value.
 	Oldest bool
+}
+
+// Window limits row checks to the rows whose Column is at most Last old.
+type Window struct {
+	Column Name
+	Last   time.Duration
+	// Zone is that of values which carry none, if the window names one.
+	Zone *time.Location
+	Pos  problem.Pos
 }
 
 // PrimaryKey returns the clauses that a primary key stands for. They are kept

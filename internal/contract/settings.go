@@ -20,6 +20,8 @@ type Settings struct {
 	// Samples is read from the config alone: a contract can't ask for rows to be kept.
 	Samples   *int
 	Freshness *Clause
+	// Window has no Last where it is switched off.
+	Window *Window
 }
 
 const freshnessOrigin = "freshness setting"
@@ -31,6 +33,7 @@ func ReadSettings(v *document.Value) Settings {
 		Severity:  ReadSeverity(v.Get("severity")),
 		OpenAfter: ReadOpenAfter(v.Get("open_after")),
 		Freshness: readFreshness(v.Get("freshness")),
+		Window:    readWindow(v.Get("window")),
 	}
 }
 
@@ -78,6 +81,25 @@ func readFreshness(v *document.Value) *Clause {
 	return clause
 }
 
+func readWindow(v *document.Value) *Window {
+	if !v.IsSet() {
+		return nil
+	}
+	if v.IsScalar() {
+		if !slices.Contains([]string{"false", "off", "no"}, strings.ToLower(v.Word())) {
+			v.Errorf("write a window like {column: loaded_at, last: 2d}, or false for none")
+		}
+		return &Window{}
+	}
+	defer v.RejectUnknown()
+	return &Window{
+		Column: ParseName(v.Require("column", "name the column that holds the time when each row was loaded").Text()),
+		Last:   ReadAge(v.Require("last", "say how far back to look, such as last: 2d")),
+		Zone:   v.Get("timezone").Zone(nil),
+		Pos:    v.Pos,
+	}
+}
+
 // ReadAge reads "6h", or dbt's {count: 6, period: hour}. It is zero when unset.
 func ReadAge(v *document.Value) time.Duration {
 	if !v.IsMapping() {
@@ -108,6 +130,9 @@ func (s Settings) Apply(c *Contract) {
 	c.OpenAfter = cmp.Or(s.OpenAfter, c.OpenAfter)
 	if s.Samples != nil {
 		c.Samples = *s.Samples
+	}
+	if c.Window = cmp.Or(s.Window, c.Window); c.Window != nil && c.Window.Last == 0 {
+		c.Window = nil
 	}
 	if s.Freshness == nil {
 		return

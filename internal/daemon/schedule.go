@@ -95,7 +95,7 @@ func (d *dispatcher) takeRequests(ctx context.Context) bool {
 			if selection, err := selector.Parse(request.Select...); err == nil {
 				t.job.Suites, _ = t.project.Pick(selection, request.Built)
 			}
-			t.job.All, t.requested = request.All, true
+			t.job.All, t.job.Full, t.requested = request.All, request.Full, true
 		}
 		return err
 	})
@@ -118,7 +118,7 @@ func (d *dispatcher) takeDue(now time.Time) {
 		t := d.add(store.Run{ID: store.NewID(), Trigger: "schedule", DueAt: burst.Due.UTC().Truncate(time.Millisecond), Missed: burst.Missed(now)})
 		t.burst = &burst
 		if audit, isAudit := d.audits[burst.Keys[0]]; isAudit {
-			t.audit, t.job.All, t.job.Run.Trigger = &audit, true, "audit"
+			t.audit, t.job.All, t.job.Full, t.job.Run.Trigger = &audit, true, true, "audit"
 			t.job.Suites, _ = audit.Select.Filter(t.project.Suites)
 			continue
 		}

@@ -57,7 +57,7 @@ func (t *term) carryOut(ctx context.Context, task *task) bool {
 	if !t.write(ctx, "record a run", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) { return task.record(ctx, tx, report) }) {
 		return false
 	}
-	t.metrics.Ran(run)
+	t.metrics.Ran(run, report.Outcomes)
 	log := t.Log.With(zap.String("run", run.ID), zap.String("trigger", run.Trigger))
 	if run.Missed > 0 {
 		log.Warn("caught up after a gap", zap.Time("due_at", run.DueAt), zap.Int("missed", run.Missed))

@@ -60,7 +60,49 @@ func SelfTest(ctx context.Context, w *runner.Warehouse, home contract.Table) (fi
 	for i, planted := range []string{"a duplicate", "an orphan", "a NULL"} {
 		findings = append(findings, judge(w, planted, results[i]))
 	}
-	return findings
+	if w.Platform.Versions == warehouse.NoProof {
+		return findings
+	}
+	return append(findings, testVersions(ctx, w, suite, childName))
+}
+
+// testVersions checks what reuse rests on: a table's version holds still while it is left alone, and moves with each kind of change.
+func testVersions(ctx context.Context, w *runner.Warehouse, suite *checks.Suite, table string) Finding {
+	const what = "self-test: reuse"
+	create, fill := "CREATE TABLE "+table+" (id BIGINT, parent_id BIGINT)", "INSERT INTO "+table+" (id) VALUES (7), (8)"
+	var seen []string
+	for _, change := range []struct {
+		name       string
+		statements []string
+	}{
+		{"", nil},
+		{"", nil},
+		{"an insert", []string{fill}},
+		{"an update", []string{"UPDATE " + table + " SET id = 9 WHERE id = 7"}},
+		{"a delete", []string{"DELETE FROM " + table + " WHERE id > 3"}},
+		{"a rebuild", []string{"DROP TABLE " + table, create, fill}},
+		{"a second rebuild of the same size", []string{"DROP TABLE " + table, create, fill}},
+	} {
+		if change.statements != nil {
+			if err := write(ctx, w, change.statements...); err != nil {
+				return Examined(w.Name, what, "", fmt.Errorf("cannot make %s: %w", change.name, err))
+			}
+		}
+		session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: "selftest", Versions: true}, []*checks.Suite{suite})
+		if err != nil {
+			return Examined(w.Name, what, "", err)
+		}
+		session.Close()
+		switch version := catalog[suite.Contract.Table].Version; {
+		case version == "", len(seen) == 1 && version != seen[0]:
+			return Finding{Subject: w.Name, What: what, Status: checks.StatusWarn, Detail: "the table has no steady version, so nothing would be reused"}
+		case change.name != "" && slices.Contains(seen, version):
+			return Finding{Subject: w.Name, What: what, Status: checks.StatusFail, Detail: "MISSED " + change.name + "; set reuse: false on this warehouse"}
+		default:
+			seen = append(seen, version)
+		}
+	}
+	return Examined(w.Name, what, "an insert, an update, a delete and a rebuild each changed the table's version", nil)
 }
 
 func judge(w *runner.Warehouse, planted string, result checks.Result) Finding {

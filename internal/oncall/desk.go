@@ -4,7 +4,6 @@
 package oncall
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -65,9 +64,13 @@ func (d Desk) Observe(ctx context.Context, tx *store.Tx, outcomes []checks.Outco
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byWarehouse)) {
-		key := alert.WarehouseKey(name)
-		next, event := s.watches[key].StepWarehouse(name, byWarehouse[name], s.at, store.NewID())
-		if err := s.save(ctx, key, next, event); err != nil {
+		reach, budget := alert.WarehouseKey(name), alert.BudgetKey(name)
+		next, event := s.watches[reach].StepWarehouse(name, byWarehouse[name], s.at, store.NewID())
+		if err := s.save(ctx, reach, next, event); err != nil {
+			return nil, err
+		}
+		next, event = s.watches[budget].StepBudget(name, byWarehouse[name], s.at, store.NewID())
+		if err := s.save(ctx, budget, next, event); err != nil {
 			return nil, err
 		}
 	}
@@ -75,17 +78,17 @@ func (d Desk) Observe(ctx context.Context, tx *store.Tx, outcomes []checks.Outco
 }
 
 func (s *shift) observe(ctx context.Context, outcome checks.Outcome) error {
-	suite, results := outcome.Suite, outcome.Results
-	if outcome.Unreachable != "" {
-		// These errors belong to the warehouse's one incident.
-		results = slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return r.Status == checks.StatusError })
-	}
+	suite := outcome.Suite
+	// These errors belong to one incident of the warehouse's.
+	results := slices.DeleteFunc(slices.Clone(outcome.Results), func(r checks.Result) bool {
+		return r.OverBudget || outcome.Unreachable != "" && r.Status == checks.StatusError
+	})
 	watch, watched := s.watches[suite.Key]
 	if !watched && !slices.ContainsFunc(results, func(r checks.Result) bool { return r.Status.NeedsAttention() }) {
 		return nil
 	}
 	seen := alert.Observation{Subject: subjectOf(suite), Results: results, At: s.at, OpenAfter: suite.Contract.OpenAfter, NewID: store.NewID()}
-	for _, check := range cmp.Or(suite.Whole, suite).Checks {
+	for _, check := range suite.All() {
 		seen.Current = append(seen.Current, check.ID)
 	}
 	if s.Unsure && watch.Incident != nil {

@@ -18,6 +18,8 @@ type Job struct {
 	Suites []*checks.Suite
 	// All tests enforced checks too.
 	All bool
+	// Full reuses nothing, and ignores windows.
+	Full bool
 	// Desk is nil for a run that leaves incidents alone.
 	Desk     *Desk
 	Finished func(outcome checks.Outcome)
@@ -36,18 +38,38 @@ func (j Job) Do(ctx context.Context, r *runner.Runner, s *store.Store) (*Report,
 	if err != nil {
 		return nil, err
 	}
+	var remembering []string
+	for _, suite := range j.Suites {
+		if suite.Contract.Window != nil || r.Warehouses[suite.Warehouse].Thrift.ReuseFor > 0 {
+			remembering = append(remembering, suite.Key)
+		}
+	}
+	memories, err := s.Memories(ctx, remembering)
+	if err != nil {
+		return nil, err
+	}
 	run := j.Run
 	run.ID, run.StartedAt, run.Contracts = cmp.Or(run.ID, store.NewID()), r.Now().UTC().Truncate(time.Millisecond), len(j.Suites)
 	outcomes := r.Run(ctx, j.Suites, runner.Options{
 		RunID:    run.ID,
 		Finished: j.Finished,
+		Full:     j.Full,
+		Memories: memories,
+		Ledger:   s,
+		FailedOn: func(suite *checks.Suite, checkID string) (*checks.Window, bool) {
+			finding := watches[suite.Key].Incident.Find(checkID)
+			return finding.Window, finding.Status.Broken()
+		},
 		// Only a real pass resolves a check, so one in an open incident is tested whatever the catalog says.
 		Insist: func(suite *checks.Suite, checkID string) bool {
-			return j.All || watches[suite.Key].Incident.Lists(checkID)
+			return j.All || watches[suite.Key].Incident.Find(checkID).ID != ""
 		},
 	})
 	run.FinishedAt, run.Counts = r.Now().UTC().Truncate(time.Millisecond), checks.Count(outcomes)
 	run.Verdict = run.Counts.Verdict()
+	for _, outcome := range outcomes {
+		run.Add(outcome.Usage)
+	}
 	return &Report{Run: run, Outcomes: outcomes, desk: j.Desk}, ctx.Err()
 }
 

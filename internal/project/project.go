@@ -82,6 +82,7 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 	for _, w := range cfg.Warehouses {
 		if w.Platform.Dialect != nil {
 			p.Runner.Warehouses[w.Name] = runner.NewWarehouse(w.Name, w.Platform, w.Open, w.Limits, cfg.Redact)
+			p.Runner.Warehouses[w.Name].Thrift = w.Thrift
 		}
 	}
 	applied := make([]bool, len(cfg.Overrides))
@@ -150,7 +151,7 @@ func (p *Project) add(c *contract.Contract, w *runner.Warehouse, places map[stri
 func (p *Project) Subjects() map[string]bool {
 	keys := map[string]bool{alert.ConfigKey: true}
 	for _, suite := range p.Suites {
-		keys[suite.Key], keys[alert.WarehouseKey(suite.Warehouse)] = true, true
+		keys[suite.Key], keys[alert.WarehouseKey(suite.Warehouse)], keys[alert.BudgetKey(suite.Warehouse)] = true, true, true
 	}
 	return keys
 }

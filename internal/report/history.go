@@ -34,9 +34,9 @@ func (t Text) History(h History) {
 		for _, finding := range run.Findings {
 			troubled = contract.Union(troubled, []string{finding.Contract})
 		}
-		rows = append(rows, []any{run.ID, clock(run.StartedAt), trigger(run.Run), run.FinishedAt.Sub(run.StartedAt).Round(time.Millisecond), run.Counts, few(troubled)})
+		rows = append(rows, []any{run.ID, clock(run.StartedAt), trigger(run.Run), run.FinishedAt.Sub(run.StartedAt).Round(time.Millisecond), run.Cost, saved(run.Usage), run.Counts, few(troubled)})
 	}
-	t.table([]string{"Run", "Started", "Trigger", "Took", "Results", "Needs attention"}, rows)
+	t.table([]string{"Run", "Started", "Trigger", "Took", "Cost", "Saved", "Results", "Needs attention"}, rows)
 	if len(h.Incidents) == 0 {
 		return
 	}
@@ -81,4 +81,11 @@ func trigger(run store.Run) string {
 		return run.Trigger + ", after " + Count(run.Missed, "missed slot")
 	}
 	return run.Trigger
+}
+
+func saved(usage checks.Usage) string {
+	if usage.Reused == 0 {
+		return "-"
+	}
+	return usage.Saved.String()
 }

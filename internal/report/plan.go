@@ -2,34 +2,16 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/warehouse"
+	"github.com/contractd/contractd/internal/project"
 )
 
-// Plan is who keeps each promise, and the SQL that would test the rest.
-type Plan struct {
-	// Assumed means that there was no connection, so the coverage is what dbt's DDL would give.
-	Assumed    bool             `json:"assumed"`
-	Checks     []checks.Summary `json:"checks"`
-	Statements []Statement      `json:"statements"`
-	// DisabledTests counts the dbt tests that are switched off, and so are no checks.
-	DisabledTests int `json:"disabled_tests"`
-}
-
-// Statement is one query of a plan.
-type Statement struct {
-	Contract  string `json:"contract"`
-	Warehouse string `json:"warehouse"`
-	SQL       string `json:"sql"`
-	// Estimate is there on a warehouse that bills by the byte.
-	*warehouse.Estimate
-}
-
 // Plan writes a plan, with its SQL if asked.
-func (t Text) Plan(plan Plan, withSQL bool) {
+func (t Text) Plan(plan project.Plan, withSQL bool) {
 	var rows [][]any
 	var last string
 	counts := map[checks.Coverage]int{}
@@ -44,6 +26,7 @@ func (t Text) Plan(plan Plan, withSQL bool) {
 		}
 	}
 	t.estimates(plan.Statements)
+	t.month(plan)
 	t.Linef("\n%s: %d enforced by the warehouse, %d tested by contractd, %d untestable.",
 		Count(len(plan.Checks), "check"), counts[checks.Enforced], counts[checks.Tested], counts[checks.Untestable])
 	if plan.DisabledTests > 0 {
@@ -54,7 +37,7 @@ func (t Text) Plan(plan Plan, withSQL bool) {
 	}
 }
 
-func (t Text) estimates(statements []Statement) {
+func (t Text) estimates(statements []*project.Statement) {
 	var rows [][]any
 	var bytes int64
 	var dollars float64
@@ -73,6 +56,33 @@ func (t Text) estimates(statements []Statement) {
 		t.Linef("")
 		t.table([]string{"Dry run", "Reads", "On-demand price", "Note"}, append(rows, []any{total, humanize.IBytes(uint64(bytes)), price(dollars), ""}))
 	}
+}
+
+func (t Text) month(plan project.Plan) {
+	if len(plan.Month) == 0 || plan.Assumed {
+		return
+	}
+	var rows [][]any
+	for _, m := range plan.Month {
+		var cost []string
+		if m.Dollars != nil {
+			cost = append(cost, m.Cost.String()+", "+price(*m.Dollars)+" on demand")
+		} else if m.Seconds > 0 {
+			cost = append(cost, m.Cost.String()+" of query time")
+		}
+		if m.Unknown > 0 {
+			cost = append(cost, "not known for "+Count(m.Unknown, "contract")+" with no estimate or recorded run")
+		}
+		if m.WakeSeconds > 0 {
+			cost = append(cost, fmt.Sprintf("at least %.1f warehouse hours if each burst wakes it", float64(m.WakeSeconds)/3600))
+		}
+		if m.OverBudget {
+			cost = append(cost, "OVER the daily budget of "+m.Budget.String())
+		}
+		rows = append(rows, []any{m.Warehouse, humanize.Comma(int64(m.Bursts)), humanize.Comma(int64(m.Statements)), strings.Join(cost, "; ")})
+	}
+	t.Linef("")
+	t.table([]string{"In 30 days", "Bursts", "Statements", "Cost before reuse"}, rows)
 }
 
 func price(dollars float64) string {

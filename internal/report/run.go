@@ -32,6 +32,9 @@ func (t Text) Run(run Run, quiet bool) {
 	}
 	t.Findings(run.Results)
 	t.Linef("\n%s", run.Totals())
+	if run.Reused > 0 {
+		t.Linef("%s reused from unchanged tables, which saved %s. To read them afresh, add --full.", Count(run.Reused, "result"), run.Saved)
+	}
 }
 
 // Totals is the run in one sentence.

@@ -3,7 +3,6 @@ package runner
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +21,14 @@ type Options struct {
 	RunID string
 	// Insist picks the enforced checks that are tested all the same. Nil picks none.
 	Insist func(suite *checks.Suite, checkID string) bool
+	// Full reads every row afresh: nothing is reused, and no window applies.
+	Full bool
+	// Memories are what earlier runs left, by suite key.
+	Memories map[string]checks.Memory
+	// FailedOn, if set, returns the rows on which a check in an open incident failed.
+	FailedOn func(suite *checks.Suite, checkID string) (window *checks.Window, failing bool)
+	// Ledger is nil to ignore budgets.
+	Ledger Ledger
 	// Finished is called, from any goroutine, as each suite ends.
 	Finished func(outcome checks.Outcome)
 }
@@ -58,7 +65,7 @@ func ByWarehouse(suites []*checks.Suite) map[string][]*checks.Suite {
 }
 
 func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite, options Options, finish func(checks.Outcome)) {
-	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: options.RunID}, suites)
+	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: options.RunID, Versions: w.Thrift.ReuseFor > 0}, suites)
 	if err != nil {
 		for _, suite := range suites {
 			finish(unreachable(suite, err))
@@ -73,8 +80,11 @@ func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite
 	for range w.limits.Concurrency {
 		wg.Go(func() {
 			for suite := range queue {
-				t := &tableRun{session: session, now: r.Now, results: map[string]checks.Result{}}
-				finish(t.run(ctx, suite, catalog, options))
+				outcome := (&tableRun{Options: options, session: session, now: r.Now}).run(ctx, suite, catalog)
+				if w.Thrift.Budget != (checks.Cost{}) {
+					outcome.BudgetTerm = w.Thrift.Day(r.Now()) + " " + w.Thrift.Budget.String()
+				}
+				finish(outcome)
 			}
 		})
 	}
@@ -93,83 +103,4 @@ func unreachable(suite *checks.Suite, err error) checks.Outcome {
 		outcome.Results = append(outcome.Results, result)
 	}
 	return outcome
-}
-
-// tableRun is the testing of one suite.
-type tableRun struct {
-	session *Session
-	now     func() time.Time
-	wg      sync.WaitGroup
-
-	mu          sync.Mutex
-	results     map[string]checks.Result
-	unreachable string
-}
-
-func (t *tableRun) run(ctx context.Context, suite *checks.Suite, catalog checks.Catalog, options Options) checks.Outcome {
-	plan := checks.Plan(suite, catalog)
-	var probes []*checks.Probe
-	for _, planned := range plan {
-		result, probe := planned.Settle(options.Insist != nil && options.Insist(suite, planned.ID))
-		if probe != nil {
-			probes = append(probes, probe)
-		} else {
-			t.record(result)
-		}
-	}
-	t.start(ctx, checks.Compile(probes))
-	t.wg.Wait()
-
-	outcome := checks.Outcome{Suite: suite, Unreachable: t.unreachable, Results: slices.Grow([]checks.Result(nil), len(plan))}
-	for _, planned := range plan {
-		result := t.results[planned.ID]
-		if sql, columns := planned.SampleQuery(result); sql != "" {
-			if answer, err := t.session.Query(ctx, sql); err != nil {
-				result.Message += "; no sample could be taken: " + err.Error()
-			} else {
-				result.Sample = checks.NewSample(columns, answer.Rows)
-			}
-		}
-		outcome.Results = append(outcome.Results, result)
-	}
-	return outcome
-}
-
-func (t *tableRun) start(ctx context.Context, statements []checks.Statement) {
-	for _, statement := range statements {
-		t.wg.Go(func() { t.execute(ctx, statement) })
-	}
-}
-
-func (t *tableRun) execute(ctx context.Context, statement checks.Statement) {
-	row, err := t.session.Query(ctx, statement.SQL)
-	if err == nil {
-		results, again := statement.Judge(row, t.now())
-		t.record(results...)
-		t.start(ctx, checks.Compile(again))
-		return
-	}
-	cause := warehouse.CauseOf(err)
-	if (cause == warehouse.Rejected || cause == warehouse.Denied) && len(statement.Probes) > 1 {
-		t.start(ctx, statement.Split())
-		return
-	}
-	for _, probe := range statement.Probes {
-		result := probe.Errored(err.Error())
-		result.QueryID = row.ID
-		t.record(result)
-	}
-	if cause == warehouse.Unreachable {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.unreachable = "warehouse " + t.session.warehouse.Name + ": " + err.Error()
-	}
-}
-
-func (t *tableRun) record(results ...checks.Result) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, result := range results {
-		t.results[result.ID] = result
-	}
 }

@@ -13,6 +13,7 @@ import (
 type Warehouse struct {
 	Name     string
 	Platform warehouse.Platform
+	Thrift   Thrift
 
 	open   warehouse.Opener
 	limits warehouse.Limits
@@ -130,21 +131,4 @@ func (s *Session) Login(ctx context.Context) (login warehouse.Login, err error) 
 // Write is warehouse.Conn's.
 func (s *Session) Write(ctx context.Context, sql string) error {
 	return s.warehouse.bounded(ctx, func(ctx context.Context) error { return s.conn.Write(ctx, sql) })
-}
-
-// Estimate prices a statement. It is nil on a warehouse that doesn't bill by the byte.
-func (s *Session) Estimate(ctx context.Context, sql string) *warehouse.Estimate {
-	estimator, ok := s.conn.(warehouse.Estimator)
-	if !ok {
-		return nil
-	}
-	var estimate warehouse.Estimate
-	err := s.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
-		estimate, err = estimator.Estimate(ctx, sql)
-		return err
-	})
-	if err != nil {
-		return &warehouse.Estimate{Note: err.Error()}
-	}
-	return &estimate
 }

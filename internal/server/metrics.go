@@ -18,10 +18,11 @@ import (
 
 // Metrics counts this process's work. The gauges are read from the store at each scrape, so every replica reports the same.
 type Metrics struct {
-	handler                 http.Handler
-	runs, results, attempts *prometheus.CounterVec
-	missed                  prometheus.Counter
-	duration                prometheus.Histogram
+	handler                            http.Handler
+	runs, results, attempts            *prometheus.CounterVec
+	statements, reused, seconds, bytes *prometheus.CounterVec
+	missed                             prometheus.Counter
+	duration                           prometheus.Histogram
 }
 
 func newMetrics(s *store.Store, state func() State) *Metrics {
@@ -29,23 +30,35 @@ func newMetrics(s *store.Store, state func() State) *Metrics {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: "contractd_" + name, Help: help}, labels)
 	}
 	m := &Metrics{
-		runs:     counter("runs_total", "Runs recorded.", "trigger", "verdict"),
-		results:  counter("results_total", "Results recorded.", "status"),
-		attempts: counter("alert_attempts_total", "Attempts to deliver an alert.", "channel", "outcome"),
-		missed:   prometheus.NewCounter(prometheus.CounterOpts{Name: "contractd_missed_slots_total", Help: "Slots that a catch-up run stood in for."}),
+		runs:       counter("runs_total", "Runs recorded.", "trigger", "verdict"),
+		results:    counter("results_total", "Results recorded.", "status"),
+		attempts:   counter("alert_attempts_total", "Attempts to deliver an alert.", "channel", "outcome"),
+		statements: counter("statements_total", "Statements sent to read data.", "warehouse"),
+		reused:     counter("results_reused_total", "Results that needed no statement, as their tables were unchanged.", "warehouse"),
+		seconds:    counter("query_seconds_total", "Time in statements, spent or saved by reuse.", "warehouse", "use"),
+		bytes:      counter("bytes_billed_total", "Bytes billed, spent or saved by reuse.", "warehouse", "use"),
+		missed:     prometheus.NewCounter(prometheus.CounterOpts{Name: "contractd_missed_slots_total", Help: "Slots that a catch-up run stood in for."}),
 		duration: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "contractd_run_duration_seconds", Help: "How long runs took.", Buckets: prometheus.ExponentialBuckets(0.1, 4, 8),
 		}),
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.runs, m.results, m.attempts, m.missed, m.duration, gauges{s, state},
+	registry.MustRegister(m.runs, m.results, m.attempts, m.statements, m.reused, m.seconds, m.bytes, m.missed, m.duration, gauges{s, state},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	return m
 }
 
 // Ran counts a recorded run.
-func (m *Metrics) Ran(run store.Run) {
+func (m *Metrics) Ran(run store.Run, outcomes []checks.Outcome) {
+	for _, o := range outcomes {
+		m.statements.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Statements))
+		m.reused.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Reused))
+		for use, cost := range map[string]checks.Cost{"spent": o.Cost, "saved": o.Saved} {
+			m.seconds.WithLabelValues(o.Suite.Warehouse, use).Add(cost.Seconds)
+			m.bytes.WithLabelValues(o.Suite.Warehouse, use).Add(float64(cost.Bytes))
+		}
+	}
 	m.runs.WithLabelValues(run.Trigger, string(run.Verdict)).Inc()
 	m.missed.Add(float64(run.Missed))
 	m.duration.Observe(run.FinishedAt.Sub(run.StartedAt).Seconds())
@@ -100,6 +113,18 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	gauge("runs_queued", "Requested runs that have not finished.")(float64(len(queued)))
+	for _, w := range state.Project.Config.Warehouses {
+		if budget := w.Thrift.Budget; budget != (checks.Cost{}) {
+			spent, err := g.store.Spent(ctx, w.Name, w.Thrift.Day(time.Now()))
+			used := spent.Seconds / budget.Seconds
+			if budget.Bytes > 0 {
+				used = float64(spent.Bytes) / float64(budget.Bytes)
+			}
+			if err == nil {
+				gauge("budget_used_ratio", "The share of today's budget that is spent.", "warehouse")(used, w.Name)
+			}
+		}
+	}
 	bySeverity := map[contract.Severity]float64{contract.Warn: 0, contract.Error: 0}
 	for _, incident := range open {
 		bySeverity[incident.Severity]++

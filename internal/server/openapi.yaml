@@ -58,6 +58,7 @@ paths:
         - {$ref: "#/components/parameters/wait"}
         - {$ref: "#/components/parameters/select"}
         - {name: all, in: query, schema: {type: boolean}, description: Also test what the warehouse enforces}
+        - {name: full, in: query, schema: {type: boolean}, description: "Reuse nothing, and ignore windows"}
       requestBody:
         content:
           application/json:
@@ -69,6 +70,7 @@ paths:
                     select: {$ref: "#/components/schemas/Selection"}
                     run_results: {$ref: "#/components/schemas/RunResults"}
                     all: {type: boolean}
+                    full: {type: boolean}
                     wait: {type: [boolean, string]}
       responses:
         "200": {$ref: "#/components/responses/Finished"}
@@ -212,8 +214,14 @@ components:
         contracts: {type: integer}
         counts: {type: object, additionalProperties: {type: integer}, description: By status}
         verdict: {enum: [pass, fail, error]}
+        statements: {type: integer, description: Those that read data}
+        cost: {$ref: "#/components/schemas/Cost"}
+        reused: {type: integer, description: Results that needed no statement}
+        saved: {$ref: "#/components/schemas/Cost"}
         due_at: {$ref: "#/components/schemas/Time"}
         missed: {type: integer, description: Later slots that this catch-up run stands for}
+    Cost:
+      properties: {query_seconds: {type: number}, bytes_billed: {type: integer}}
     Result:
       properties:
         id: {type: string}
@@ -240,7 +248,10 @@ components:
         sample: {properties: {columns: {$ref: "#/components/schemas/Strings"}, rows: {type: array, items: {type: array, items: {type: [string, "null"]}}}}}
         query_id: {type: string}
         caveats: {$ref: "#/components/schemas/Strings"}
+        window: {description: "The rows covered, unless that was all", properties: {column: {type: string}, from: {$ref: "#/components/schemas/Time"}}}
         reused: {type: boolean}
+        measured_at: {$ref: "#/components/schemas/Time"}
+        over_budget: {type: boolean}
     Finding:
       allOf:
         - {$ref: "#/components/schemas/Result"}

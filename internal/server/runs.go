@@ -22,6 +22,7 @@ type runRequest struct {
 	Select     words           `json:"select"`
 	RunResults json.RawMessage `json:"run_results"`
 	All        bool            `json:"all"`
+	Full       bool            `json:"full"`
 	Wait       any             `json:"wait"`
 }
 
@@ -38,6 +39,7 @@ func readRunRequest(r *http.Request) (asked runRequest, err error) {
 	}
 	asked.Select = append(asked.Select, r.URL.Query()["select"]...)
 	asked.All = asked.All || r.URL.Query().Get("all") == "true"
+	asked.Full = asked.Full || r.URL.Query().Get("full") == "true"
 	return asked, nil
 }
 
@@ -50,7 +52,7 @@ func (s *Server) queueRun(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := store.Request{ID: store.NewID(), Trigger: "api", Select: asked.Select, All: asked.All}
+	request := store.Request{ID: store.NewID(), Trigger: "api", Select: asked.Select, All: asked.All, Full: asked.Full}
 	selection, err := selector.Parse(asked.Select...)
 	if err == nil && asked.RunResults != nil {
 		request.Trigger = "build"

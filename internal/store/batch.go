@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// mostArguments keeps statements short, as the SQLite driver's cost to bind grows with the square of their number.
+const mostArguments = 140
+
 // batch inserts many rows with few statements. The first error stops it, and flushAll returns that.
 type batch struct {
 	tx             *Tx
@@ -25,8 +28,7 @@ func (b *batch) add(ctx context.Context, values ...any) {
 		places[i] = "$" + strconv.Itoa(len(b.args)+i+1)
 	}
 	b.rows, b.args = append(b.rows, "("+strings.Join(places, ", ")+")"), append(b.args, values...)
-	// The SQLite driver's cost to bind grows with the square of the arguments.
-	if len(b.args) >= 140 {
+	if len(b.args) >= mostArguments {
 		b.flush(ctx)
 	}
 }

@@ -48,6 +48,13 @@ func (s *Store) Lead(ctx context.Context, holder string, length time.Duration) (
 	return &leader, err
 }
 
+// unfenced is for recording what has been sent or spent, which is so whoever leads now.
+func (s *Store) unfenced() *Store {
+	unfenced := *s
+	unfenced.term = nil
+	return &unfenced
+}
+
 // Renew keeps the lead.
 func (s *Store) Renew(ctx context.Context) error {
 	if s.path != "" {

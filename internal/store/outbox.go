@@ -112,10 +112,7 @@ func (s *Store) Settle(ctx context.Context, envelopes []alert.Envelope, attempt 
 		state = Failed
 	}
 	tried, args := among("id", messageIDs(envelopes), state, attempt.At.UnixMilli(), max(0, attempt.RetryAt.UnixMilli()), attempt.Error)
-	// What was sent was sent, whoever leads now.
-	unfenced := *s
-	unfenced.term = nil
-	return unfenced.Write(ctx, func(tx *Tx) error {
+	return s.unfenced().Write(ctx, func(tx *Tx) error {
 		return tx.exec(ctx, `UPDATE outbox SET state = $1, attempted_at = $2, due_at = $3, error = $4, attempts = attempts + 1, claimed_until = 0
 			WHERE state = 'pending' AND `+tried, args...)
 	})

@@ -32,6 +32,10 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 				return err
 			}
 		}
-		return nil
+		if err := tx.exec(ctx, `DELETE FROM memories WHERE suite_key NOT IN (SELECT suite_key FROM latest)`); err != nil {
+			return err
+		}
+		// Today's spending must outlast any retention, in any time zone.
+		return tx.exec(ctx, `DELETE FROM spending WHERE day < $1`, before.AddDate(0, 0, -2).Format(time.DateOnly))
 	})
 }

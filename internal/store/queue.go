@@ -22,6 +22,7 @@ type Request struct {
 	// Built, if not nil, limits the run to these contracts and the foreign keys that point at them.
 	Built []string `json:"built"`
 	All   bool     `json:"all,omitempty"`
+	Full  bool     `json:"full,omitempty"`
 }
 
 // Queue adds a request, unless one with its id is waiting or has run.

@@ -21,6 +21,7 @@ type Run struct {
 	Contracts  int           `json:"contracts"`
 	Counts     checks.Tally  `json:"counts"`
 	Verdict    checks.Status `json:"verdict"`
+	checks.Usage
 	// DueAt is a scheduled run's slot. Missed counts the later slots that passed before it could start, as in downtime.
 	DueAt  time.Time `json:"due_at,omitzero"`
 	Missed int       `json:"missed,omitempty"`
@@ -40,7 +41,8 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 	if err != nil {
 		return err
 	}
-	outcomeRows := newBatch(tx, `INSERT INTO outcomes (run_seq, suite_key, place, contract, warehouse, status)`, "")
+	outcomeRows := newBatch(tx, `INSERT INTO outcomes (run_seq, suite_key, place, contract, warehouse, status, query_seconds, bytes_billed, saved_seconds, saved_bytes)`, "")
+	memories := newBatch(tx, `INSERT INTO memories (suite_key, body)`, `ON CONFLICT (suite_key) DO UPDATE SET body = excluded.body`)
 	resultRows := newBatch(tx, `INSERT INTO results (run_seq, suite_key, place, check_id, definition, status, evidence)`, "")
 	// used_at moves once a day at most, which spares a write per result.
 	definitions := newBatch(tx, `INSERT INTO definitions (digest, summary, used_at)`,
@@ -51,7 +53,11 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 	defined := map[string]bool{}
 	for i, outcome := range outcomes {
 		suite := outcome.Suite
-		outcomeRows.add(ctx, seq, suite.Key, i, suite.Contract.Name, suite.Warehouse, string(outcome.Status()))
+		outcomeRows.add(ctx, seq, suite.Key, i, suite.Contract.Name, suite.Warehouse, string(outcome.Status()),
+			outcome.Cost.Seconds, outcome.Cost.Bytes, outcome.Saved.Seconds, outcome.Saved.Bytes)
+		if outcome.Memory != nil {
+			memories.add(ctx, suite.Key, toJSON(outcome.Memory))
+		}
 		// A part without the schema check is only some rules or foreign keys, which say little of the contract.
 		if suite.Whole == nil || len(suite.Checks) > 0 && suite.Checks[0].Kind == contract.Schema {
 			latest.add(ctx, suite.Key, run.ID, run.FinishedAt.UnixMilli(), string(outcome.Status()))
@@ -67,7 +73,7 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 			resultRows.add(ctx, seq, suite.Key, place, result.ID, digest, string(result.Status), toJSON(result.Evidence))
 		}
 	}
-	return flushAll(ctx, outcomeRows, latest, definitions, resultRows)
+	return flushAll(ctx, outcomeRows, memories, latest, definitions, resultRows)
 }
 
 // Runs returns the newest runs first. With contracts, it returns only those that checked one of them.

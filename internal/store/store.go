@@ -133,12 +133,12 @@ func collect[T any](ctx context.Context, q queries, targets func(item *T) []any,
 }
 
 // collectByKey is collect for rows that start with a key.
-func collectByKey[T any](ctx context.Context, q queries, targets func(item *T) []any, query string) (map[string]T, error) {
+func collectByKey[T any](ctx context.Context, q queries, targets func(item *T) []any, query string, args ...any) (map[string]T, error) {
 	type keyed struct {
 		key  string
 		item T
 	}
-	rows, err := collect(ctx, q, func(k *keyed) []any { return append([]any{&k.key}, targets(&k.item)...) }, query)
+	rows, err := collect(ctx, q, func(k *keyed) []any { return append([]any{&k.key}, targets(&k.item)...) }, query, args...)
 	items := make(map[string]T, len(rows))
 	for _, row := range rows {
 		items[row.key] = row.item

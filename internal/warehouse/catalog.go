@@ -25,6 +25,10 @@ type Table struct {
 	Kind        string
 	Columns     []Column
 	Constraints []Constraint
+	// PseudoColumns can be read, but are not part of its schema.
+	PseudoColumns []Column
+	// Version is the same only while it is the same table with the same rows. It is empty where nothing can prove that.
+	Version string
 	// Caveats are what could hide its bad rows, such as a policy.
 	Caveats []string
 	// Required, if set, returns a condition without which the warehouse refuses to read the table. It holds for every row.

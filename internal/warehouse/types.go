@@ -24,6 +24,9 @@ const (
 	Struct   Family = "struct"
 )
 
+// IsTime reports whether the family's values are dates or timestamps.
+func (f Family) IsTime() bool { return f == Date || f == Zoneless || f == Zoned }
+
 // Type is a parsed column type.
 type Type struct {
 	// Spelling is the text that it was parsed from.

@@ -19,6 +19,12 @@ type Platform struct {
 	// Enforces lists the constraints that hold once dbt's DDL has declared them. It
 	// serves plans without a connection; with one, only the catalog decides.
 	Enforces []contract.Kind
+	// Versions says whether the platform can prove a table unchanged.
+	Versions Proof
+	// BillsBytes means that its connections are Estimators, and its budget is in bytes, not seconds.
+	BillsBytes bool
+	// WakeBill is the least that is billed for waking it.
+	WakeBill time.Duration
 	// Configure reads the platform's own keys of a config entry. It is nil for one that can only be planned for.
 	Configure func(settings Settings) Opener
 	// FromProfile turns a target of dbt's profiles.yml into those keys. get returns the first of its names that is set.
@@ -26,6 +32,16 @@ type Platform struct {
 	// Starter returns those keys for a new config. known returns what an ODCS server says, or otherwise.
 	Starter func(known func(key, otherwise string) string) []string
 }
+
+// Proof is how far a platform's table versions can be relied on.
+type Proof int
+
+// The degrees of proof. Reuse is on by default only where it is Documented.
+const (
+	NoProof Proof = iota
+	Unverified
+	Documented
+)
 
 // Settings is a warehouse's entry in the config.
 type Settings struct {
@@ -56,6 +72,8 @@ type Purpose struct {
 	RunID string
 	// Writes is set for the self-test alone.
 	Writes bool
+	// Versions asks Describe for each table's version.
+	Versions bool
 }
 
 // Conn is a connection that is safe for concurrent use. When a context ends,
@@ -93,6 +111,8 @@ type Estimate struct {
 	Bytes   *int64   `json:"bytes"`
 	Dollars *float64 `json:"price_usd"`
 	Note    string   `json:"note,omitempty"`
+	// Billed is the bytes with the minimum bill applied, or that minimum where they are unknown.
+	Billed int64 `json:"-"`
 }
 
 // Request asks about one table.
@@ -112,6 +132,8 @@ type Answer struct {
 	Rows [][]any
 	// ID is the warehouse's name for the query or job, if it has one.
 	ID string
+	// BytesBilled is zero where the warehouse bills otherwise.
+	BytesBilled int64
 	// Caveats are what the warehouse did that could hide bad rows.
 	Caveats []string
 }

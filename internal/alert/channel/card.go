@@ -84,6 +84,8 @@ func title(m alert.Message) string {
 	switch {
 	case i.Key == alert.WarehouseKey(i.Warehouse):
 		return text + " cannot be reached"
+	case i.Key == alert.BudgetKey(i.Warehouse):
+		return text + " is spent"
 	case i.Key == alert.ConfigKey:
 		return text + " is broken"
 	case len(i.Checks) > 0 && !anyBroken(i.Checks):

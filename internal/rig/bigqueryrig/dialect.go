@@ -31,7 +31,7 @@ func languageOptions() object {
 		"enabled_language_features": enabled,
 		"reserved_keywords":         []any{"QUALIFY"},
 		"supported_statement_kinds": []any{
-			"RESOLVED_QUERY_STMT", "RESOLVED_INSERT_STMT", "RESOLVED_DELETE_STMT",
+			"RESOLVED_QUERY_STMT", "RESOLVED_INSERT_STMT", "RESOLVED_DELETE_STMT", "RESOLVED_UPDATE_STMT",
 			"RESOLVED_CREATE_TABLE_STMT", "RESOLVED_CREATE_VIEW_STMT",
 		},
 	}

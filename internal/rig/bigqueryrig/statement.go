@@ -85,7 +85,7 @@ func (s *statement) query() (err error) {
 	return conformRows(s.result.schema.Fields, s.result.rows)
 }
 
-// compileWrite compiles an INSERT or DELETE and returns the table that it changes.
+// compileWrite compiles a write and returns the table that it changes.
 func (s *statement) compileWrite() (*storedTable, error) {
 	t, err := s.open(s.request, identifiers(s.tree.child("target_path")))
 	if err != nil {
@@ -146,9 +146,9 @@ func stampPartition(cells []node, by *bq.TimePartitioning) {
 	object{"timestamp_value": object{"seconds": at.Unix()}}.fill(cells[0].message)
 }
 
-// delete runs as queries, because ZetaSQL doesn't say which rows a DELETE removes from a table without a key.
-func (s *statement) delete() error {
-	s.result.statementType = "DELETE"
+// change runs a DELETE or UPDATE as queries, because ZetaSQL doesn't say which rows those touch in a table without a key.
+func (s *statement) change(verb string) error {
+	s.result.statementType = verb
 	t, err := s.compileWrite()
 	if err != nil {
 		return err
@@ -175,6 +175,18 @@ func (s *statement) delete() error {
 		return err
 	}
 	s.result.affected = int64(len(t.rows) - len(kept))
+	if verb == "UPDATE" {
+		var values []string
+		for _, item := range tree.child("update_item_list").list("update_items") {
+			set := item.child("set_value")
+			values = append(values, set.child("value").source(s.bound)+" AS "+set.child("path").source(s.bound))
+		}
+		updated, err := s.engine.rows(fmt.Sprintf("SELECT * REPLACE (%s)%s FROM %s WHERE %s", strings.Join(values, ", "), columns[1:], from, condition), s.catalogID)
+		if err != nil {
+			return err
+		}
+		kept = append(kept, updated...)
+	}
 	s.store(t, kept)
 	return nil
 }

@@ -80,7 +80,9 @@ func (w *warehouse) execute(req *request) (*result, error) {
 	case "ASTInsertStatement":
 		err = s.insert()
 	case "ASTDeleteStatement":
-		err = s.delete()
+		err = s.change("DELETE")
+	case "ASTUpdateStatement":
+		err = s.change("UPDATE")
 	case "ASTCreateSchemaStatement":
 		err = s.createSchema()
 	case "ASTCreateTableStatement":

@@ -19,6 +19,10 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	for i, request := range requests {
 		tables[i] = &warehouse.Table{Path: c.dialect.Path(request.Table.Within(home))}
 	}
+	view := bigquery.BasicMetadataView
+	if c.purpose.Versions {
+		view = bigquery.StorageStatsMetadataView
+	}
 	return tables, warehouse.EachTable(ctx, tables, c.Concurrency, func(ctx context.Context, i int) error {
 		table := tables[i]
 		if len(table.Path) < 3 {
@@ -26,7 +30,7 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 		}
 		var metadata *bigquery.TableMetadata
 		err := c.call(ctx, func(ctx context.Context, api *clients) (err error) {
-			metadata, err = api.DatasetInProject(table.Path[0], table.Path[1]).Table(table.Path[2]).Metadata(ctx, bigquery.WithMetadataView(bigquery.BasicMetadataView))
+			metadata, err = api.DatasetInProject(table.Path[0], table.Path[1]).Table(table.Path[2]).Metadata(ctx, bigquery.WithMetadataView(view))
 			return err
 		})
 		if hasStatus(err, http.StatusNotFound) {
@@ -53,6 +57,12 @@ func (c *conn) fill(table *warehouse.Table, metadata *bigquery.TableMetadata) {
 		table.Caveats = []string{warehouse.MaskingPolicy}
 	}
 	table.Required = c.everyPartition(metadata, table.Columns)
+	if byTime := metadata.TimePartitioning; byTime != nil && byTime.Field == "" {
+		table.PseudoColumns = []warehouse.Column{{Name: "_PARTITIONTIME", Type: c.dialect.ParseType("TIMESTAMP")}, {Name: "_PARTITIONDATE", Type: c.dialect.ParseType("DATE")}}
+	}
+	if c.purpose.Versions {
+		table.Version = version(table, metadata)
+	}
 	if metadata.TableConstraints == nil {
 		return
 	}
@@ -68,6 +78,16 @@ func (c *conn) fill(table *warehouse.Table, metadata *bigquery.TableMetadata) {
 		}
 		table.Constraints = append(table.Constraints, constraint)
 	}
+}
+
+// version is only for a native table. Streamed rows, expiring partitions and wildcards all change what is read and leave no mark.
+func version(table *warehouse.Table, metadata *bigquery.TableMetadata) string {
+	expires := metadata.TimePartitioning != nil && metadata.TimePartitioning.Expiration > 0
+	if metadata.Type != bigquery.RegularTable || metadata.StreamingBuffer != nil || metadata.BigLakeConfiguration != nil || metadata.MaxStaleness != nil ||
+		expires || strings.Contains(table.Path[2], "*") || metadata.LastModifiedTime.IsZero() {
+		return ""
+	}
+	return fmt.Sprint(metadata.CreationTime.UnixMilli(), metadata.LastModifiedTime.UnixMilli(), metadata.NumRows, metadata.NumBytes, table.Columns)
 }
 
 func (c *conn) columns(schema bigquery.Schema) []warehouse.Column {

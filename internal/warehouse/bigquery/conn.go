@@ -135,6 +135,9 @@ func (c *conn) Query(ctx context.Context, sql string) (warehouse.Answer, error) 
 	job, err := c.runJob(ctx, sql)
 	reference := job.JobReference
 	row := warehouse.Answer{ID: reference.ProjectId + ":" + reference.Location + "." + reference.JobId, Caveats: caveats(job)}
+	if job.Statistics != nil && job.Statistics.Query != nil {
+		row.BytesBilled = job.Statistics.Query.TotalBytesBilled
+	}
 	if err != nil {
 		return row, err
 	}
@@ -209,14 +212,14 @@ func (c *conn) Estimate(ctx context.Context, sql string) (warehouse.Estimate, er
 		return warehouse.Estimate{}, c.classify(err)
 	}
 	if statistics == nil || statistics.TotalBytesProcessed == 0 {
-		return warehouse.Estimate{Note: "BigQuery reports no bytes, as it does for empty and external tables and under row policies"}, nil
+		return warehouse.Estimate{Billed: minimumBill, Note: "BigQuery reports no bytes, as it does for empty and external tables and under row policies"}, nil
 	}
 	tables := 1
 	if details, ok := statistics.Details.(*bigquery.QueryStatistics); ok {
 		tables = max(1, len(details.ReferencedTables))
 	}
 	billed := max(statistics.TotalBytesProcessed, int64(tables)*minimumBill)
-	estimate := warehouse.Estimate{Bytes: &statistics.TotalBytesProcessed, Dollars: new(float64(billed) / (1 << 40) * c.pricePerTiB)}
+	estimate := warehouse.Estimate{Billed: billed, Bytes: &statistics.TotalBytesProcessed, Dollars: new(float64(billed) / (1 << 40) * c.pricePerTiB)}
 	if billed > c.byteCap {
 		estimate.Note = "over max_bytes_billed (" + humanize.IBytes(uint64(c.byteCap)) + "), so it would not run"
 	}

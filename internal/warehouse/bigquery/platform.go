@@ -28,6 +28,8 @@ const (
 func Platform() warehouse.Platform {
 	return warehouse.Platform{
 		Name: "bigquery", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure,
+		Versions:    warehouse.Documented,
+		BillsBytes:  true,
 		FromProfile: fromProfile,
 		Starter:     starter,
 	}

@@ -17,9 +17,9 @@ import (
 const catalogSQL = `
 WITH wanted AS (SELECT unnest(from_json($1::JSON, '["VARCHAR"]')) AS name),
 relations AS (
-  SELECT schema_name, table_name, 'table' AS kind FROM duckdb_tables() WHERE database_name = current_database()
+  SELECT schema_name, table_name, 'table' AS kind, sql ILIKE '% GENERATED ALWAYS %' AS computed FROM duckdb_tables() WHERE database_name = current_database()
   UNION ALL
-  SELECT schema_name, view_name, 'view' FROM duckdb_views() WHERE database_name = current_database()),
+  SELECT schema_name, view_name, 'view', true FROM duckdb_views() WHERE database_name = current_database()),
 columns AS (
   SELECT schema_name, table_name, list({'Name': column_name, 'Type': data_type} ORDER BY column_index) AS items
   FROM duckdb_columns() WHERE database_name = current_database() AND lower(table_name) IN (FROM wanted) GROUP BY ALL),
@@ -33,15 +33,17 @@ constraints AS (
       'Expression': NULL, 'Parent': NULL, 'ParentColumns': NULL}
     FROM duckdb_indexes() WHERE database_name = current_database() AND is_unique)
   GROUP BY ALL)
-SELECT current_database(), current_schema(), coalesce(to_json(list({'Schema': r.schema_name, 'Name': r.table_name, 'Kind': r.kind,
+SELECT current_database(), current_schema(), coalesce(to_json(list({'Schema': r.schema_name, 'Name': r.table_name, 'Kind': r.kind, 'Computed': r.computed,
   'Columns': columns.items, 'Constraints': constraints.items}))::VARCHAR, 'null'),
   (SELECT coalesce(to_json(list(lower(table_name)))::VARCHAR, 'null') FROM duckdb_tables() WHERE sql ILIKE '% COLLATE %')
 FROM relations r JOIN columns USING (schema_name, table_name) LEFT JOIN constraints USING (schema_name, table_name)`
 
 type relation struct {
 	Schema, Name, Kind string
-	Columns            []struct{ Name, Type string }
-	Constraints        []struct {
+	// Computed means that some values are worked out as they are read, perhaps from the clock.
+	Computed    bool
+	Columns     []struct{ Name, Type string }
+	Constraints []struct {
 		Kind, Name, Expression, Parent string
 		Columns, ParentColumns         []string
 	}
@@ -66,7 +68,10 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	byName := map[string][]*warehouse.Table{}
 	for _, r := range relations {
 		name := strings.ToLower(r.Name)
-		byName[name] = append(byName[name], r.table(c.dialect, slices.Contains(collated, name)))
+		table := r.table(c.dialect, slices.Contains(collated, name))
+		if byName[name] = append(byName[name], table); !r.Computed {
+			table.Version = c.version
+		}
 	}
 	tables := make([]*warehouse.Table, len(requests))
 	for i, request := range requests {

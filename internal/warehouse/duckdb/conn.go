@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math/big"
 	"os"
 	"path/filepath"
@@ -24,6 +25,8 @@ type conn struct {
 	db      *sql.DB
 	path    string
 	dialect *warehouse.Dialect
+	// version is that of the whole file, which nobody can write while it is open here.
+	version string
 }
 
 func open(ctx context.Context, path string, limits warehouse.Limits, purpose warehouse.Purpose) (warehouse.Conn, error) {
@@ -39,7 +42,11 @@ func open(ctx context.Context, path string, limits warehouse.Limits, purpose war
 		if err == nil {
 			// dbt writes views on files with paths relative to its project, where the database usually is too.
 			_, _ = db.ExecContext(ctx, "SET GLOBAL file_search_path = "+warehouse.SingleQuote(filepath.Dir(path)))
-			return &conn{db: db, path: path, dialect: newDialect()}, nil
+			c := &conn{db: db, path: path, dialect: newDialect()}
+			if purpose.Versions {
+				c.version = fileVersion(path)
+			}
+			return c, nil
 		}
 		if !strings.Contains(err.Error(), "Could not set lock") {
 			return nil, warehouse.Fail(warehouse.Unreachable, "cannot open the DuckDB file: %w", classify(err))
@@ -52,6 +59,18 @@ func open(ctx context.Context, path string, limits warehouse.Limits, purpose war
 			return nil, warehouse.Fail(warehouse.Unreachable, "another program is writing %s; raise lock_timeout to wait for it longer", path)
 		}
 	}
+}
+
+// fileVersion must not open the file: closing it again would release DuckDB's lock.
+func fileVersion(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	info, err := os.Stat(target)
+	for _, log := range []string{path + ".wal", target + ".wal"} {
+		if _, logErr := os.Stat(log); err != nil || logErr == nil {
+			return ""
+		}
+	}
+	return fmt.Sprint(target, info.Size(), info.ModTime().UnixNano())
 }
 
 func connect(ctx context.Context, dsn string) (*sql.DB, error) {

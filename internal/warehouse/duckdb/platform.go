@@ -16,6 +16,7 @@ func Platform() warehouse.Platform {
 		Name:        "duckdb",
 		Dialect:     newDialect(),
 		Enforces:    []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
+		Versions:    warehouse.Unverified,
 		Configure:   configure,
 		FromProfile: fromProfile,
 		Starter:     starter,

@@ -115,7 +115,7 @@ func keyHash(values []string, types []warehouse.Type) (string, bool) {
 }
 
 func isSortedCheaply(t warehouse.Type) bool {
-	return t.Family == warehouse.Integer || t.Family == warehouse.Date || t.Family == warehouse.Zoneless || t.Family == warehouse.Zoned
+	return t.Family == warehouse.Integer || t.Family.IsTime()
 }
 
 // hashFunction returns a call with places for the value and the seed.

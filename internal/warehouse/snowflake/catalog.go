@@ -50,7 +50,7 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 		tables[i] = table
 	}
 	for _, schema := range slices.Sorted(maps.Keys(bySchema)) {
-		for _, read := range []func(context.Context, []*warehouse.Table) error{c.readColumns, c.readKeys, c.readPolicies} {
+		for _, read := range []func(context.Context, []*warehouse.Table) error{c.readColumns, c.readKeys, c.readPolicies, c.readVersions} {
 			if err := read(ctx, bySchema[schema]); err != nil {
 				return nil, err
 			}
@@ -74,6 +74,10 @@ func (l listing) find(ctx context.Context, wanted contract.Table) (*warehouse.Ta
 	}
 	if object != nil {
 		table.Path[2], table.Kind = object["name"], kindOf(object)
+		if l.purpose.Versions && table.Kind == standardTable {
+			// The start of a version, which readPolicies and readVersions complete or withdraw.
+			table.Version = fmt.Sprintln(object["created_on"], object["rows"], l.session.role)
+		}
 		return table, nil
 	}
 	// What a role can't see is simply absent, so the two causes can't be told apart.
@@ -207,6 +211,7 @@ func (c *conn) readKeys(ctx context.Context, all []*warehouse.Table) error {
 
 var (
 	rowPolicy     = regexp.MustCompile(`(?i)\bWITH\s+ROW\s+ACCESS\s+POLICY\b`)
+	tagged        = regexp.MustCompile(`(?i)\bTAG\s*\(`)
 	maskingPolicy = regexp.MustCompile(`(?i)\bWITH\s+MASKING\s+POLICY\b`)
 )
 
@@ -221,6 +226,12 @@ func (c *conn) readPolicies(ctx context.Context, tables []*warehouse.Table) erro
 		}
 		// Shared objects have no DDL to show, and can be tested all the same.
 		ddl := fmt.Sprint(row.Values()...)
+		// A tag can carry a policy.
+		if err != nil || tagged.MatchString(ddl) {
+			table.Version = ""
+		} else if table.Version != "" {
+			table.Version += ddl
+		}
 		if rowPolicy.MatchString(ddl) {
 			table.Caveats = append(table.Caveats, warehouse.RowPolicy)
 		}
@@ -229,4 +240,27 @@ func (c *conn) readPolicies(ctx context.Context, tables []*warehouse.Table) erro
 		}
 		return nil
 	})
+}
+
+// readVersions completes each version with the token that every commit to the table moves.
+func (c *conn) readVersions(ctx context.Context, all []*warehouse.Table) error {
+	const perStatement = 200
+	for tables := range slices.Chunk(slices.DeleteFunc(slices.Clone(all), func(t *warehouse.Table) bool { return t.Version == "" }), perStatement) {
+		calls := make([]string, len(tables))
+		for i, table := range tables {
+			calls[i] = fmt.Sprintf("CAST(SYSTEM$LAST_CHANGE_COMMIT_TIME(%s) AS VARCHAR) AS m%d", literal(c.dialect.QuotePath(table.Path)), i+1)
+		}
+		row, err := c.Query(ctx, "SELECT "+strings.Join(calls, ", "))
+		if warehouse.Halts(err) {
+			return err
+		}
+		for i, table := range tables {
+			if tokens := row.Values(); err == nil && len(tokens) == len(tables) && tokens[i] != nil {
+				table.Version += fmt.Sprint(tokens[i])
+			} else {
+				table.Version = ""
+			}
+		}
+	}
+	return nil
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from time import time_ns
 
 import errors
 from datatypes import Type
@@ -61,6 +62,7 @@ class Table(Securable):
     query: str = ""
     statement: str = ""
     row_policy: tuple[str, list[str]] | None = None
+    committed: int = field(default_factory=time_ns)
     stored: bool = False  # DuckDB learns of a table when it is first used, which makes empty ones cheap.
 
     @property

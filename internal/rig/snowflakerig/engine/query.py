@@ -86,6 +86,9 @@ def resolve_context(context: Context, tree: exp.Expression) -> None:
         name = node.name.upper() if isinstance(node, exp.Anonymous) else node.key.upper().replace("CURRENT", "CURRENT_")
         if name in values:
             node.replace(exp.Literal.string(values[name]) if values[name] else cast(exp.Null(), "VARCHAR"))
+        elif name == "SYSTEM$LAST_CHANGE_COMMIT_TIME":
+            changed = context.catalog.table(session, parse_path(node.expressions[0].name))
+            node.replace(exp.Literal.number(changed.committed))
         elif name == "GET_DDL":
             arguments = node.expressions
             if len(arguments) not in (2, 3) or not all(argument.is_string for argument in arguments[:2]):
@@ -157,4 +160,5 @@ def write(context: Context, query: Plan) -> Result:
         storage.run("ROLLBACK")
         raise
     storage.run("COMMIT")
+    target.committed += 1
     return Result([(f"number of rows {query.tree.key.removesuffix('e')}ed", NUMBER)], rows, DML)
