@@ -185,12 +185,14 @@ func BenchmarkDuckDB(b *testing.B) {
 }
 
 // compare times the whole contractd process, one query per check, one bare read and the peers, in alternating rounds.
-// The second and third connect inside this process, so they pay for no start-up. contractd's is timed with history, which opens only the store.
+// The second and third connect inside this process, so that is all of their start-up. contractd's is a run that reads no row.
 func (on bench) compare(b *testing.B) {
 	rows, err := strconv.Atoi(cmp.Or(os.Getenv("ROWS"), "1000000"))
 	testbed.Must(b, err)
 	dir := b.TempDir()
 	config := testbed.WriteFile(b, dir, "contractd.yaml", fmt.Sprintf("warehouses: {w: %s}\ncontracts: [contract.yml]", on.entry))
+	testbed.WriteFile(b, dir, "idle.yml", "models: [{name: customers, columns: [{name: email, data_type: text}]}]")
+	idle := testbed.WriteFile(b, dir, "idle.yaml", fmt.Sprintf("warehouses: {w: %s}\ncontracts: [idle.yml]", on.entry))
 	for _, w := range workloads() {
 		b.Run(w.name, func(b *testing.B) {
 			orders, rounds := rows*max(1, w.times), map[bool]int{true: 7, false: 3}[w.times == 0]
@@ -202,7 +204,8 @@ func (on bench) compare(b *testing.B) {
 				f.process(b, "contractd", w.exitCode, on.program, "run", "--full", "-c", config)
 				f.timed("per-check", func() { on.exec(benchFile(b, "per-check.sql")) })
 				f.timed("bare-read", func() { on.exec(benchFile(b, "floor.sql")) })
-				f.timed("start-up", func() { testbed.Must(b, exec.Command(on.program, "history", "-n", "1", "-c", config).Run()) })
+				f.process(b, "contractd-start", 0, on.program, "run", "-c", idle)
+				f.timed("per-check-start", func() { on.exec("select 1") })
 				for name, commands := range on.peers {
 					if w.name == "clean" {
 						f.timed(name, func() { runAll(b, commands) })

@@ -65,7 +65,7 @@ func BenchmarkManifest(b *testing.B) {
 	var orders, copies strings.Builder
 	for id, node := range shop.Nodes {
 		if id == "model.shop.orders" || regexp.MustCompile(`"attached_node":\s*"model.shop.orders"`).Match(node) {
-			fmt.Fprintf(&orders, `"%s$n": %s,`, id, node)
+			fmt.Fprintf(&orders, `"%s": %s,`, strings.Replace(id, "test.", "test.$n", 1), node)
 		}
 	}
 	model := regexp.MustCompile(`(model\.shop\.orders|fct_orders|"name":\s*"orders)\b`).ReplaceAllString(orders.String(), "${1}$$n")

@@ -84,6 +84,7 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 	s := &Suite{Key: Digest(warehouseName, c.Name, table), Warehouse: warehouseName, Dialect: d, Contract: c}
 	schema := contract.Clause{Kind: contract.Schema, Origin: "declared columns", Pos: c.Pos}
 	places := map[string]int{}
+	s.Checks = make([]Check, 0, len(c.Clauses)+1)
 	for _, clause := range slices.Insert(slices.Clone(c.Clauses), 0, schema) {
 		clause.Severity = cmp.Or(clause.Severity, c.Severity, contract.Error)
 		clause.Thresholds = settled(clause)

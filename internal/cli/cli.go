@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,10 @@ type app struct {
 
 // Main runs the command line and returns the exit code.
 func Main(version string) int {
+	if os.Getenv("GOGC") == "" {
+		// Nearly all of the heap is contracts that stay, so Go's default would double a large project's memory for little gain.
+		debug.SetGCPercent(50)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// After the first signal, a second one ends the program at once.

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -24,10 +25,7 @@ func ReadFile(path string, limit int64, problems *problem.List) ([]byte, bool) {
 		problems.Errorf(pos, "the file has %d MB, over the limit of %d MB; split it", info.Size()>>20, limit>>20)
 		return nil, false
 	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, err = AsUTF8(data)
-	}
+	data, err := readText(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
@@ -35,6 +33,21 @@ func ReadFile(path string, limit int64, problems *problem.List) ([]byte, bool) {
 		problems.Errorf(pos, "cannot read the file: %v", err)
 	}
 	return data, err == nil
+}
+
+// readText converts as it reads, so that a large manifest is held once.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	var text bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		text.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	_, err = text.ReadFrom(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	return text.Bytes(), err
 }
 
 // AsUTF8 follows and removes a byte-order mark.

@@ -18,7 +18,7 @@ type Run struct {
 
 // NewRun flattens a run's outcomes.
 func NewRun(run store.Run, outcomes []checks.Outcome) Run {
-	r := Run{Run: run, Results: []checks.Result{}}
+	r := Run{Run: run, Results: make([]checks.Result, 0, run.Counts.Total())}
 	for _, outcome := range outcomes {
 		r.Results = append(r.Results, outcome.Results...)
 	}

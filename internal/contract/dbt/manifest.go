@@ -213,7 +213,9 @@ func (e *manifestEntry) resource(pos problem.Pos) resource {
 func (e *manifestEntry) test(pos problem.Pos) test {
 	t := test{name: e.Name, singular: !e.Test.IsSet(), pos: pos, compiled: strings.TrimSpace(e.CompiledCode), onID: e.AttachedNode}
 	t.jinja.Target.Env = func(string) (string, bool, error) { return "", false, nil }
-	t.config = e.Config.Keep(func(entry document.Entry) bool { return isTestSetting(entry) && entry.Value.IsScalar() })
+	t.config = e.Config.Keep(func(entry document.Entry) bool {
+		return entry.IsOneOf("enabled", "severity", "where", "warn_if", "error_if", "fail_calc") && entry.Value.IsScalar()
+	})
 	if t.singular {
 		t.onID = append(e.DependsOn.Nodes, "")[0]
 		return t

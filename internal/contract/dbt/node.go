@@ -85,7 +85,9 @@ func newNode(r resource) *node {
 				constraints.read(constraint, &column)
 			}
 			warnMisplaced(v.Get("config").Get("constraints"), "constraints under config are ignored, by dbt too; move them up beside it")
-			v.WarnMisspelt()
+			if !r.generated {
+				v.WarnMisspelt()
+			}
 		}
 	}
 	for _, constraint := range r.constraints {

@@ -18,9 +18,10 @@ type Project struct {
 	// DisabledTests counts those that Contracts left out, as dbt does.
 	DisabledTests int
 
-	nodes  []*node
-	byName map[string][]*node
-	byID   map[string]*node
+	nodes   []*node
+	byName  map[string][]*node
+	byID    map[string]*node
+	byTable map[string][]*node
 	// groups maps a group's name to its owners.
 	groups map[string][]string
 	// tests are those that don't stand under their resource.
@@ -29,13 +30,14 @@ type Project struct {
 }
 
 func newProject(problems *problem.List) *Project {
-	return &Project{byName: map[string][]*node{}, byID: map[string]*node{}, groups: map[string][]string{}, problems: problems}
+	return &Project{byName: map[string][]*node{}, byTable: map[string][]*node{}, byID: map[string]*node{}, groups: map[string][]string{}, problems: problems}
 }
 
 func (p *Project) add(n *node) {
-	key := strings.ToLower(n.ref.name)
+	key, table := strings.ToLower(n.ref.name), strings.ToLower(n.contract.Table.Name.Text)
 	p.nodes = append(p.nodes, n)
 	p.byName[key] = append(p.byName[key], n)
+	p.byTable[table] = append(p.byTable[table], n)
 	if n.id != "" {
 		p.byID[n.id] = n
 	}
@@ -63,6 +65,7 @@ func (p *Project) Contracts(peers []*Project, withTests bool) []*contract.Contra
 		}
 		n.tests = append(n.tests, t)
 	}
+	p.tests = nil
 	var contracts []*contract.Contract
 	for _, n := range p.nodes {
 		c := n.contract
@@ -74,6 +77,7 @@ func (p *Project) Contracts(peers []*Project, withTests bool) []*contract.Contra
 		for i := 0; withTests && i < len(n.tests); i++ {
 			scope.addTest(n, n.tests[i])
 		}
+		n.tests = nil
 		scope.link(n)
 		if n.ref.name != "" {
 			contracts = append(contracts, c)

@@ -185,7 +185,7 @@ func (s scope) findTable(child *node, table contract.Table) *node {
 	}
 	for _, wanted := range []contract.Table{table.Within(child.contract.Table), table} {
 		var found []*node
-		for _, n := range s.home.nodes {
+		for _, n := range s.home.byTable[strings.ToLower(table.Name.Text)] {
 			if actual := n.contract.Table; fits(wanted.Name, actual.Name) && fits(wanted.Schema, actual.Schema) && fits(wanted.Database, actual.Database) {
 				found = append(found, n)
 			}

@@ -112,7 +112,7 @@ func (s *statement) bind(in *request, tree node, depth int) (string, error) {
 			mentions = append(mentions, mention{n.child("table_name"), false})
 		case "ASTInsertStatement":
 			mentions = append(mentions, mention{n.child("target_path"), false})
-		case "ASTDeleteStatement":
+		case "ASTDeleteStatement", "ASTUpdateStatement":
 			mentions = append(mentions, mention{n.child("target_path"), !n.has("alias")})
 		}
 		return true
