@@ -302,3 +302,35 @@ func TestARuleRunsOnItsOwnSchedule(t *testing.T) {
 		t.Errorf("only the rule should have run again: %+v", found)
 	}
 }
+
+func TestConsumersHearOfABreakingChange(t *testing.T) {
+	s := newSite(t, "schedule: '@yearly'", "routes: [{match: {owner: rita}, to: [hook]}], default: []")
+	const contract = `models: [{name: a, columns: [{name: k, data_type: int%s}]}]
+exposures: [{name: board, type: dashboard, owner: {name: rita}, depends_on: ["ref('a')"]}]`
+	s.write("models/a.yml", fmt.Sprintf(contract, ""))
+	p := serve(t, s.config)
+	p.await("run finished", 1)
+
+	// Neither an addition, nor a break that reaches nobody, nor a broken file is news to a consumer.
+	s.write("models/a.yml", fmt.Sprintf(contract, ", data_tests: [unique, not_null]"))
+	s.write("models/b.yml", "models: [{name: b, constraints: [{type: not_null, columns: [k]}]}]")
+	p.await("a breaking change", 1)
+	s.write("models/a.yml", "models: [")
+	p.await("reload failed", 1)
+	s.write("models/a.yml", fmt.Sprintf(contract, ", data_tests: [unique]"))
+	if c := s.heard("changed").Changes; len(c) != 1 || c[0].Change != "constraint_removed" || c[0].Affected[0].Name != "board" {
+		t.Errorf("got %+v", c)
+	}
+
+	// A change that comes with a restart is told too, and only once.
+	p.stop()
+	s.write("models/a.yml", strings.Replace(fmt.Sprintf(contract, ", data_tests: [unique]"), "int", "text", 1))
+	for range 2 {
+		p = serve(t, s.config)
+		p.want(200, "finished", "POST", "/api/v1/runs?select=b&wait=true", "")
+		if c := s.heard("changed, changed").Changes; c[0].Change != "column_retyped" {
+			t.Errorf("got %+v", c)
+		}
+		p.stop()
+	}
+}

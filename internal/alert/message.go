@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/change"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
 )
@@ -20,18 +21,22 @@ const (
 	Resolved Event = "resolved"
 	// Audited carries an Audit, and no incident.
 	Audited Event = "audit"
+	// Changed carries Changes, and no incident.
+	Changed Event = "changed"
 )
 
 // Message is one notification. Its JSON is the body of a webhook.
 type Message struct {
 	// ID stays the same across retries.
-	ID       string    `json:"id"`
-	Event    Event     `json:"event"`
-	At       time.Time `json:"at"`
-	Incident *Incident `json:"incident,omitempty"`
-	Audit    *Audit    `json:"audit,omitempty"`
-	// OmittedChecks and OmittedDownstream count what was left out to keep it short.
+	ID       string          `json:"id"`
+	Event    Event           `json:"event"`
+	At       time.Time       `json:"at"`
+	Incident *Incident       `json:"incident,omitempty"`
+	Audit    *Audit          `json:"audit,omitempty"`
+	Changes  []change.Change `json:"changes,omitempty"`
+	// These count what was left out to keep it short.
 	OmittedChecks     int `json:"omitted_checks,omitempty"`
+	OmittedChanges    int `json:"omitted_changes,omitempty"`
 	OmittedDownstream int `json:"omitted_downstream,omitempty"`
 }
 
@@ -50,12 +55,39 @@ func (m Message) Findings() []Finding {
 	if m.Audit != nil {
 		return m.Audit.Checks
 	}
+	if m.Incident == nil {
+		return nil
+	}
 	return m.Incident.Checks
+}
+
+// mostListed bounds each list of names in a message.
+const mostListed = 10
+
+func (m Message) withFewerChanges(n int) Message {
+	m.OmittedChanges += max(0, len(m.Changes)-n)
+	m.Changes = slices.Clone(m.Changes[:min(n, len(m.Changes))])
+	for i := range m.Changes {
+		c := &m.Changes[i]
+		c.Contract, c.Column, c.Detail, c.Owners = Cut(c.Contract, 200), Cut(c.Column, 200), Cut(c.Detail, 700), cutAll(c.Owners, mostListed)
+		m.OmittedDownstream += max(0, len(c.Affected)-mostListed)
+		c.Affected = slices.Clone(c.Affected[:min(mostListed, len(c.Affected))])
+		for j := range c.Affected {
+			shorten(&c.Affected[j].Consumer)
+		}
+	}
+	return m
+}
+
+func shorten(c *contract.Consumer) {
+	c.Name, c.Kind, c.URL, c.Project, c.Owners = Cut(c.Name, 100), Cut(c.Kind, 30), Cut(c.URL, 300), Cut(c.Project, 100), cutAll(c.Owners, 3)
 }
 
 // Shortened returns a copy with at most the worst n checks, and no field of unbounded length.
 func (m Message) Shortened(n int) Message {
-	const mostListed = 10
+	if m.Event == Changed {
+		return m.withFewerChanges(n)
+	}
 	findings := slices.Clone(m.Findings())
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return slices.Index(checks.Statuses(), a.Status) - slices.Index(checks.Statuses(), b.Status)
@@ -88,14 +120,13 @@ func (m Message) Shortened(n int) Message {
 	m.OmittedDownstream += max(0, len(i.Downstream)-mostListed)
 	i.Downstream = i.Downstream[:min(mostListed, len(i.Downstream))]
 	for j := range i.Downstream {
-		c := &i.Downstream[j]
-		c.Name, c.Kind, c.URL, c.Owners = Cut(c.Name, 100), Cut(c.Kind, 30), Cut(c.URL, 300), cutAll(c.Owners, 3)
+		shorten(&i.Downstream[j])
 	}
 	return m
 }
 
 func rank(c contract.Consumer) int {
-	if c.Kind == "model" || c.Kind == "snapshot" {
+	if !c.IsExposure() {
 		return 1
 	}
 	return 0

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -75,16 +74,11 @@ func (a *answer) count(place *slot) *int64 {
 	if place == nil {
 		return nil
 	}
-	switch value := a.row.Values()[place.index].(type) {
-	case int64:
-		return &value
-	case float64:
-		if value == math.Trunc(value) {
-			return new(int64(value))
-		}
+	n, ok := warehouse.Count(a.row.Values()[place.index])
+	if !ok {
+		a.err = errors.New("the warehouse's answer holds no count")
 	}
-	a.err = errors.New("the warehouse's answer holds no count")
-	return new(int64)
+	return &n
 }
 
 func (p *Probe) judge(a *answer, now time.Time) (Result, *Probe) {

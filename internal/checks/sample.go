@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
@@ -67,9 +66,6 @@ func NewSample(columns []string, rows [][]any) *Sample {
 	for _, row := range rows {
 		texts := make([]*string, len(row))
 		for i, value := range row {
-			if at, isTime := value.(warehouse.Time); isTime {
-				value = at.Format(map[warehouse.Family]string{warehouse.Date: time.DateOnly, warehouse.Zoneless: time.DateTime, warehouse.Zoned: time.RFC3339}[at.Family])
-			}
 			if value != nil {
 				texts[i] = new(fmt.Sprint(value))
 			}

@@ -31,10 +31,8 @@ func selectColumns(d *warehouse.Dialect, table *warehouse.Table, names []contrac
 	switch {
 	case table == nil:
 		return s, errors.New("the catalog was not read")
-	case table.Err != nil:
-		return s, table.Err
-	case table.Missing != "":
-		return s, errors.New(table.Missing)
+	case table.Trouble() != nil:
+		return s, table.Trouble()
 	}
 	s.alias = s.unusedName(alias)
 	for _, name := range names {

@@ -98,7 +98,8 @@ Exit codes: 0 nothing failed, 1 a check failed, 2 bad flags or files,
 	})
 	root.PersistentFlags().StringVarP(&a.configPath, "config", "c", "", "config `file` (default: $CONTRACTD_CONFIG, or contractd.yaml)")
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
-	root.AddCommand(a.demo(), a.initCommand(), a.validate(), a.doctor(), a.plan(), a.run(), a.serve(), a.history(), a.incidents(), a.ack(), a.silence(), a.versionCommand())
+	root.AddCommand(a.demo(), a.initCommand(), a.validate(), a.doctor(), a.plan(), a.run(), a.serve(), a.history(), a.incidents(), a.ack(), a.silence(),
+		a.diff(), a.compare(), a.generate(), a.audit(), a.versionCommand())
 	return root
 }
 

@@ -44,7 +44,7 @@ and drops the tables.`,
 		names := slices.Sorted(maps.Keys(p.Runner.Warehouses))
 		if *only != "" {
 			if !slices.Contains(names, *only) {
-				return fmt.Errorf("unknown warehouse %q %s", *only, problem.Hint(*only, names))
+				return unknownWarehouse(p, *only)
 			}
 			names = []string{*only}
 		}
@@ -75,15 +75,13 @@ and drops the tables.`,
 }
 
 func scratchSchema(text string, given bool, warehouses []string) (contract.Table, error) {
-	parts, rest, ok := contract.CutTable(text)
 	switch {
-	case !given:
-	case !ok || rest != "" || parts.Database.Text != "":
-		return parts, errors.New("--selftest takes a schema, or database.schema")
-	case len(warehouses) > 1:
-		return parts, errors.New("the self-test writes, so say where with --warehouse " + problem.Hint("", warehouses))
+	case given && text == "":
+		return contract.Table{}, errors.New("--selftest takes a schema, or database.schema")
+	case given && len(warehouses) > 1:
+		return contract.Table{}, errors.New("the self-test writes, so say where with --warehouse " + problem.Hint("", warehouses))
 	}
-	return contract.Table{Database: parts.Schema, Schema: parts.Name}, nil
+	return parseSchema("--selftest", text)
 }
 
 const everyChannel = "*"

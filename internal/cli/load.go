@@ -44,6 +44,16 @@ func (a *app) readConfig(needs config.Needs, problems *problem.List) (*config.Co
 	return nil, problems.Err()
 }
 
+// optionalConfig is an empty config where there is none.
+func (a *app) optionalConfig(needs config.Needs) (*config.Config, error) {
+	problems := &problem.List{}
+	cfg, err := a.readConfig(needs, problems)
+	if errors.Is(err, errNoConfig) {
+		return &config.Config{}, nil
+	}
+	return cfg, cmp.Or(err, problems.Err())
+}
+
 // loadProject reads the config and its contracts, and prints any warnings.
 func (a *app) loadProject(needs config.Needs) (*project.Project, error) {
 	problems := &problem.List{}
@@ -72,12 +82,24 @@ func (a *app) withStore(ctx context.Context, work func(s *store.Store) error) er
 	if err = cmp.Or(err, problems.Err()); err != nil {
 		return err
 	}
-	s, err := store.Open(ctx, cfg.Store)
+	return useStore(ctx, cfg.Store, work)
+}
+
+func useStore(ctx context.Context, location string, work func(s *store.Store) error) error {
+	s, err := store.Open(ctx, location)
 	if err != nil {
 		return unchecked(err)
 	}
 	defer func() { _ = s.Close() }()
 	return work(s)
+}
+
+// readStore is useStore that does nothing where there is no store yet.
+func readStore(ctx context.Context, location string, work func(s *store.Store) error) error {
+	if _, err := os.Stat(location); err != nil && !store.IsPostgres(location) {
+		return nil //nolint:nilerr // it has no history
+	}
+	return useStore(ctx, location, work)
 }
 
 // selection is the --select flag.

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -48,25 +46,17 @@ what dbt's own DDL would have that platform enforce.`,
 				return err
 			}
 		}
-		plan, err := p.Plan(cmd.Context(), suites, project.PlanOptions{Offline: offline, All: *all, Full: *full, LastCosts: lastCosts(cmd.Context(), p.Config.Store)})
+		options := project.PlanOptions{Offline: offline, All: *all, Full: *full}
+		// A plan does without past costs, and says which it lacks.
+		_ = readStore(cmd.Context(), p.Config.Store, func(s *store.Store) (err error) {
+			options.LastCosts, err = s.LastCosts(cmd.Context())
+			return err
+		})
+		plan, err := p.Plan(cmd.Context(), suites, options)
 		if err != nil {
 			return unchecked(err)
 		}
 		return a.write(format, plan, func(t report.Text) { t.Plan(plan, *withSQL) })
 	}
 	return cmd
-}
-
-// lastCosts is what the store knows, if there is one. A plan does without.
-func lastCosts(ctx context.Context, location string) map[string]checks.Cost {
-	if _, err := os.Stat(location); err != nil && !store.IsPostgres(location) {
-		return nil
-	}
-	s, err := store.Open(ctx, location)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = s.Close() }()
-	costs, _ := s.LastCosts(ctx)
-	return costs
 }

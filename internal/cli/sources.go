@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,6 +19,8 @@ import (
 // sourceOptions say how to read contracts that are named on the command line.
 type sourceOptions struct {
 	platform, warehouse, schema string
+	// fallback is the platform of files that name none.
+	fallback string
 }
 
 func sourceFlags(cmd *cobra.Command) *sourceOptions {
@@ -40,7 +44,7 @@ func (a *app) readProject(paths []string, o *sourceOptions, needs config.Needs, 
 		sources = append(sources, config.Source{Path: path, Pos: problem.Pos{File: path}, Target: dbt.Target{Home: contract.Table{Schema: contract.ParseName(o.schema)}}})
 	}
 	if len(paths) > 0 && (o.platform != "" || a.findConfig() == "") {
-		p, err = project.LoadOffline(&config.Config{Sources: sources}, o.platform, problems)
+		p, err = project.LoadOffline(&config.Config{Sources: sources}, o.platform, o.fallback, problems)
 		return p, true, err
 	}
 	if o.platform != "" {
@@ -51,7 +55,7 @@ func (a *app) readProject(paths []string, o *sourceOptions, needs config.Needs, 
 	case err != nil:
 		return nil, false, err
 	case o.platform != "":
-		p, err = project.LoadOffline(cfg, o.platform, problems)
+		p, err = project.LoadOffline(cfg, o.platform, o.fallback, problems)
 		return p, true, err
 	case len(paths) > 0 && problems.Err() == nil:
 		if err := assign(sources, cfg, o.warehouse); err != nil {
@@ -72,7 +76,7 @@ func assign(sources []config.Source, cfg *config.Config, wanted string) error {
 		wanted = cmp.Or(wanted, names[0])
 	}
 	if !slices.Contains(names, wanted) {
-		return errors.New("say which warehouse the paths are for with --warehouse " + problem.Hint(wanted, names))
+		return errors.New("say which warehouse this is for with --warehouse " + problem.Hint(wanted, names))
 	}
 	for i := range sources {
 		sources[i].Warehouse = wanted
@@ -86,4 +90,17 @@ func assign(sources []config.Source, cfg *config.Config, wanted string) error {
 		sources[i].Target = target
 	}
 	return nil
+}
+
+// parseSchema reads a schema or database.schema. what names it in the error.
+func parseSchema(what, text string) (contract.Table, error) {
+	parts, rest, ok := contract.CutTable(text)
+	if text != "" && (!ok || rest != "" || parts.Database.Text != "") {
+		return parts, errors.New(what + " takes a schema, or database.schema")
+	}
+	return contract.Table{Database: parts.Schema, Schema: parts.Name}, nil
+}
+
+func unknownWarehouse(p *project.Project, name string) error {
+	return fmt.Errorf("unknown warehouse %q %s", name, problem.Hint(name, slices.Sorted(maps.Keys(p.Runner.Warehouses))))
 }

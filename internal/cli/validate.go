@@ -2,9 +2,11 @@ package cli
 
 import (
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/project"
@@ -18,8 +20,15 @@ func (a *app) validate() *cobra.Command {
 		Long:  "Check the config and its contracts, or the given paths, and report every problem at once.",
 	}
 	format, from := formatFlag(cmd), sourceFlags(cmd)
+	from.fallback = project.AnyPlatform
+	ignored := cmd.Flags().StringSlice("ignore", nil, "turn off the warnings with these `codes`")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		problems := &problem.List{}
+		for _, code := range *ignored {
+			if err := problems.Ignore(code); err != nil {
+				return err
+			}
+		}
 		p, _, err := a.readProject(paths, from, config.Everything(), problems)
 		if _, inFiles := errors.AsType[problem.Errors](err); err != nil && !inFiles {
 			return err
@@ -42,6 +51,9 @@ func (a *app) validate() *cobra.Command {
 func validation(p *project.Project, problems *problem.List) report.Validation {
 	v := report.Validation{Problems: []report.Problem{}}
 	if p != nil {
+		for _, item := range p.Declared().Items {
+			checks.LintContract(item.Contract, time.Now(), problems)
+		}
 		for _, suite := range p.Suites {
 			suite.Lint(problems)
 			v.Contracts, v.Checks = v.Contracts+1, v.Checks+len(suite.Checks)
@@ -49,7 +61,7 @@ func validation(p *project.Project, problems *problem.List) report.Validation {
 	}
 	for _, item := range problems.All() {
 		v.Problems = append(v.Problems, report.Problem{
-			File: item.Pos.File, Line: item.Pos.Line, Column: item.Pos.Column, Within: item.Pos.Within, Message: item.Message, Warning: item.Warning,
+			File: item.Pos.File, Line: item.Pos.Line, Column: item.Pos.Column, Within: item.Pos.Within, Message: item.Message, Warning: item.Warning, Code: item.Code,
 		})
 	}
 	v.Valid = problems.Err() == nil

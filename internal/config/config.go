@@ -46,6 +46,8 @@ type Source struct {
 	SkipTests bool
 	Samples   int
 	Schedule  string
+	// MayBeEmpty is for one side of a diff, where having nothing is an answer.
+	MayBeEmpty bool
 }
 
 // Override gives settings to the contracts that it selects.
@@ -65,6 +67,8 @@ type Wiring struct {
 // may be unset, so that a CI job needs no pager key to run checks.
 type Needs struct {
 	Store, Warehouses, Alerts, Daemon bool
+	// NoContracts is for the command that writes the first of them.
+	NoContracts bool
 }
 
 // Everything is what serve needs.
@@ -93,9 +97,17 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 		Schedule: cmp.Or(contract.ReadSchedule(root.Get("schedule")), "@hourly"),
 		Zone:     root.Get("timezone").Zone(time.UTC),
 	}
+	for _, code := range root.Get("ignore_warnings").OneOrMany() {
+		if err := problems.Ignore(code.Word()); err != nil {
+			code.Errorf("%v", err)
+		}
+	}
 	c.readStore(root.Get("store"))
 	c.readWarehouses(root.Require("warehouses", "name at least one, such as warehouses: {main: {type: duckdb, path: shop.duckdb}}"), wiring.Platforms, problems)
-	c.readSources(root, root.Require("contracts", "list at least one path, such as contracts: [{path: target/manifest.json}]"))
+	if !needs.NoContracts {
+		root.Require("contracts", "list at least one path, such as contracts: [{path: target/manifest.json}]")
+	}
+	c.readSources(root, root.Get("contracts"))
 	c.readOverrides(root.Get("overrides"))
 	c.readAlerts(root.Get("alerts"), wiring.Channels)
 	c.readDaemon(root)
@@ -117,7 +129,7 @@ func (c *Config) resolve(path string) string {
 
 func (c *Config) readSources(root, list *document.Value) {
 	withTests, samples := root.Get("dbt_tests").Bool(true), root.Get("samples").Int(0, 0, warehouse.MaxRows)
-	if list.IsList() && len(list.Items()) == 0 {
+	if list.IsList() && len(list.Items()) == 0 && !c.needs.NoContracts {
 		list.Errorf("contracts is empty; list at least one path")
 	}
 	for _, entry := range list.OneOrMany() {

@@ -43,6 +43,8 @@ func conform(t *testing.T, tg target) {
 		"windows":                 testWindows,
 		"budget":                  testBudget,
 		"random changes":          testThriftNeverPassesBadData,
+		"compare":                 testCompare,
+		"generate":                testGenerate,
 		"random tables":           testRandomTables,
 	} {
 		t.Run(name, func(t *testing.T) { test(tg.site(t)) })

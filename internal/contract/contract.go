@@ -21,10 +21,15 @@ type Contract struct {
 	Stated bool
 	// Closed means that a column which isn't declared breaks the contract.
 	Closed bool
-	// Materialization is dbt's, where known.
-	Materialization string
-	Columns         []Column
-	Clauses         []Clause
+	// These are dbt's, where known.
+	Materialization, OnSchemaChange, Access string
+	Python                                  bool
+	// Deprecated is when it may be removed.
+	Deprecated time.Time
+	// Version is an ODCS document's.
+	Version string
+	Columns []Column
+	Clauses []Clause
 
 	Owners []string
 	Group  string
@@ -50,11 +55,18 @@ func (c *Contract) Promises() bool {
 	return c.Stated || c.Closed || len(c.Clauses) > 0 || slices.ContainsFunc(c.Columns, func(column Column) bool { return column.Type+column.Logical != "" })
 }
 
+// IsRetired reports whether its deprecation date has passed.
+func (c *Contract) IsRetired(now time.Time) bool {
+	return !c.Deprecated.IsZero() && now.After(c.Deprecated)
+}
+
 // Column is a declared column.
 type Column struct {
 	Name Name
 	// Type is as the contract spells it, empty if it names none.
 	Type string
+	// TypeUnknown means that it names one which only dbt can work out.
+	TypeUnknown bool
 	// Logical is a loose type such as "number", for formats that have one.
 	Logical string
 	// Personal keeps its values out of samples.

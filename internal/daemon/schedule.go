@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"go.uber.org/zap"
+
+	"github.com/contractd/contractd/internal/change"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/oncall"
@@ -67,10 +70,28 @@ func (d *dispatcher) follow(ctx context.Context) bool {
 		d.audits[key] = audit
 		jobs = append(jobs, scheduler.Job{Key: key, Schedule: audit.Schedule, Lane: key, Patient: true})
 	}
-	return d.saveSlots(ctx, d.board.Set(jobs, time.Now())) &&
+	return d.saveSlots(ctx, d.board.Set(jobs, time.Now())) && d.announceChanges(ctx) &&
 		d.write(ctx, "apply the files", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) {
 			return p.Desk().Reloaded(ctx, tx, p.Subjects(), files.trouble, time.Now())
 		})
+}
+
+// announceChanges waits while a file is broken, when a contract that seems to have gone may only be unreadable.
+func (d *dispatcher) announceChanges(ctx context.Context) bool {
+	if d.files.trouble != "" {
+		return true
+	}
+	current := d.files.project.Declared()
+	shapes := change.Shapes(current.Items)
+	var breaking []change.Change
+	written := d.write(ctx, "compare the contracts", func(ctx context.Context, tx *store.Tx) (_ []oncall.Change, err error) {
+		breaking, err = d.files.project.Desk().Revised(ctx, tx, current, shapes, time.Now())
+		return nil, err
+	})
+	for _, c := range breaking {
+		d.Log.Warn("a breaking change", zap.Stringer("change", c), zap.Int("consumers", len(c.Affected)))
+	}
+	return written
 }
 
 func (d *dispatcher) saveSlots(ctx context.Context, slots map[string]scheduler.Slot) bool {

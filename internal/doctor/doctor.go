@@ -46,7 +46,7 @@ func Access(ctx context.Context, w *runner.Warehouse, suites []*checks.Suite) []
 	if login.Lacks != "" {
 		findings = append(findings, Finding{Subject: w.Name, What: "queries", Status: checks.StatusError, Detail: login.Lacks, Grants: login.Remedy})
 	}
-	catalog, err := session.Describe(ctx, suites)
+	catalog, err := session.Describe(ctx, checks.Requests(suites))
 	if err != nil {
 		return append(findings, Examined(w.Name, "catalog", "", err))
 	}

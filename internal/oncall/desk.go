@@ -21,6 +21,8 @@ type Desk struct {
 	Router alert.Router
 	// RemindEvery is zero for never.
 	RemindEvery time.Duration
+	// Pagers are the channels that take only incidents.
+	Pagers []string
 	// Unsure means that some file is broken, so a check that seems to have gone may only be unreadable.
 	Unsure bool
 }

@@ -39,9 +39,13 @@ type Problem struct {
 	Pos     Pos
 	Message string
 	Warning bool
+	Code    Code
 }
 
 func (p Problem) String() string {
+	if p.Code != "" {
+		return fmt.Sprintf("%s: warning: %s [%s]", p.Pos, p.Message, p.Code)
+	}
 	if p.Warning {
 		return fmt.Sprintf("%s: warning: %s", p.Pos, p.Message)
 	}
@@ -50,7 +54,8 @@ func (p Problem) String() string {
 
 // List gathers problems. The zero value is ready to use.
 type List struct {
-	items []Problem
+	items   []Problem
+	ignored []Code
 }
 
 // Errorf records a problem that makes the input unusable.
@@ -68,7 +73,7 @@ func (l *List) Add(problems ...Problem) { l.items = append(l.items, problems...)
 
 // All returns each distinct problem once, in file order.
 func (l *List) All() []Problem {
-	all := slices.Clone(l.items)
+	all := slices.DeleteFunc(slices.Clone(l.items), func(p Problem) bool { return slices.Contains(l.ignored, p.Code) })
 	slices.SortStableFunc(all, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column,
 			cmp.Compare(a.Pos.Within, b.Pos.Within), cmp.Compare(a.Message, b.Message))

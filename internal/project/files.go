@@ -22,7 +22,7 @@ func listFiles(source config.Source, problems *problem.List) (paths []string, na
 		return roots, true
 	}
 	if err != nil {
-		if roots, _ = doublestar.FilepathGlob(source.Path); len(roots) == 0 {
+		if roots, _ = doublestar.FilepathGlob(source.Path); len(roots) == 0 && !source.MayBeEmpty {
 			remedy := "check the path, which is relative to the config file"
 			if filepath.Base(source.Path) == "manifest.json" {
 				remedy = "run dbt parse to write it, or " + remedy
@@ -37,7 +37,7 @@ func listFiles(source config.Source, problems *problem.List) (paths []string, na
 		}
 		paths = append(paths, walk(root, problems)...)
 	}
-	if len(paths) == 0 {
+	if len(paths) == 0 && !source.MayBeEmpty {
 		problems.Errorf(source.Pos, "%s holds no YAML or JSON file; check the path", source.Path)
 	}
 	slices.Sort(paths)

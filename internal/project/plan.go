@@ -57,6 +57,8 @@ const daysInMonth = 30
 // PlanOptions say which run a plan is of.
 type PlanOptions struct {
 	Offline, All, Full bool
+	// CoverageOnly leaves out the statements and their cost.
+	CoverageOnly bool
 	// LastCosts are by suite key.
 	LastCosts map[string]checks.Cost
 }
@@ -118,7 +120,7 @@ func (pl *planner) statements(suite *checks.Suite, catalog checks.Catalog) (stat
 	probes := map[string]*checks.Probe{}
 	for _, planned := range checks.Plan(suite, catalog) {
 		pl.Checks = append(pl.Checks, planned.Summary)
-		if _, probe := planned.Settle(pl.All); probe != nil && pl.warehouse.Platform.Configure != nil {
+		if _, probe := planned.Settle(pl.All); probe != nil && !pl.CoverageOnly && pl.warehouse.Platform.Configure != nil {
 			window, err := probe.Window(pl.now)
 			switch {
 			case pl.Full, err != nil && pl.Offline:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/change"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/contract"
@@ -18,6 +19,7 @@ import (
 	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/schedule"
 	"github.com/contractd/contractd/internal/selector"
+	"github.com/contractd/contractd/internal/sqltext"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -30,6 +32,9 @@ type Project struct {
 	Schedules     map[string]schedule.Schedule
 	DisabledTests int
 
+	// bare are the resources that promise nothing, and disabled those that are switched off.
+	bare     []change.Item
+	disabled []string
 	// tables has where each name is built, whether or not it promises anything.
 	tables map[string][]location
 }
@@ -40,16 +45,21 @@ func Load(cfg *config.Config, problems *problem.List) *Project {
 }
 
 // LoadOffline reads a config's contracts as if they were all for one warehouse of the
-// named platform. With no name, it takes the platform that a manifest was built for.
-func LoadOffline(cfg *config.Config, platformName string, problems *problem.List) (*Project, error) {
+// named platform. With no name, it takes the platform that a manifest was built for, or else fallback.
+func LoadOffline(cfg *config.Config, platformName, fallback string, problems *problem.List) (*Project, error) {
+	cfg.Sources = slices.Clone(cfg.Sources)
 	for i := range cfg.Sources {
+		cfg.Sources[i].Warehouse = ""
 		cfg.Sources[i].Target.Type = cmp.Or(strings.ToLower(platformName), cfg.Sources[i].Target.Type)
 	}
-	read := readSources(cfg, true, problems)
+	read, named := readSources(cfg, true, problems), platformName != ""
 	for _, source := range read {
 		platformName = cmp.Or(platformName, source.adapter)
 	}
-	platform, err := findPlatform(platformName)
+	platform, err := findPlatform(cmp.Or(platformName, fallback))
+	if err != nil && !named && fallback != "" {
+		platform, err = findPlatform(fallback)
+	}
 	if err != nil {
 		return nil, cmp.Or(problems.Err(), err)
 	}
@@ -57,11 +67,17 @@ func LoadOffline(cfg *config.Config, platformName string, problems *problem.List
 		read[i].Warehouse = platform.Name
 	}
 	return build(&config.Config{
-		Schedule: "@hourly", Zone: time.UTC, Overrides: cfg.Overrides, Warehouses: []config.Warehouse{{Name: platform.Name, Platform: platform}},
+		Schedule: "@hourly", Zone: time.UTC, Overrides: cfg.Overrides, Alerts: cfg.Alerts, Warehouses: []config.Warehouse{{Name: platform.Name, Platform: platform}},
 	}, read, problems), nil
 }
 
+// AnyPlatform stands in for the platform of files that name none, where no coverage or SQL is asked for.
+const AnyPlatform = "any"
+
 func findPlatform(name string) (warehouse.Platform, error) {
+	if name == AnyPlatform {
+		return warehouse.CoverageOnly(name, sqltext.Syntax{Backticks: true, DollarQuotes: true}), nil
+	}
 	var names []string
 	for _, platform := range Wiring().Platforms {
 		if names = append(names, platform.Name); strings.EqualFold(name, platform.Name) {
@@ -94,6 +110,7 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 		}
 		for _, project := range source.projects {
 			p.DisabledTests += project.DisabledTests
+			p.disabled = append(p.disabled, project.Disabled...)
 		}
 		for _, c := range source.contracts {
 			p.tables[c.Name] = append(p.tables[c.Name], location{w.Name, w.Platform.Dialect.Path(c.Table).String()})
@@ -108,6 +125,8 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 			}
 			if c.Promises() {
 				p.add(c, w, places)
+			} else {
+				p.bare = append(p.bare, change.Item{Contract: c, Warehouse: w.Name, Dialect: w.Platform.Dialect})
 			}
 		}
 	}
@@ -143,8 +162,25 @@ func (p *Project) add(c *contract.Contract, w *runner.Warehouse, places map[stri
 		}
 	}
 	merged.Closed, merged.Personal = merged.Closed || c.Closed, merged.Personal || c.Personal
+	merged.Stated, merged.Version, merged.Node, merged.Access = merged.Stated || c.Stated, cmp.Or(merged.Version, c.Version), cmp.Or(merged.Node, c.Node), cmp.Or(merged.Access, c.Access)
+	merged.Window, merged.Deprecated = cmp.Or(merged.Window, c.Window), cmp.Or(merged.Deprecated, c.Deprecated)
 	merged.Owners, merged.Tags = contract.Union(merged.Owners, c.Owners), contract.Union(merged.Tags, c.Tags)
 	p.Suites[i] = checks.NewSuite(&merged, w.Name, w.Platform.Dialect)
+}
+
+// Declared returns every resource in the files, with a contract or without.
+func (p *Project) Declared() change.Set {
+	set := change.Set{Disabled: p.disabled}
+	for _, suite := range p.Suites {
+		set.Items = append(set.Items, change.Item{Contract: suite.Contract, Warehouse: suite.Warehouse, Dialect: suite.Dialect})
+	}
+	set.Items = append(set.Items, p.bare...)
+	for _, platform := range Wiring().Platforms {
+		if w := p.Runner.Warehouses[AnyPlatform]; w != nil && w.Platform.Name == AnyPlatform && platform.Configure != nil {
+			set.Synonyms = append(set.Synonyms, platform.Dialect)
+		}
+	}
+	return set
 }
 
 // Subjects returns the key of everything in the project that can have an incident.
@@ -158,7 +194,13 @@ func (p *Project) Subjects() map[string]bool {
 
 // Desk returns the project's rules for incidents.
 func (p *Project) Desk() *oncall.Desk {
-	return &oncall.Desk{Router: p.Config.Alerts.Router, RemindEvery: p.Config.Alerts.RemindEvery}
+	desk := &oncall.Desk{Router: p.Config.Alerts.Router, RemindEvery: p.Config.Alerts.RemindEvery}
+	for name, channel := range p.Config.Alerts.Channels {
+		if channel.Pages {
+			desk.Pagers = append(desk.Pagers, name)
+		}
+	}
+	return desk
 }
 
 // Without drops the contracts that come from files with errors, which may have been read only in part.

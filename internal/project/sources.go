@@ -106,7 +106,7 @@ func readFiles(cfg *config.Config, source config.Source, offline bool, problems 
 		read.adapter = odcs.Platform(standard[0])
 	}
 	switch {
-	case len(read.projects)+len(standard) > 0, len(problems.All()) > before && problems.Err() != nil:
+	case len(read.projects)+len(standard) > 0, source.MayBeEmpty && !named, len(problems.All()) > before && problems.Err() != nil:
 	case named:
 		problems.Errorf(problem.Pos{File: source.Path, Line: 1}, "this is not a dbt manifest, a dbt YAML file with models or sources, or an ODCS contract; name one of those")
 	default:

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,14 +11,15 @@ import (
 	"github.com/contractd/contractd/internal/checks"
 )
 
+// markdownBudget leaves room for one more item, since GitHub refuses a comment of more than 65,536 characters.
+const markdownBudget = 40_000
+
 // Markdown writes a run for a pull request or a job summary: the verdict, and what needs attention.
 func Markdown(w io.Writer, run Run) error {
-	// GitHub refuses a comment of more than 65,536 characters.
-	const budget = 60_000
 	var table, queries strings.Builder
 	findings := slices.DeleteFunc(slices.Clone(run.Results), func(r checks.Result) bool { return !r.Status.NeedsAttention() })
 	for i, r := range findings {
-		if table.Len()+queries.Len() > budget-8000 {
+		if table.Len()+queries.Len() > markdownBudget {
 			fmt.Fprintf(&table, "\n%s left out. For all of them: `contractd history --run %s`\n", Count(len(findings)-i, "more result"), run.ID)
 			break
 		}
@@ -39,14 +41,32 @@ func Markdown(w io.Writer, run Run) error {
 	return err
 }
 
-// cell writes text as a code span, the one place where nothing is markup, a link or a mention.
+// cell is span for a table. A backslash before the pipe would undo its escape.
 func cell(text string) string {
+	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(span(text))
+}
+
+var plainWord = regexp.MustCompile(`^\(?[\pL\pN]+\)?[,:;.]?$`)
+
+// prose leaves ordinary words as they are, and puts each run of any others in a span.
+func prose(text string) string {
+	var parts, odd []string
+	for _, word := range append(strings.Fields(alert.Cut(text, 1000)), "") {
+		if word != "" && !plainWord.MatchString(word) {
+			odd = append(odd, word)
+			continue
+		}
+		parts, odd = append(parts, span(strings.Join(odd, " ")), word), nil
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+}
+
+// span writes text as a code span, the one place where nothing is markup, a link or a mention.
+func span(text string) string {
 	text = alert.Cut(strings.Join(strings.Fields(Printable(text)), " "), 500)
 	if text == "" {
 		return ""
 	}
-	// A backslash before the pipe would undo its escape.
-	text = strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(text)
 	if fence := fenceFor(text, 1); len(fence) > 1 {
 		return fence + " " + text + " " + fence
 	}

@@ -70,7 +70,7 @@ func (t Text) Findings(results []checks.Result) {
 		if !r.Status.Broken() {
 			continue
 		}
-		t.title(r.Status, r.Contract+": "+r.Description)
+		t.title(state(r.Status), r.Contract+": "+r.Description)
 		t.Linef("  %s", r.Message)
 		t.Linef("  Owner: %s", owners(r.Owners))
 		t.Linef("  From: %s", strings.Join(r.Sources, "; "))
@@ -86,7 +86,7 @@ func (t Text) Findings(results []checks.Result) {
 		if others := len(errored[cause]) - 1; others > 0 {
 			title = ", and " + Count(others, "other check")
 		}
-		t.title(checks.StatusError, cmp.Or(first.Contract, first.Warehouse, "contractd")+": "+first.Description+title)
+		t.title(state(checks.StatusError), cmp.Or(first.Contract, first.Warehouse, "contractd")+": "+first.Description+title)
 		t.Linef("  %s", cause)
 		if title == "" && len(first.Sources) > 0 {
 			t.Linef("  From: %s", strings.Join(first.Sources, "; "))
@@ -94,8 +94,8 @@ func (t Text) Findings(results []checks.Result) {
 	}
 }
 
-func (t Text) title(status checks.Status, title string) {
-	_, _ = fmt.Fprintf(t.Out, "\n%s %s\n", t.state(state(status)), Printable(title))
+func (t Text) title(status state, title string) {
+	_, _ = fmt.Fprintf(t.Out, "\n%s %s\n", t.state(status), Printable(title))
 }
 
 func (t Text) sample(s *checks.Sample) {

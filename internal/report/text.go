@@ -76,7 +76,7 @@ func (t Text) state(s state) string {
 	colors := map[state][]text.Color{
 		"fail": {text.FgRed, text.Bold}, "error": {text.FgMagenta, text.Bold}, "warn": {text.FgYellow, text.Bold},
 		"pass": {text.FgGreen}, "enforced": {text.FgBlue}, "untestable": {text.Faint}, "tested": {text.FgGreen},
-		"opened": {text.FgRed}, "resolved": {text.FgGreen}, "ok": {text.FgGreen},
+		"breaking": {text.FgRed, text.Bold}, "differs": {text.FgRed, text.Bold}, "same": {text.FgGreen}, "opened": {text.FgRed}, "resolved": {text.FgGreen}, "ok": {text.FgGreen},
 	}
 	return t.paint(string(s), colors[s]...)
 }

@@ -1,5 +1,7 @@
 package report
 
+import "github.com/contractd/contractd/internal/problem"
+
 // Validation is the state of the user's files.
 type Validation struct {
 	Valid     bool      `json:"valid"`
@@ -10,12 +12,13 @@ type Validation struct {
 
 // Problem is one error or warning.
 type Problem struct {
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Column  int    `json:"column"`
-	Within  string `json:"within,omitempty"`
-	Message string `json:"message"`
-	Warning bool   `json:"warning"`
+	File    string       `json:"file"`
+	Line    int          `json:"line"`
+	Column  int          `json:"column"`
+	Within  string       `json:"within,omitempty"`
+	Message string       `json:"message"`
+	Code    problem.Code `json:"code,omitempty"`
+	Warning bool         `json:"warning"`
 }
 
 // Validation writes the verdict. The problems themselves go to stderr, as they do for every command.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -80,7 +81,7 @@ func (w *Warehouse) Connect(ctx context.Context, purpose warehouse.Purpose, suit
 	if err != nil {
 		return nil, nil, err
 	}
-	catalog, err := s.Describe(ctx, suites)
+	catalog, err := s.Describe(ctx, checks.Requests(suites))
 	if err != nil {
 		s.Close()
 		return nil, nil, err
@@ -91,9 +92,9 @@ func (w *Warehouse) Connect(ctx context.Context, purpose warehouse.Purpose, suit
 // Close ends the session. Nothing is lost if that fails.
 func (s *Session) Close() { _ = s.conn.Close() }
 
-// Describe reads the catalog of the tables that suites name.
-func (s *Session) Describe(ctx context.Context, suites []*checks.Suite) (checks.Catalog, error) {
-	catalog, requests := checks.Catalog{}, checks.Requests(suites)
+// Describe reads the catalog of some tables.
+func (s *Session) Describe(ctx context.Context, requests []warehouse.Request) (checks.Catalog, error) {
+	catalog := checks.Catalog{}
 	err := s.warehouse.bounded(ctx, func(ctx context.Context) error {
 		tables, err := s.conn.Describe(ctx, requests)
 		for i := 0; err == nil && i < len(tables); i++ {
@@ -108,6 +109,15 @@ func (s *Session) Describe(ctx context.Context, suites []*checks.Suite) (checks.
 		return nil, fmt.Errorf("warehouse %s: %w", s.warehouse.Name, err)
 	}
 	return catalog, nil
+}
+
+// List is warehouse.Conn's.
+func (s *Session) List(ctx context.Context, schema contract.Table) (names []string, err error) {
+	err = s.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
+		names, err = s.conn.List(ctx, schema)
+		return err
+	})
+	return names, err
 }
 
 // Query is warehouse.Conn's.

@@ -58,10 +58,13 @@ func (tx *Tx) Enqueue(ctx context.Context, channel string, message alert.Message
 	message = message.Shortened(mostChecks)
 	message.ID = "msg_" + NewID() + NewID()
 	var thread, incidentID string
-	if message.Audit != nil {
-		thread = "audit:" + message.Audit.Name
-	} else {
+	switch {
+	case message.Incident != nil:
 		thread, incidentID = message.Incident.Key, message.Incident.ID
+	case message.Audit != nil:
+		thread = "audit:" + message.Audit.Name
+	default:
+		thread = string(message.Event)
 	}
 	return tx.exec(ctx, `INSERT INTO outbox (id, thread, incident_id, channel, event, body, created_at, state) VALUES ($1, $2, $3, $4, $5, $6, $7, 'pending')`,
 		message.ID, thread, incidentID, channel, string(message.Event), toJSON(message), message.At.UnixMilli())

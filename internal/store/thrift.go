@@ -48,8 +48,9 @@ func (s *Store) Spend(ctx context.Context, warehouse, day string, amount checks.
 	return granted, err
 }
 
-// LastCosts returns what each contract's last whole run cost, or would have without reuse, by suite key.
+// LastCosts returns what each contract's last run without an error cost, or would have without reuse, by suite key.
 func (q queries) LastCosts(ctx context.Context) (map[string]checks.Cost, error) {
 	return collectByKey(ctx, q, costColumns, `SELECT l.suite_key, o.query_seconds + o.saved_seconds, o.bytes_billed + o.saved_bytes
-		FROM latest l JOIN runs r ON r.id = l.run_id JOIN outcomes o ON o.run_seq = r.seq AND o.suite_key = l.suite_key`)
+		FROM latest l JOIN outcomes o ON o.suite_key = l.suite_key AND o.run_seq = (
+			SELECT run_seq FROM outcomes WHERE suite_key = l.suite_key AND status <> 'error' ORDER BY run_seq DESC LIMIT 1)`)
 }

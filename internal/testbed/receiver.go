@@ -16,7 +16,11 @@ type Hook struct {
 	WebhookID string
 	Event     string
 	Audit     struct{ Counts map[string]int }
-	Incident  struct {
+	Changes   []struct {
+		Contract, Column, Change string
+		Affected                 []struct{ Name string }
+	}
+	Incident struct {
 		ID, Contract, Warehouse, Severity, Resolution string
 		Owners                                        []string
 		Checks                                        []struct {

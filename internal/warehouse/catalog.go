@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type Table struct {
 	Kind        string
 	Columns     []Column
 	Constraints []Constraint
+	// Conditions are all of its check constraints, as the catalog writes them.
+	Conditions []string
 	// PseudoColumns can be read, but are not part of its schema.
 	PseudoColumns []Column
 	// Version is the same only while it is the same table with the same rows. It is empty where nothing can prove that.
@@ -53,6 +56,8 @@ type Constraint struct {
 	Name    string
 	Columns []string
 	Primary bool
+	// Partial means that it holds for only some rows.
+	Partial bool
 
 	Parent        Path
 	ParentColumns []string
@@ -84,6 +89,14 @@ func Resolve[T any](candidates []T, closeness func(T) int) int {
 	return best
 }
 
+// Trouble says why the table cannot be read, or is nil.
+func (t *Table) Trouble() error {
+	if t.Err == nil && t.Missing != "" {
+		return errors.New(t.Missing)
+	}
+	return t.Err
+}
+
 // PrimaryKey returns the columns of the table's primary key, enforced or not.
 func (t *Table) PrimaryKey() []string {
 	if i := slices.IndexFunc(t.Constraints, func(c Constraint) bool { return c.Primary }); i >= 0 {
@@ -105,7 +118,7 @@ func (t *Table) MatchConditions(conditions []string, parsed func(condition strin
 	for _, constraint := range all {
 		if constraint.Kind != contract.Check {
 			t.Constraints = append(t.Constraints, constraint)
-		} else if len(conditions) > 0 {
+		} else if t.Conditions = append(t.Conditions, constraint.Condition); len(conditions) > 0 {
 			form := parsed(constraint.Condition)
 			stored[form] = append(stored[form], constraint)
 		}

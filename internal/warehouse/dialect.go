@@ -33,8 +33,6 @@ type Dialect struct {
 	// TrustedKey is set where the optimizer may assume a key that nothing enforces.
 	// It is the words that declare one. Keys are then tested in shapes that it cannot fold away.
 	TrustedKey string
-	// TypeWarning, if set, says what is unwise about declaring a type, or "".
-	TypeWarning func(t Type) string
 	// Unnest, if set, returns a FROM item with a row for each element of an
 	// array, and the element's SQL. Without it, nested fields can't be tested.
 	Unnest func(array, alias string) (from, element string)
@@ -78,6 +76,15 @@ func (d *Dialect) QuotePath(path Path) string {
 		parts[i] = d.Quote(part)
 	}
 	return strings.Join(parts, ".")
+}
+
+// From is the FROM clause that reads all of a table.
+func (d *Dialect) From(table *Table, alias string) string {
+	sql := "FROM " + d.QuotePath(table.Path) + " AS " + alias
+	if table.Required != nil {
+		sql += " WHERE " + table.Required(alias)
+	}
+	return sql
 }
 
 // DoubleQuote is standard SQL's quoting of a name.

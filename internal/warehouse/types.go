@@ -54,13 +54,32 @@ func (t Type) Is(name string, family Family, defaults ...string) Type {
 // Accepts reports whether a column of type actual keeps the declared type t.
 // Whatever t leaves out, such as a length or a struct's members, matches anything.
 func (t Type) Accepts(actual Type) bool {
-	args := append(slices.Clone(actual.Args), actual.Defaults[min(len(actual.Args), len(actual.Defaults)):]...)
+	args := actual.allArgs()
 	if t.Name != actual.Name || len(t.Args) > len(args) || !slices.EqualFunc(t.Args, args[:len(t.Args)], func(want, have string) bool { return want == AnyArg || want == have }) {
 		return false
 	}
 	return len(t.Fields) == 0 || slices.EqualFunc(t.Fields, actual.Fields, func(want, have Column) bool {
 		return strings.EqualFold(want.Name, have.Name) && want.Type.Accepts(have.Type)
 	})
+}
+
+func (t Type) allArgs() []string {
+	return slices.Concat(t.Args, t.Defaults[min(len(t.Args), len(t.Defaults)):])
+}
+
+// Equal reports whether two declarations make the same column.
+func (t Type) Equal(other Type) bool {
+	made := func(t Type) []string {
+		args := t.allArgs()
+		for i, arg := range args {
+			if arg == AnyArg {
+				args[i] = t.Defaults[i]
+			}
+		}
+		return args
+	}
+	return t.Name == other.Name && slices.Equal(made(t), made(other)) &&
+		slices.EqualFunc(t.Fields, other.Fields, func(a, b Column) bool { return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type) })
 }
 
 // ParseType reads a type from a contract or the catalog. What it can't read is a type of that name.

@@ -5,6 +5,7 @@ package warehouse
 import (
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"time"
 
@@ -81,6 +82,8 @@ type Purpose struct {
 type Conn interface {
 	// Describe returns one Table for each request, in order.
 	Describe(ctx context.Context, requests []Request) ([]*Table, error)
+	// List returns the stored names of the tables and views in a schema, which a Table with no Name gives.
+	List(ctx context.Context, schema contract.Table) ([]string, error)
 	// Query runs a statement that only reads, and gives MaxRows at most. The Answer's ID may be set even with an error.
 	Query(ctx context.Context, sql string) (Answer, error)
 	// Login says who is connected, and what that login lacks.
@@ -142,6 +145,19 @@ type Answer struct {
 type Time struct {
 	time.Time
 	Family Family
+}
+
+func (t Time) String() string {
+	return t.Format(map[Family]string{Date: time.DateOnly, Zoneless: "2006-01-02 15:04:05.999999999", Zoned: time.RFC3339Nano}[t.Family])
+}
+
+// Count reads a whole number from an Answer.
+func Count(value any) (int64, bool) {
+	if number, isFloat := value.(float64); isFloat {
+		return int64(number), number == math.Trunc(number)
+	}
+	whole, ok := value.(int64)
+	return whole, ok
 }
 
 // Plain converts a driver's value to one of the types that an Answer holds.

@@ -40,7 +40,28 @@ type item struct{ text, query string }
 // mostChecks is as many as a person will read in one message.
 const mostChecks = 10
 
+func changeCard(m alert.Message) card {
+	c := card{tone: worrying, title: english.Plural(len(m.Changes)+m.OmittedChanges, "breaking change", "") + " to contracts that you depend on"}
+	for _, changed := range m.Changes {
+		var hit []string
+		for _, a := range changed.Affected {
+			hit = append(hit, fmt.Sprintf("%s (%s)", a.Name, strings.Join(append([]string{string(a.Use)}, a.Owners...), ", ")))
+		}
+		c.items = append(c.items, item{text: fmt.Sprintf("%s. It reaches %s. Its owner: %s", changed, strings.Join(hit, "; "), cmp.Or(strings.Join(changed.Owners, ", "), "nobody is named"))})
+	}
+	if len(m.Changes) == 1 && m.OmittedChanges == 0 {
+		c.title = "Breaking change: " + m.Changes[0].String()
+	}
+	if m.OmittedChanges+m.OmittedDownstream > 0 {
+		c.footer = fmt.Sprintf("Left out: %d changes and %d consumers. contractd diff lists them all.", m.OmittedChanges, m.OmittedDownstream)
+	}
+	return c
+}
+
 func newCard(m alert.Message) card {
+	if m.Event == alert.Changed {
+		return changeCard(m)
+	}
 	c := card{title: title(m), tone: toneOf(m)}
 	var footer []string
 	if m.OmittedChecks > 0 {

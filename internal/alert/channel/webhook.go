@@ -36,7 +36,7 @@ func Webhook(settings alert.Settings) *alert.Channel {
 
 func (w *webhook) send(ctx context.Context, message alert.Message) error {
 	// Standard Webhooks asks for bodies under 20 KB.
-	body := fitted(min(len(message.Findings()), 5*mostChecks), 20_000, func(n int) any { return message.Shortened(n) })
+	body := fitted(min(len(message.Findings())+len(message.Changes), 5*mostChecks), 20_000, func(n int) any { return message.Shortened(n) })
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
 	header := http.Header{"Webhook-Id": {message.ID}, "Webhook-Timestamp": {timestamp}}
 	var signatures []string

@@ -112,6 +112,7 @@ type codeFile struct {
 	unknowable string
 	partlyRead bool
 	refs       []reference
+	code       string
 }
 
 var (
@@ -155,7 +156,7 @@ func (f *Folder) readCode(kind string, j Jinja) (files []*codeFile) {
 		}
 		data, _ := document.ReadFile(path, document.MaxYAMLSize, f.problems)
 		code := comments.ReplaceAllString(string(data), "")
-		if filepath.Ext(path) == ".py" {
+		if file.code = code; filepath.Ext(path) == ".py" {
 			// With literal arguments, the call reads the same as Jinja's.
 			code = pythonConfig.ReplaceAllString(code, "{{ $1 }}")
 		}

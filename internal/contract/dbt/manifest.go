@@ -36,13 +36,16 @@ type manifestEntry struct {
 	CompiledCode     string          `json:"compiled_code"`
 	Test             *document.Value `json:"test_metadata"`
 	Type, URL        string
-	DependsOn        struct{ Nodes []string } `json:"depends_on"`
+	Access, Language string
+	RawCode          string                           `json:"raw_code"`
+	DependsOn        struct{ Nodes, Macros []string } `json:"depends_on"`
 
 	Version              *document.Value
 	LatestVersion        *document.Value `json:"latest_version"`
 	Config, Meta, Tags   *document.Value
 	SourceMeta           *document.Value `json:"source_meta"`
 	Columns, Constraints *document.Value
+	DeprecationDate      *document.Value `json:"deprecation_date"`
 	Owner, Freshness     *document.Value
 	LoadedAtField        *document.Value `json:"loaded_at_field"`
 	LoadedAtQuery        *document.Value `json:"loaded_at_query"`
@@ -57,6 +60,7 @@ type manifestReader struct {
 	// line is the number of the line that holds byte counted.
 	line, counted int
 	schema        string
+	recipes       recipes
 }
 
 var (
@@ -69,13 +73,16 @@ func IsManifest(data []byte) bool { return manifestMarker.Match(data) }
 
 // ReadManifest reads the text of a manifest.json.
 func ReadManifest(path string, data []byte, problems *problem.List) *Project {
-	r := &manifestReader{path: path, data: data, decoder: json.NewDecoder(bytes.NewReader(data)), project: newProject(problems), line: 1}
+	r := &manifestReader{path: path, data: data, decoder: json.NewDecoder(bytes.NewReader(data)), project: newProject(problems), line: 1, recipes: recipes{}}
 	if err := r.eachKey(r.section); err != nil {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errors.New("it ends too early, as when dbt is still writing it")
 		}
 		problems.Errorf(r.pos(""), "not a valid manifest: %v; write it again with dbt parse", err)
 		return newProject(problems)
+	}
+	for _, n := range r.project.nodes {
+		n.contract.Node.Recipe = r.recipes.of(n.id)
 	}
 	version := 0
 	if match := schemaVersion.FindStringSubmatch(r.schema); match != nil {
@@ -131,7 +138,24 @@ func (r *manifestReader) section(name string) error {
 		return err
 	case "nodes", "sources", "exposures", "groups":
 		return r.eachKey(r.entry)
-	case "macros", "docs":
+	case "macros":
+		return r.eachKey(func(id string) error {
+			var macro struct {
+				SQL       string                    `json:"macro_sql"`
+				DependsOn struct{ Macros []string } `json:"depends_on"`
+			}
+			err := r.decoder.Decode(&macro)
+			r.recipes[id] = &recipe{digest: digest(macro.SQL), macros: macro.DependsOn.Macros}
+			return err
+		})
+	case "disabled":
+		return r.eachKey(func(id string) error {
+			if parts := strings.SplitN(id, ".", 3); len(parts) == 3 && parts[0] != "test" {
+				r.project.Disabled = append(r.project.Disabled, parts[2])
+			}
+			return r.decoder.Decode(&skipped)
+		})
+	case "docs":
 		return r.eachKey(func(string) error { return r.decoder.Decode(&skipped) })
 	}
 	return r.decoder.Decode(&skipped)
@@ -147,7 +171,7 @@ func (r *manifestReader) entry(id string) error {
 		pos.Within += ", from " + strings.TrimPrefix(file, e.PackageName+"://")
 	}
 	for _, v := range []*document.Value{
-		e.Version, e.LatestVersion, e.Config, e.Meta, e.Tags, e.SourceMeta, e.Columns, e.Constraints, e.Owner, e.Freshness, e.LoadedAtField, e.LoadedAtQuery, e.Test,
+		e.Version, e.LatestVersion, e.Config, e.Meta, e.Tags, e.SourceMeta, e.Columns, e.Constraints, e.Owner, e.Freshness, e.LoadedAtField, e.LoadedAtQuery, e.Test, e.DeprecationDate,
 	} {
 		v.Place(pos, r.project.problems)
 	}
@@ -156,11 +180,13 @@ func (r *manifestReader) entry(id string) error {
 	switch e.ResourceType {
 	case model, source, seed, snapshot:
 		if !e.Config.Get("enabled").Bool(true) {
+			r.project.Disabled = append(r.project.Disabled, e.resource(pos).ref.String())
 			return nil
 		}
 		n = newNode(e.resource(pos))
+		r.recipes[id] = &recipe{digest: digest(e.RawCode), macros: e.DependsOn.Macros}
 	case exposure:
-		n = newExposure(e.Name, e.Type, e.URL, e.Owner)
+		n = newExposure(e.PackageName, e.Name, e.Type, e.URL, e.Owner)
 	case "test":
 		r.project.tests = append(r.project.tests, e.test(pos))
 		return nil
@@ -187,6 +213,10 @@ func (e *manifestEntry) resource(pos problem.Pos) resource {
 		group:       cmp.Or(e.Group, e.Config.Get("group").Word()),
 		tags:        contract.Union(e.Tags.Words(), e.Config.Get("tags").Words()),
 		constraints: e.Constraints.Items(),
+		access:      e.Access,
+		deprecated:  e.DeprecationDate,
+		code:        cmp.Or(e.CompiledCode, e.RawCode),
+		python:      e.Language == "python",
 	}
 	// relation_name carries the adapter's quoting, which decides the case of each part.
 	table, rest, ok := contract.CutTable(e.RelationName)

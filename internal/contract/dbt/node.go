@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/document"
@@ -41,6 +42,10 @@ type resource struct {
 	constraints  []*document.Value
 	columns      []*document.Value
 	freshness    sourceFreshness
+	access       string
+	deprecated   *document.Value
+	code         string
+	python       bool
 }
 
 // node is a resource as a contract whose references are still to be resolved.
@@ -67,13 +72,19 @@ func newNode(r resource) *node {
 		Table:           r.table,
 		Closed:          isEnforced(r.config.Get("contract").Get("enforced")),
 		Materialization: strings.ToLower(r.config.Get("materialized").Word()),
+		OnSchemaChange:  strings.ToLower(r.config.Get("on_schema_change").Word()),
+		Python:          r.python,
+		Deprecated:      readDate(r.deprecated),
 		Owners:          readOwners(r.meta.Get("owner")),
 		Group:           r.group,
 		Tags:            r.tags,
 		NoTable:         r.unknowable,
 		Personal:        r.partlyRead || isPersonal(r.meta, r.tags),
 	}
-	c.Node = &contract.Node{Consumer: contract.Consumer{Name: c.Name, Kind: r.kind}}
+	c.Node = &contract.Node{Consumer: contract.Consumer{Name: c.Name, Kind: r.kind, Project: r.ref.project, Group: r.group, Tags: r.tags}, Contract: c, Code: r.code}
+	if r.kind == model {
+		c.Access = strings.ToLower(cmp.Or(r.access, r.config.Get("access").Word(), "protected"))
+	}
 	if c.Materialization == "ephemeral" {
 		c.NoTable = "an ephemeral model has no table to test"
 	}
@@ -128,7 +139,7 @@ func (n *node) addColumn(v *document.Value) (contract.Name, bool) {
 	}
 	if hasJinja(column.Type) {
 		v.Warnf("only dbt can work out this data_type, so it is not compared; use its manifest")
-		column.Type = ""
+		column.Type, column.TypeUnknown = "", true
 	}
 	columns := n.contract.Columns
 	if i := slices.IndexFunc(columns, func(old contract.Column) bool { return old.Name == name }); i >= 0 {
@@ -140,6 +151,20 @@ func (n *node) addColumn(v *document.Value) (contract.Name, bool) {
 		n.contract.Columns = append(columns, column)
 	}
 	return name, true
+}
+
+// readDate takes a time with no zone for UTC.
+func readDate(v *document.Value) time.Time {
+	text := strings.Replace(v.Word(), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at
+		}
+	}
+	if text != "" {
+		v.Warnf("deprecation_date %q is ignored; write it like 2027-06-30", v.Written())
+	}
+	return time.Time{}
 }
 
 func warnMisplaced(v *document.Value, why string) {
@@ -200,8 +225,8 @@ func readOwners(v *document.Value) []string {
 	return contract.Union(owners)
 }
 
-func newExposure(name, kind, url string, owner *document.Value) *node {
+func newExposure(project, name, kind, url string, owner *document.Value) *node {
 	c := &contract.Contract{Name: name, Owners: readOwners(owner)}
-	c.Node = &contract.Node{Consumer: contract.Consumer{Name: name, Kind: cmp.Or(strings.ToLower(kind), exposure), URL: url}}
+	c.Node = &contract.Node{Consumer: contract.Consumer{Name: name, Kind: cmp.Or(strings.ToLower(kind), exposure), URL: url, Project: project}}
 	return &node{contract: c}
 }

@@ -17,6 +17,8 @@ type Project struct {
 	Adapter string
 	// DisabledTests counts those that Contracts left out, as dbt does.
 	DisabledTests int
+	// Disabled names the models that are switched off.
+	Disabled []string
 
 	nodes   []*node
 	byName  map[string][]*node

@@ -61,11 +61,16 @@ func (r propertyReader) readAll(files []*document.Value) {
 	}
 }
 
+func (r propertyReader) projectName() string {
+	if r.folder == nil {
+		return ""
+	}
+	return r.folder.Name
+}
+
 // add lists a resource, with the tests that stand under holder and under its columns.
 func (r propertyReader) add(res resource, holder *document.Value) *node {
-	if r.folder != nil {
-		res.ref.project = r.folder.Name
-	}
+	res.ref.project = r.projectName()
 	for _, other := range r.project.byName[strings.ToLower(res.ref.name)] {
 		if other.ref == res.ref {
 			r.project.problems.Errorf(res.pos, "%s is already described at %s; keep one entry", res.ref, other.contract.Pos)
@@ -89,6 +94,8 @@ func (r propertyReader) add(res resource, holder *document.Value) *node {
 		r.project.problems.Warnf(res.pos, "%s is not tested: %s", res.ref, res.unknowable)
 	}
 	n := newNode(res)
+	// This is how another project's manifest would name it.
+	n.id, n.contract.Node.Recipe = res.kind+"."+res.ref.project+"."+res.ref.String(), digest(res.code)
 	for _, t := range tests {
 		t.jinja = r.jinja
 		n.tests = append(n.tests, t)
@@ -140,30 +147,40 @@ func (r propertyReader) readModel(kind string, entry *document.Value) {
 			defaults := document.FromGo(map[string]string{"materialized": map[string]string{model: "view", seed: seed, snapshot: snapshot}[kind]}, res.pos, r.project.problems)
 			layers = append([]*document.Value{defaults}, r.folder.layers([]string{kind + "s"}, append(r.folder.place(file.pos.File, kind, model), name)...)...)
 		}
-		topLevel := entry.Keep(func(e document.Entry) bool { return e.IsOneOf("meta", "group", "tags") })
+		topLevel := entry.Keep(func(e document.Entry) bool { return e.IsOneOf("meta", "group", "tags", "access") })
 		layers = append(layers, topLevel, entry.Get("config"), version.Get("config"), file.config)
 		res.config, res.meta = document.Overlay(layers...), document.Overlay(each(layers, "meta")...)
 		res.group, res.tags = res.config.Get("group").Word(), allTags(layers)
 		res.columns = versionColumns(columns, version.Get("columns").Items())
 		res.table, res.needsHome = r.modelTable(cmp.Or(res.config.Get("alias").Word(), alias), res.config)
 		res.unknowable, res.partlyRead = cmp.Or(file.unknowable, r.namingUnknown), file.partlyRead
+		res.code, res.python = file.code, strings.HasSuffix(file.pos.File, ".py")
+		// A model's own date is for the model as a whole, so it ends each version too.
+		res.deprecated = document.First(version.Get("deprecation_date"), entry.Get("deprecation_date"))
+		res.access = version.Get("access").Word()
 		res.freshness = modelFreshness(document.Overlay(entry, res.config))
 		if name != "" && r.jinja.known(res.config.Get("enabled"), "enabled").Bool(true) {
 			r.add(res, testHolder).parentRefs = file.refs
 		} else {
+			r.project.Disabled = append(r.project.Disabled, res.ref.String())
 			for _, holder := range append(res.columns, testHolder) {
 				r.project.DisabledTests += len(testsUnder(holder))
 			}
 		}
 		res.config.Get("contract").WarnMisspelt()
 		res.config.WarnMisspelt("tags")
+		r.warnOfStrayContract(version)
 		version.WarnMisspelt()
 	}
-	if misplaced := entry.Get("contract"); misplaced != nil {
-		misplaced.Warnf("contract is ignored here, by dbt too; move it under config")
-	}
+	r.warnOfStrayContract(entry)
 	testsUnder(entry)
 	entry.WarnMisspelt("version")
+}
+
+func (r propertyReader) warnOfStrayContract(entry *document.Value) {
+	if stray := entry.Get("contract"); stray != nil {
+		r.project.problems.Mistake(problem.ContractOutsideConfig, stray.Pos, "contract is ignored here, by dbt too; move it under config")
+	}
 }
 
 // codeFile returns the first of the named files that exists, or else an empty one where the YAML is.
@@ -192,7 +209,7 @@ func (r propertyReader) modelTable(alias string, config *document.Value) (table 
 }
 
 func (r propertyReader) readExposure(entry *document.Value) {
-	n := newExposure(entry.Require("name", "give the exposure's name").Word(), entry.Get("type").Word(), entry.Get("url").Word(), entry.Get("owner"))
+	n := newExposure(r.projectName(), entry.Require("name", "give the exposure's name").Word(), entry.Get("type").Word(), entry.Get("url").Word(), entry.Get("owner"))
 	for _, call := range entry.Get("depends_on").Words() {
 		if ref, _, ok := cutReference(call); ok {
 			n.parentRefs = append(n.parentRefs, ref)

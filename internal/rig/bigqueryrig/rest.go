@@ -31,6 +31,7 @@ func (r *Rig) routes() http.Handler {
 	route(http.MethodPost, "/queries", r.query)
 	route(http.MethodGet, "/queries/{job}", r.getQueryResults)
 	route(http.MethodGet, "/datasets/{dataset}", r.getDataset)
+	route(http.MethodGet, "/datasets/{dataset}/tables", r.listTables)
 	route(http.MethodGet, "/datasets/{dataset}/tables/{table}", r.getTable)
 	route(http.MethodGet, "/datasets/{dataset}/tables/{table}/rowAccessPolicies", r.listRowAccessPolicies)
 	return mux
@@ -85,6 +86,21 @@ func (r *Rig) getDataset(req *http.Request, account string) (any, error) {
 	r.warehouse.mu.Lock()
 	defer r.warehouse.mu.Unlock()
 	return r.warehouse.dataset(name)
+}
+
+func (r *Rig) listTables(req *http.Request, account string) (any, error) {
+	if _, err := r.getDataset(req, account); err != nil {
+		return nil, err
+	}
+	r.warehouse.mu.Lock()
+	defer r.warehouse.mu.Unlock()
+	var list bq.TableList
+	for name := range r.warehouse.tables {
+		if name.datasetID() == nameInPath(req).datasetID() {
+			list.Tables = append(list.Tables, &bq.TableListTables{TableReference: name.reference()})
+		}
+	}
+	return list, nil
 }
 
 func (r *Rig) getTable(req *http.Request, account string) (any, error) {

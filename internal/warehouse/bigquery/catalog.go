@@ -1,12 +1,14 @@
 package bigquery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"strings"
 
 	"cloud.google.com/go/bigquery"
+	rest "google.golang.org/api/bigquery/v2"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
@@ -153,4 +155,17 @@ func (c *conn) everyPartition(metadata *bigquery.TableMetadata, columns []wareho
 	return func(alias string) string {
 		return fmt.Sprintf("(%s.%s >= %s OR %[1]s.%[2]s IS NULL)", alias, column, lowest)
 	}
+}
+
+func (c *conn) List(ctx context.Context, schema contract.Table) (names []string, _ error) {
+	err := c.call(ctx, func(ctx context.Context, api *clients) error {
+		names = nil
+		return api.rest.Tables.List(cmp.Or(schema.Database.Text, c.project), schema.Schema.Text).Pages(ctx, func(page *rest.TableList) error {
+			for _, table := range page.Tables {
+				names = append(names, table.TableReference.TableId)
+			}
+			return nil
+		})
+	})
+	return names, c.classify(err)
 }

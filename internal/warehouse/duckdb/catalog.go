@@ -4,8 +4,10 @@ package duckdb
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -133,4 +135,10 @@ func (r relation) table(d *warehouse.Dialect, collated bool) *warehouse.Table {
 		table.Constraints = append(table.Constraints, constraint)
 	}
 	return table
+}
+
+func (c *conn) List(ctx context.Context, schema contract.Table) (names []string, _ error) {
+	query := "SELECT table_name FROM information_schema.tables WHERE table_catalog = current_database() AND lower(table_schema) = " + c.dialect.Literal(c.dialect.Fold(schema.Schema))
+	err := warehouse.EachRow(ctx, c.db, query, func(values []any, _ []*sql.ColumnType) { names = append(names, fmt.Sprint(values[0])) })
+	return names, classify(err)
 }

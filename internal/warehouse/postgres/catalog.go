@@ -103,7 +103,7 @@ func (r relation) table(d *warehouse.Dialect) *warehouse.Table {
 		}
 	}
 	for _, key := range r.Keys {
-		add(warehouse.Constraint{Kind: contract.Unique, Name: key.Name, Columns: key.Columns, Primary: key.Primary},
+		add(warehouse.Constraint{Kind: contract.Unique, Name: key.Name, Columns: key.Columns, Primary: key.Primary, Partial: key.Partial},
 			when(key.Invalid, "has an invalid index"),
 			when(key.Partial, "is a partial index, which covers only some rows"),
 			when(key.OtherEquality, "compares values differently from the column"))
@@ -127,4 +127,14 @@ func when(applies bool, doubt string) string {
 		return doubt
 	}
 	return ""
+}
+
+func (c *conn) List(ctx context.Context, schema contract.Table) (names []string, err error) {
+	err = c.readOnly(ctx, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `SELECT c.relname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+			WHERE n.nspname = $1 AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition`, c.dialect.Fold(schema.Schema))
+		names, err = pgx.CollectRows(rows, pgx.RowTo[string])
+		return err
+	})
+	return names, err
 }

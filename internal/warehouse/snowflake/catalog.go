@@ -31,11 +31,10 @@ type listing struct {
 
 func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*warehouse.Table, error) {
 	l := listing{conn: c, named: map[string]map[string]record{}, spellings: map[string]map[string][]string{}}
-	home := contract.Table{Database: contract.Name{Text: c.session.database, Quoted: true}, Schema: contract.Name{Text: c.session.schema, Quoted: true}}
 	tables, found := make([]*warehouse.Table, len(requests)), map[string]*warehouse.Table{}
 	bySchema := map[string][]*warehouse.Table{}
 	for i, request := range requests {
-		table, err := l.find(ctx, request.Table.Within(home))
+		table, err := l.find(ctx, request.Table.Within(c.home()))
 		if warehouse.Halts(err) {
 			return nil, err
 		}

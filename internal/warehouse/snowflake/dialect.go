@@ -20,7 +20,6 @@ func newDialect() *warehouse.Dialect {
 		Search:      "REGEXP_COUNT(%s, %s) > 0",
 		Canonical:   canonical,
 		TrustedKey:  "RELY",
-		TypeWarning: typeWarning,
 	}
 }
 
@@ -48,12 +47,12 @@ func canonical(t warehouse.Type) warehouse.Type {
 	case "int", "integer", "bigint", "smallint", "tinyint", "byteint":
 		// A table stores these as NUMBER(38,0), but a view gives each expression its own precision.
 		t.Args = []string{warehouse.AnyArg, "0"}
-		return t.Is("number", warehouse.Integer)
+		return t.Is("number", warehouse.Integer, "38", "0")
 	case "number", "numeric", "decimal", "dec":
 		if len(t.Args) == 2 && t.Args[1] == "0" {
 			return t.Is("number", warehouse.Integer)
 		}
-		return t.Is("number", warehouse.Number)
+		return t.Is("number", warehouse.Number, "38", "0")
 	case "float", "float4", "float8", "double", "double precision", "real":
 		return t.Is("float", warehouse.Number)
 	case "char", "character", "nchar":
@@ -85,11 +84,4 @@ func canonical(t warehouse.Type) warehouse.Type {
 		t.Fields, t.Args = nil, nil
 	}
 	return t
-}
-
-func typeWarning(t warehouse.Type) string {
-	if t.Name == "number" && len(t.Args) == 0 {
-		return "a bare " + t.Spelling + " has scale 0 on Snowflake, which rounds the data; write number(38,0) if that is meant, or give a scale"
-	}
-	return ""
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -84,4 +87,20 @@ func objectType(table *warehouse.Table) string {
 		return "VIEW"
 	}
 	return "TABLE"
+}
+
+func (c *conn) List(ctx context.Context, schema contract.Table) (names []string, _ error) {
+	path := c.dialect.Path(schema.Within(c.home()))
+	for _, what := range []string{"TABLES", "VIEWS"} {
+		named, err := c.showNamed(ctx, what+" IN SCHEMA "+c.dialect.QuotePath(path[:len(path)-1]))
+		if err != nil {
+			return nil, err
+		}
+		names = slices.AppendSeq(names, maps.Keys(named))
+	}
+	return names, nil
+}
+
+func (c *conn) home() contract.Table {
+	return contract.Table{Database: contract.Name{Text: c.session.database, Quoted: true}, Schema: contract.Name{Text: c.session.schema, Quoted: true}}
 }

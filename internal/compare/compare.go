@@ -1,0 +1,301 @@
+// Package compare sets a table beside another build of it, to catch changed values under unchanged names and types.
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/profile"
+	"github.com/contractd/contractd/internal/runner"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Side is one build of a table.
+type Side struct {
+	Warehouse *runner.Warehouse
+	Table     contract.Table
+}
+
+// Pair is two builds of a contract's table.
+type Pair struct {
+	Contract    *contract.Contract
+	Base, Other Side
+	// Key is nil to count no rows as added, removed or changed.
+	Key []contract.Name
+	// Why says why it was picked, where that wasn't by name.
+	Why string
+}
+
+// Tolerance is how far the builds may differ.
+type Tolerance struct {
+	// Relative is a share of the base's figure. Nulls is the most that a null rate may move, and Time an earliest or latest time.
+	Relative, Nulls float64
+	Time            time.Duration
+}
+
+// The statuses of a Result.
+const (
+	Same    = "same"
+	Differs = "differs"
+	Error   = "error"
+)
+
+// Result is how two builds compare.
+type Result struct {
+	Contract string   `json:"contract"`
+	Base     string   `json:"base"`
+	Other    string   `json:"other"`
+	Why      string   `json:"why,omitempty"`
+	Status   string   `json:"status"`
+	Error    string   `json:"error,omitempty"`
+	Figures  []Figure `json:"figures"`
+	Rows     *Rows    `json:"rows"`
+	// Notes say what was not compared.
+	Notes []string `json:"notes"`
+}
+
+// Figure is one measure on both sides. Each value is a number, text or null.
+type Figure struct {
+	Column  string          `json:"column"`
+	Measure profile.Measure `json:"measure"`
+	Base    any             `json:"base"`
+	Other   any             `json:"other"`
+	Differs bool            `json:"differs"`
+}
+
+// Run compares each pair. Whatever goes wrong is in its result.
+func Run(ctx context.Context, pairs []Pair, tolerance Tolerance) []Result {
+	connections := connections{pairs: pairs, open: map[*runner.Warehouse]*connection{}}
+	defer connections.close()
+	results := make([]Result, len(pairs))
+	for i, pair := range pairs {
+		c := &comparison{Pair: pair, Tolerance: tolerance}
+		c.result = Result{Contract: pair.Contract.Name, Base: pair.Base.Table.String(), Other: pair.Other.Table.String(), Why: pair.Why, Status: Same, Figures: []Figure{}, Notes: []string{}}
+		err := c.run(ctx, connections)
+		if err != nil {
+			c.result.Status, c.result.Error = Error, err.Error()
+		}
+		if c.result.Rows != nil && c.result.Rows.Differs || slices.ContainsFunc(c.result.Figures, func(f Figure) bool { return f.Differs }) {
+			c.result.Status = Differs
+		}
+		results[i] = c.result
+	}
+	return results
+}
+
+// connections opens each warehouse, and reads its catalog, once.
+type connections struct {
+	pairs []Pair
+	open  map[*runner.Warehouse]*connection
+}
+
+type connection struct {
+	*runner.Session
+	tables map[contract.Table]*warehouse.Table
+	err    error
+}
+
+// build is a side as the catalog has it.
+type build struct {
+	*warehouse.Table
+	session *runner.Session
+	dialect *warehouse.Dialect
+	// columns are those that both sides have, in the same order on each.
+	columns []warehouse.Column
+}
+
+func (cs connections) find(ctx context.Context, side Side) (*build, error) {
+	if cs.open[side.Warehouse] == nil {
+		var requests []warehouse.Request
+		for _, pair := range cs.pairs {
+			for _, each := range []Side{pair.Base, pair.Other} {
+				if each.Warehouse == side.Warehouse {
+					requests = append(requests, warehouse.Request{Table: each.Table})
+				}
+			}
+		}
+		c := &connection{}
+		if c.Session, c.err = side.Warehouse.Open(ctx, warehouse.Purpose{RunID: "compare"}); c.err == nil {
+			c.tables, c.err = c.Describe(ctx, requests)
+		}
+		cs.open[side.Warehouse] = c
+	}
+	c := cs.open[side.Warehouse]
+	if c.err != nil {
+		return nil, c.err
+	}
+	return &build{Table: c.tables[side.Table], session: c.Session, dialect: side.Warehouse.Platform.Dialect}, c.tables[side.Table].Trouble()
+}
+
+func (cs connections) close() {
+	for _, c := range cs.open {
+		if c.Session != nil {
+			c.Close()
+		}
+	}
+}
+
+type comparison struct {
+	Pair
+	Tolerance
+	base, other *build
+	result      Result
+}
+
+func (c *comparison) run(ctx context.Context, cs connections) (err error) {
+	if c.base, err = cs.find(ctx, c.Base); err != nil {
+		return err
+	}
+	if c.other, err = cs.find(ctx, c.Other); err != nil {
+		return err
+	}
+	c.result.Base, c.result.Other = c.base.Path.String(), c.other.Path.String()
+	oneWarehouse := c.Base.Warehouse == c.Other.Warehouse
+	if !oneWarehouse {
+		c.result.Base, c.result.Other = c.result.Base+" on "+c.Base.Warehouse.Name, c.result.Other+" on "+c.Other.Warehouse.Name
+	} else if slices.Equal(c.base.Path, c.other.Path) {
+		return errors.New("both sides are " + c.result.Base + "; say where the other build is with --schema or --warehouse")
+	}
+	c.pairColumns()
+	var profiles [2]profile.Profile
+	for i, b := range []*build{c.base, c.other} {
+		if profiles[i], err = profile.Take(ctx, b.session, b.dialect, b.Table, b.columns, c.isPersonal); err != nil {
+			return err
+		}
+	}
+	c.result.Notes = contract.Union(c.result.Notes, profiles[0].Caveats, profiles[1].Caveats)
+	c.compareFigures(profiles[0], profiles[1])
+	switch {
+	case c.Key == nil:
+	case oneWarehouse:
+		return c.compareRows(ctx, profiles[0].Rows)
+	default:
+		c.notef("rows are matched by key only within one warehouse")
+	}
+	return nil
+}
+
+func (c *comparison) notef(format string, args ...any) {
+	c.result.Notes = append(c.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (c *comparison) isPersonal(name string) bool {
+	return c.Contract.Personal || slices.ContainsFunc(c.Contract.Columns, func(column contract.Column) bool {
+		return column.Personal && strings.EqualFold(column.Name.Text, name)
+	})
+}
+
+func find(columns []warehouse.Column, name string) int {
+	return warehouse.Resolve(columns, func(c warehouse.Column) (score int) {
+		if c.Name == name {
+			score++
+		}
+		if strings.EqualFold(c.Name, name) {
+			score++
+		}
+		return score
+	})
+}
+
+func (c *comparison) pairColumns() {
+	for _, column := range c.base.Columns {
+		i := find(c.other.Columns, column.Name)
+		if i < 0 {
+			c.result.Figures = append(c.result.Figures, Figure{Column: column.Name, Measure: "type", Base: column.Type.Spelling, Differs: true})
+			continue
+		}
+		twin := c.other.Columns[i]
+		c.base.columns, c.other.columns = append(c.base.columns, column), append(c.other.columns, twin)
+		if !areAlike(column.Type, twin.Type) && c.Base.Warehouse.Platform.Name == c.Other.Warehouse.Platform.Name {
+			c.result.Figures = append(c.result.Figures, Figure{Column: column.Name, Measure: "type", Base: column.Type.Spelling, Other: twin.Type.Spelling, Differs: true})
+		} else if !areAlike(column.Type, twin.Type) || !profile.Groupable(column.Type) {
+			c.notef("%s (%s) has only some of its figures compared", column.Name, column.Type.Spelling)
+		}
+	}
+	for _, column := range c.other.Columns {
+		if find(c.base.Columns, column.Name) < 0 {
+			c.notef("%s is new, so there is nothing to compare it with", column.Name)
+		}
+	}
+}
+
+func areAlike(a, b warehouse.Type) bool {
+	isNumber := func(t warehouse.Type) bool { return t.Family == warehouse.Integer || t.Family == warehouse.Number }
+	return isNumber(a) && isNumber(b) || a.Family == b.Family && (a.Family != "" || a.Name == b.Name)
+}
+
+func (c *comparison) compareFigures(base, other profile.Profile) {
+	c.result.Figures = slices.Insert(c.result.Figures, 0, Figure{Measure: "rows", Base: base.Rows, Other: other.Rows, Differs: apart(base.Rows, other.Rows, c.Relative, 0)})
+	for i, column := range c.base.columns {
+		twin := c.other.columns[i]
+		for _, measure := range profile.Measures() {
+			was, inBase := base.Columns[column.Name][measure]
+			is, inOther := other.Columns[twin.Name][measure]
+			if inBase && inOther {
+				differs := c.differs(measure, was, is, profile.IsFloat(column.Type) || profile.IsFloat(twin.Type), base.Columns[column.Name], base.Rows)
+				c.result.Figures = append(c.result.Figures, Figure{column.Name, measure, shown(was), shown(is), differs})
+			}
+		}
+	}
+}
+
+func (c *comparison) differs(measure profile.Measure, was, is any, isFloat bool, figures map[profile.Measure]any, rows float64) bool {
+	if from, isTime := was.(warehouse.Time); isTime {
+		to, bothTimes := is.(warehouse.Time)
+		return !bothTimes || to.Sub(from.Time).Abs() > c.Time
+	}
+	a, isNumber := was.(float64)
+	b, bothNumbers := is.(float64)
+	switch {
+	case !isNumber || !bothNumbers:
+		return was != is
+	case measure == profile.NullRate:
+		// Where rows may come and go, the rate of an unchanged column moves a little too.
+		return apart(a, b, c.Relative, c.Nulls)
+	case isFloat && (measure == profile.Sum || measure == profile.Mean):
+		// Adding floats in another order rounds differently, in proportion to the largest of them.
+		low, _ := figures[profile.Min].(float64)
+		high, _ := figures[profile.Max].(float64)
+		noise := 1e-12 * cmp.Or(finite(max(-low, high)), finite(math.Abs(a)))
+		if measure == profile.Sum {
+			noise *= rows
+		}
+		return apart(a, b, c.Relative, noise)
+	}
+	return apart(a, b, c.Relative, 0)
+}
+
+func finite(x float64) float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return 0
+	}
+	return x
+}
+
+// apart allows for the last digit, which drivers round differently when they turn a decimal into a float.
+func apart(base, other, relative, absolute float64) bool {
+	if finite(base) != base || finite(other) != other {
+		return fmt.Sprint(base) != fmt.Sprint(other)
+	}
+	return math.Abs(other-base) > max(absolute, math.Abs(base)*max(relative, 1e-15))
+}
+
+// shown is a value as JSON can hold it.
+func shown(value any) any {
+	switch value := value.(type) {
+	case warehouse.Time:
+		return value.String()
+	case float64:
+		if finite(value) != value {
+			return fmt.Sprint(value)
+		}
+	}
+	return value
+}

@@ -1,0 +1,91 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/profile"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Rows counts what differs when rows are matched by key.
+type Rows struct {
+	Key     []string `json:"key"`
+	Added   int64    `json:"added"`
+	Removed int64    `json:"removed"`
+	Changed int64    `json:"changed"`
+	Differs bool     `json:"differs"`
+}
+
+// rowsSQL groups over UNION ALL, where a join would multiply repeated keys, drop NULL ones, and let the optimizer trust a broken one.
+const rowsSQL = `SELECT COALESCE(SUM(CASE WHEN k.in_base = 0 THEN k.in_other ELSE 0 END), 0) AS m1,
+  COALESCE(SUM(CASE WHEN k.in_other = 0 THEN k.in_base ELSE 0 END), 0) AS m2,
+  COALESCE(SUM(CASE WHEN k.in_base > 0 AND k.in_other > 0 AND k.unmatched > 0 THEN 1 ELSE 0 END), 0) AS m3
+FROM (
+  SELECT SUM(r.n_base) AS in_base, SUM(r.n_other) AS in_other, SUM(CASE WHEN r.n_base <> r.n_other THEN 1 ELSE 0 END) AS unmatched
+  FROM (
+    SELECT %[1]s, SUM(u.is_base) AS n_base, SUM(1 - u.is_base) AS n_other
+    FROM (SELECT %[3]s, 1 AS is_base %[4]s UNION ALL SELECT %[5]s, 0 %[6]s) AS u
+    GROUP BY %[2]s
+  ) AS r
+  GROUP BY %[1]s
+) AS k`
+
+func (c *comparison) compareRows(ctx context.Context, baseRows float64) error {
+	rows := &Rows{Key: contract.Texts(c.Key)}
+	var all, keys, base, other, skipped []string
+	for i, column := range c.base.columns {
+		twin, name := c.other.columns[i], fmt.Sprint("c", i+1)
+		if !profile.Groupable(column.Type) || !areAlike(column.Type, twin.Type) {
+			skipped = append(skipped, column.Name)
+			continue
+		}
+		all, base, other = append(all, name), append(base, "t."+c.base.dialect.Quote(column.Name)+" AS "+name), append(other, "t."+c.other.dialect.Quote(twin.Name))
+		if slices.ContainsFunc(c.Key, func(key contract.Name) bool { return find(c.base.columns, key.Text) == i }) {
+			keys = append(keys, name)
+		}
+	}
+	if len(keys) != len(c.Key) {
+		return fmt.Errorf("the key (%s) is not among the columns that both builds have alike; give another with --key", strings.Join(rows.Key, ", "))
+	}
+	if len(skipped) > 0 {
+		c.notef("a row counts as changed without regard to %s", strings.Join(skipped, ", "))
+	}
+	d, list := c.base.dialect, func(items []string) string { return strings.Join(items, ", ") }
+	answer, err := c.base.session.Query(ctx, fmt.Sprintf(rowsSQL, list(keys), list(all), list(base), d.From(c.base.Table, "t"), list(other), d.From(c.other.Table, "t")))
+	if err != nil {
+		return err
+	}
+	for i, count := range []*int64{&rows.Added, &rows.Removed, &rows.Changed} {
+		ok := len(answer.Values()) == 3
+		if ok {
+			*count, ok = warehouse.Count(answer.Values()[i])
+		}
+		if !ok {
+			return errors.New("the warehouse's answer holds no count")
+		}
+	}
+	rows.Differs, c.result.Rows = float64(rows.Added+rows.Removed+rows.Changed) > c.Relative*baseRows, rows
+	return nil
+}
+
+// KeyOf returns a contract's primary key, or else its first unique key, or nil.
+func KeyOf(c *contract.Contract) (key []contract.Name) {
+	for _, clause := range c.Clauses {
+		if clause.Kind != contract.Unique || clause.Filter != "" || len(contract.Texts(clause.Columns)) < len(clause.Columns) ||
+			slices.ContainsFunc(clause.Columns, func(n contract.Name) bool { return strings.Contains(n.Text, ".") }) {
+			continue
+		}
+		if strings.HasPrefix(clause.Origin, "primary") {
+			return clause.Columns
+		}
+		if key == nil {
+			key = clause.Columns
+		}
+	}
+	return key
+}

@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Record is how a contract has fared over a period.
+type Record struct {
+	// Runs leaves out those that could test nothing.
+	Runs, Passed int
+	// Open counts incidents, and Resolved has how long each of the others lasted.
+	Open     int
+	Resolved []time.Duration
+}
+
+// Records returns each contract's record since a time, by suite key.
+func (q queries) Records(ctx context.Context, since time.Time) (map[string]Record, error) {
+	records, err := collectByKey(ctx, q, func(r *Record) []any { return []any{&r.Runs, &r.Passed} },
+		`SELECT suite_key, COUNT(*), COUNT(CASE WHEN status IN ('pass', 'enforced') THEN 1 END) FROM outcomes
+		WHERE run_seq IN (SELECT seq FROM runs WHERE started_at >= $1) AND status <> 'untestable' GROUP BY suite_key`, since.UnixMilli())
+	if err != nil {
+		return nil, err
+	}
+	type spell struct {
+		key              string
+		opened, resolved time.Time
+	}
+	spells, err := collect(ctx, q, func(s *spell) []any { return []any{&s.key, fromMillis{&s.opened}, fromMillis{&s.resolved}} },
+		`SELECT subject_key, opened_at, resolved_at FROM incidents WHERE resolved_at IS NULL OR resolved_at >= $1`, since.UnixMilli())
+	for _, s := range spells {
+		record := records[s.key]
+		if s.resolved.IsZero() {
+			record.Open++
+		} else {
+			record.Resolved = append(record.Resolved, s.resolved.Sub(s.opened))
+		}
+		records[s.key] = record
+	}
+	return records, err
+}
