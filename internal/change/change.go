@@ -258,12 +258,14 @@ func (d *differ) checkVersion(changes []Change) {
 	}
 }
 
-// Approvers returns the owners of everything that a breaking change reaches.
+// Approvers returns the owners of the models that read what a breaking change touches, and of the exposures beyond.
 func Approvers(changes []Change) []string {
 	owners := []string{}
 	for _, c := range changes {
 		for i := 0; c.Breaking && i < len(c.Affected); i++ {
-			owners = contract.Union(owners, c.Affected[i].Owners)
+			if a := c.Affected[i]; a.Use != Downstream || a.IsExposure() {
+				owners = contract.Union(owners, a.Owners)
+			}
 		}
 	}
 	return owners

@@ -15,7 +15,6 @@ import (
 type Diff struct {
 	Breaking int             `json:"breaking"`
 	Changes  []change.Change `json:"changes"`
-	// Approvers own something that a breaking change reaches.
 	Approvers []string `json:"approvers"`
 }
 

@@ -42,6 +42,8 @@ func open(ctx context.Context, path string, limits warehouse.Limits, purpose war
 		if err == nil {
 			// dbt writes views on files with paths relative to its project, where the database usually is too.
 			_, _ = db.ExecContext(ctx, "SET GLOBAL file_search_path = "+warehouse.SingleQuote(filepath.Dir(path)))
+			// Integer keys that span up to four million values are then counted in an array, which is faster than hashing them.
+			_, _ = db.ExecContext(ctx, "SET GLOBAL perfect_ht_threshold = 22")
 			c := &conn{db: db, path: path, dialect: newDialect()}
 			if purpose.Versions {
 				c.version = fileVersion(path)
