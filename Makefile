@@ -4,19 +4,24 @@ LINT_VERSION := v2.15.0
 # The packages with concurrency of their own. The tests of cmd run the daemon, its API and the runner as real processes.
 CONCURRENT := ./internal/alert/... ./internal/store ./cmd/contractd
 
-.PHONY: build test bench corpus fuzz test-crash test-real lint tools image-build clean
+.PHONY: build dist test bench corpus fuzz test-crash test-real lint tools image-build clean
 
 build:
 	go build -o bin/contractd ./cmd/contractd
+
+# Release archives in dist/. VERSION names them, and STATIC lists the platforms to build for without DuckDB.
+dist:
+	scripts/dist.sh
 
 # Installs what the tests need, then lints and runs them.
 test: tools lint image-build
 	scripts/test.sh -timeout 30m ./...
 	scripts/test.sh -timeout 30m -race $(CONCURRENT)
 
-# Times twenty checks against one query per check. ROWS sets the size of the orders table.
+# Everything in docs/speed.md. BENCH picks some of the benchmarks, and ROWS sets the size of the orders table.
+BENCH ?= .
 bench: tools
-	scripts/test.sh -timeout 2h -tags bench -run '^$$' -bench . -benchtime 1x ./cmd/contractd
+	scripts/test.sh -timeout 2h -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x ./cmd/contractd
 
 # Plans every entry of DIR/expected.tsv, and requires a check for each clause that it counts.
 corpus:
@@ -53,4 +58,4 @@ image-build:
 	scripts/image-build.sh
 
 clean:
-	rm -rf bin $(TOOLS)
+	rm -rf bin dist $(TOOLS)

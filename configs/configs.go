@@ -3,7 +3,7 @@ package configs
 
 import "embed"
 
-// Demo holds the demo's config, contracts and data, under demo/.
+// Demo holds the demo's config, contracts and data, under demo/, and its past under story/.
 //
-//go:embed demo
+//go:embed demo story
 var Demo embed.FS

@@ -38,3 +38,6 @@ have shellcheck || apt_install shellcheck || lacking ShellCheck
 scripts/install-snowflake-rig.sh || lacking "the Snowflake rig"
 scripts/install-bigquery-rig.sh || lacking "the BigQuery rig"
 have alertmanager || have prometheus-alertmanager || apt_install prometheus-alertmanager || lacking Alertmanager
+have chromium || have chromium-browser || have google-chrome || [ -n "${CHROMIUM:-}" ] || apt_install chromium || lacking Chromium
+[ -x "$tools/web/node_modules/.bin/biome" ] ||
+  npm install --prefix "$tools/web" --no-audit --no-fund --no-package-lock --silent typescript@5.9.3 @biomejs/biome@2.6.11 || lacking "the linters of the pages' script and style"

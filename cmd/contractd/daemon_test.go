@@ -43,7 +43,7 @@ func (s *site) configure(top, alerts string) {
 	}
 	s.config = s.write("contractd.yaml", fmt.Sprintf(`%s
 listen: 127.0.0.1:0
-warehouses: {w: {type: postgres, dsn: %q}}
+warehouses: {w: {type: postgres, lock_timeout: 2m, dsn: %q}}
 contracts: [models]
 alerts: {channels: {hook: {type: webhook, url: %q}}, %s}`, top, s.warehouse.DSN("postgres"), s.receiver.URL, alerts))
 }

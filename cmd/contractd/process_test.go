@@ -27,11 +27,16 @@ type process struct {
 
 func serve(t testing.TB, config string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: exec.Command("contractd", append([]string{"serve", "-c", config}, args...)...), log: filepath.Join(t.TempDir(), "log")}
+	return start(t, append([]string{"serve", "-c", config}, args...)...)
+}
+
+func start(t testing.TB, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: exec.Command("contractd", args...), log: filepath.Join(t.TempDir(), "log")}
 	log, err := os.Create(p.log)
 	testbed.Must(t, err)
 	defer func() { _ = log.Close() }()
-	p.cmd.Stderr = log
+	p.cmd.Stdout, p.cmd.Stderr = log, log
 	testbed.Must(t, p.cmd.Start())
 	t.Cleanup(func() {
 		if p.kill(); strings.Contains(p.logged(), "DATA RACE") {

@@ -73,6 +73,8 @@ func (d Directory) Find(destination string) *Channel {
 type Courier struct {
 	Outbox Outbox
 	Log    *zap.Logger
+	// Site, if set, returns the address of the pages, or "".
+	Site func() string
 	// Attempted, if set, is told of each attempt.
 	Attempted func(channel string, attempt Attempt)
 
@@ -141,6 +143,9 @@ func (c *Courier) refresh(ctx context.Context, directory Directory, l *lane) {
 	incidents, err := c.Outbox.Current(ctx, time.Now().Add(-repeatResolved))
 	incidents = slices.DeleteFunc(incidents, func(i *Incident) bool { return !slices.Contains(i.Notified, l.name) })
 	if len(incidents) > 0 {
+		for _, incident := range incidents {
+			c.link(incident)
+		}
 		err = channel.Refresh(ctx, incidents)
 	}
 	if err != nil && !errors.Is(err, context.Canceled) {
@@ -161,6 +166,9 @@ func (c *Courier) sendNext(ctx context.Context, directory Directory, l *lane) bo
 	if len(envelopes) == 0 {
 		return false
 	}
+	for _, envelope := range envelopes {
+		c.link(envelope.Incident)
+	}
 	attempt := l.judge(envelopes[len(envelopes)-1], send(ctx, channel, envelopes), directory.Redact)
 	c.report(l.name, envelopes, attempt)
 	if attempt.Error == "" && channel.Pace > 0 {
@@ -175,6 +183,12 @@ func (c *Courier) sendNext(ctx context.Context, directory Directory, l *lane) bo
 		return false
 	}
 	return !time.Now().Before(l.restUntil)
+}
+
+func (c *Courier) link(incident *Incident) {
+	if incident != nil && c.Site != nil && c.Site() != "" {
+		incident.URL = c.Site() + "/incidents/" + incident.ID
+	}
 }
 
 func send(ctx context.Context, channel *Channel, envelopes []Envelope) error {

@@ -3,6 +3,8 @@
 package alert
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
@@ -27,6 +29,8 @@ type Subject struct {
 type Incident struct {
 	ID string `json:"id"`
 	Subject
+	// URL is its page. It is set only in messages, as they are sent.
+	URL string `json:"url,omitempty"`
 	// Severity is the highest that it has reached.
 	Severity contract.Severity `json:"severity"`
 	// Checks are those that fail. Once it is resolved, they are those that did, with their last results.
@@ -79,6 +83,44 @@ func (s Subject) Title() string {
 
 func (s Subject) selectable() selector.Subject {
 	return selector.Subject{Contract: s.Contract, Warehouse: s.Warehouse, Group: s.Group, Tags: s.Tags, Owners: s.Owners}
+}
+
+// Headline says what is wrong in a few words.
+func (i Incident) Headline() string { return i.headline(0) }
+
+func (i *Incident) headline(omitted int) string {
+	total := len(i.Checks) + omitted
+	switch {
+	case i.Key == WarehouseKey(i.Warehouse):
+		return i.Title() + i.tense(" cannot be reached", " could not be reached")
+	case i.Key == BudgetKey(i.Warehouse):
+		return i.Title() + i.tense(" is spent", " was spent")
+	case i.Key == ConfigKey:
+		return i.Title() + i.tense(" is broken", " was broken")
+	case i.ResolvedAt == nil && len(i.Checks) > 0 && !slices.ContainsFunc(i.Checks, func(f Finding) bool { return f.Status.Broken() }):
+		return i.Title() + " cannot be checked"
+	case total == 1 && len(i.Checks) == 1:
+		return i.Title() + i.tense(" breaks ", " had trouble with ") + i.Checks[0].Description
+	}
+	return fmt.Sprintf("%s %s %d promises", i.Title(), i.tense("breaks", "had trouble with"), total)
+}
+
+func (i *Incident) tense(open, resolved string) string {
+	if i.ResolvedAt != nil {
+		return resolved
+	}
+	return open
+}
+
+// Since is when its first check began to fail, which can be before it opened.
+func (i Incident) Since() time.Time {
+	since := i.OpenedAt
+	for _, f := range i.Checks {
+		if !f.Since.IsZero() && f.Since.Before(since) {
+			since = f.Since
+		}
+	}
+	return since
 }
 
 // Find returns a check if it is among those that fail, or else the zero Finding. A nil incident has none.

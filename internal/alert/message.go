@@ -50,6 +50,9 @@ type Audit struct {
 	Checks []Finding `json:"checks"`
 }
 
+// Headline is the incident's, counting the checks that were left out.
+func (m Message) Headline() string { return m.Incident.headline(m.OmittedChecks) }
+
 // Findings returns the checks that the message lists.
 func (m Message) Findings() []Finding {
 	if m.Audit != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/report"
 	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/web"
 )
 
 func (a *app) audit() *cobra.Command {
@@ -27,8 +28,8 @@ and contract, with the pass rate and the time to resolve. List the contracts wit
 no owner or route, and the models that should have a contract. No row is read.`,
 		Example: "  contractd audit --since 90d --format csv > coverage.csv",
 	}
-	writers := map[string]func(io.Writer, audit.Report) error{"csv": report.AuditCSV, "markdown": report.AuditMarkdown}
-	format, from, selected := formatFlag(cmd, "csv", "markdown"), sourceFlags(cmd), a.selectFlag(cmd)
+	writers := map[string]func(io.Writer, audit.Report) error{"csv": report.AuditCSV, "markdown": report.AuditMarkdown, "html": web.WriteAudit}
+	format, from, selected := formatFlag(cmd, "csv", "markdown", "html"), sourceFlags(cmd), a.selectFlag(cmd)
 	since := cmd.Flags().String("since", "30d", "how far back the pass rate and the incidents go")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		period, ok := document.ParseDuration(*since)

@@ -2,26 +2,21 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"net/http"
 	"os"
-	"path/filepath"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap/zapcore"
 
-	"github.com/contractd/contractd/configs"
-	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/daemon"
+	"github.com/contractd/contractd/internal/demo"
 	"github.com/contractd/contractd/internal/oncall"
+	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/report"
 	"github.com/contractd/contractd/internal/store"
-	"github.com/contractd/contractd/internal/warehouse/duckdb"
 )
 
 func (a *app) demo() *cobra.Command {
@@ -33,10 +28,15 @@ func (a *app) demo() *cobra.Command {
 	}
 	format := formatFlag(cmd)
 	keep := cmd.Flags().String("dir", "", "keep the shop, its contracts and its config in this new `folder`")
+	serving := cmd.Flags().Bool("serve", false, "give it three days of history, and serve its web pages until interrupted")
+	listen := cmd.Flags().String("listen", "127.0.0.1:8080", "with --serve, the `address` to listen on")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		dir := *keep
+		ctx, dir := cmd.Context(), *keep
 		if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 			return fmt.Errorf("%s is not empty; give --dir a new folder", dir)
+		}
+		if host, _, _ := net.SplitHostPort(*listen); !config.IsLoopback(host) {
+			return errors.New("--listen takes an address on this machine, such as 127.0.0.1:8081")
 		}
 		if dir == "" {
 			var err error
@@ -45,79 +45,62 @@ func (a *app) demo() *cobra.Command {
 			}
 			defer func() { _ = os.RemoveAll(dir) }()
 		}
-		demo, err := a.runDemo(cmd.Context(), dir)
+		if err := demo.Build(ctx, dir, *serving); err != nil {
+			return unchecked(err)
+		}
+		hook, received, err := demo.Receive(ctx)
 		if err != nil {
 			return unchecked(err)
 		}
-		return a.write(format, demo, func(t report.Text) { t.Demo(demo, *keep) })
+		defer received()
+		// From inside the folder, the paths in reports are short.
+		home, err := os.Getwd()
+		if err = errors.Join(err, os.Setenv("CONTRACTD_DEMO_HOOK", hook), os.Setenv("CONTRACTD_DEMO_LISTEN", *listen), os.Chdir(dir)); err != nil {
+			return unchecked(err)
+		}
+		defer func() { _ = os.Chdir(home) }()
+		if a.configPath = "contractd.yaml"; *serving {
+			return a.serveDemo(ctx, *listen)
+		}
+		var shown report.Demo
+		if shown.Run, err = a.runDemo(ctx); err != nil {
+			return unchecked(err)
+		}
+		shown.Alerts = received()
+		return a.write(format, shown, func(t report.Text) { t.Demo(shown, *keep) })
 	}
 	return cmd
 }
 
-func (a *app) runDemo(ctx context.Context, dir string) (demo report.Demo, err error) {
-	if err := buildShop(ctx, dir); err != nil {
-		return demo, err
-	}
-	address, received, err := receiveAlerts(ctx)
-	if err != nil {
-		return demo, err
-	}
-	defer func() { demo.Alerts = received() }()
-	// From inside the folder, the report's paths are short.
-	home, err := os.Getwd()
-	if err = errors.Join(err, os.Setenv("CONTRACTD_DEMO_HOOK", address), os.Chdir(dir)); err != nil {
-		return demo, err
-	}
-	defer func() { _ = os.Chdir(home) }()
-
-	a.configPath = "contractd.yaml"
+func (a *app) runDemo(ctx context.Context) (made report.Run, _ error) {
 	p, err := a.loadProject(config.Everything())
 	if err != nil {
-		return demo, err
+		return made, err
 	}
-	job := oncall.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}
-	err = a.runJob(ctx, p, job, func(run report.Run) error {
-		demo.Run = run
+	err = a.runJob(ctx, p, oncall.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}, func(run report.Run) error {
+		made = run
 		return nil
 	})
-	return demo, err
+	return made, err
 }
 
-func buildShop(ctx context.Context, dir string) error {
-	files, err := fs.Sub(configs.Demo, "demo")
+func (a *app) serveDemo(ctx context.Context, listen string) error {
+	// Better to hear now than after the wait.
+	trial, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; give --listen a free address, such as 127.0.0.1:8081", err)
 	}
-	script, err := fs.ReadFile(files, "shop.sql")
-	if err = errors.Join(err, os.CopyFS(dir, files)); err != nil {
-		return err
-	}
-	return duckdb.Exec(ctx, filepath.Join(dir, "shop.duckdb"), string(script))
-}
-
-// receiveAlerts listens on loopback as a user's webhook would. received stops it and returns what came.
-func receiveAlerts(ctx context.Context) (address string, received func() []alert.Message, err error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	_ = trial.Close()
+	files, err := daemon.LoadFiles(a.configPath, &problem.List{})
 	if err != nil {
-		return "", nil, err
+		return unchecked(err)
 	}
-	var mu sync.Mutex
-	var messages []alert.Message
-	server := &http.Server{ReadHeaderTimeout: time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var message alert.Message
-		if err := json.NewDecoder(r.Body).Decode(&message); err != nil || message.Incident == nil {
-			http.Error(w, "not an alert", http.StatusBadRequest)
-			return
+	return useStore(ctx, files.Project().Config.Store, func(s *store.Store) error {
+		a.notef("Checking a small shop through its last three days, on a simulated clock…")
+		if err := demo.Replay(ctx, ".", files.Project(), s); err != nil {
+			return unchecked(err)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		messages = append(messages, message)
-	})}
-	go func() { _ = server.Serve(listener) }()
-	return "http://" + listener.Addr().String() + "/alerts", func() []alert.Message {
-		_ = server.Close()
-		mu.Lock()
-		defer mu.Unlock()
-		return messages
-	}, nil
+		ready := func(address string) { a.text().Linef("Open %s in a browser. Ctrl-C stops the demo.", address) }
+		return unchecked((&daemon.Daemon{Files: files, Store: s, Log: a.logger("text", zapcore.WarnLevel), Ready: ready}).Serve(ctx))
+	})
 }

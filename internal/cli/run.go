@@ -122,7 +122,7 @@ func (a *app) runJob(ctx context.Context, p *project.Project, job oncall.Job, sh
 // deliver sends what is in the outbox, and stops once it has got nowhere for a few seconds. What is left stays there for the next sender.
 func (a *app) deliver(ctx context.Context, cfg *config.Config, s *store.Store) error {
 	const patience = 5 * time.Second
-	courier := &alert.Courier{Outbox: s, Log: a.logger("text", zapcore.WarnLevel)}
+	courier := &alert.Courier{Outbox: s, Site: func() string { return cfg.Daemon.PublicURL }, Log: a.logger("text", zapcore.WarnLevel)}
 	for left, movedAt := -1, time.Now(); ; time.Sleep(100 * time.Millisecond) {
 		err := courier.Dispatch(ctx, cfg.Alerts.Directory)
 		courier.Wait()

@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
 	"net"
 	"net/netip"
 	"net/url"
@@ -24,6 +26,8 @@ type Daemon struct {
 	Listen       string
 	Token        string
 	AllowedHosts []string
+	// PublicURL is where people reach the pages, with no slash at its end.
+	PublicURL string
 	// Retention is zero to keep everything.
 	Retention time.Duration
 	// Lease is how long a silent leader keeps the lead.
@@ -33,6 +37,14 @@ type Daemon struct {
 	// RunResults are the run_results.json files to watch.
 	RunResults []string
 	Audits     []Audit
+}
+
+// Admits reports whether an Authorization header holds the token.
+func (d Daemon) Admits(authorization string) bool {
+	scheme, given, _ := strings.Cut(authorization, " ")
+	// Digests have one length, so the comparison's time says nothing about the token's.
+	want, got := sha256.Sum256([]byte(d.Token)), sha256.Sum256([]byte(given))
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(want[:], got[:]) == 1
 }
 
 // Audit is a full check of a selection, with a summary sent whatever it finds.
@@ -80,6 +92,14 @@ func (c *Config) readDaemon(root *document.Value) {
 		listen.Errorf("%q is not a host and port; write it like 127.0.0.1:8080", listen.Written())
 	} else if !IsLoopback(host) && d.Token == "" && !token.HasUnset() {
 		listen.Errorf("listening beyond this machine needs a token; add token: ${CONTRACTD_TOKEN}, or listen on 127.0.0.1")
+	}
+	if v := root.Get("public_url"); v.Word() != "" {
+		address, err := url.Parse(strings.TrimSuffix(v.Word(), "/"))
+		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || *address != (url.URL{Scheme: address.Scheme, Host: address.Host}) {
+			v.Errorf("public_url is a scheme and a host, with no path or password; write it like https://contractd.example.com")
+		} else {
+			d.PublicURL, d.AllowedHosts = address.String(), append(d.AllowedHosts, address.Host)
+		}
 	}
 	if heartbeat.IsMapping() {
 		d.Heartbeat = channel.ReadURL(heartbeat.Require("url", "give the monitor's address"), c.addSecret)

@@ -3,11 +3,13 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/contractd/contractd/internal/server"
 	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/web"
 )
 
 // Daemon holds what serve needs.
@@ -27,6 +30,11 @@ type Daemon struct {
 	// Reload asks for the files to be read again, changed or not.
 	Reload <-chan os.Signal
 
+	// Ready, if set, is told the pages' address once they are served.
+	Ready func(address string)
+
+	// local is the listener's address as a link, or "" if it listens on every address.
+	local   string
 	metrics *server.Metrics
 	leading atomic.Bool
 }
@@ -52,16 +60,25 @@ func (d *Daemon) Serve(ctx context.Context) error {
 		return fmt.Errorf("%w; set listen in the config to a free address", listenErr)
 	}
 
+	if address, _ := netip.ParseAddrPort(listener.Addr().String()); !address.Addr().IsUnspecified() {
+		d.local = "http://" + address.String()
+	} else if cfg.Daemon.PublicURL == "" {
+		d.Log.Warn("alerts will have no link to their incident; set public_url")
+	}
 	api := server.New(d.Store, d.state, d.Log)
 	d.metrics = api.Metrics
-	web := &http.Server{
+	httpServer := &http.Server{
 		Handler: api, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: zap.NewStdLog(d.Log),
 	}
 	var wg sync.WaitGroup
-	wg.Go(func() { _ = web.Serve(listener) })
+	wg.Go(func() { _ = httpServer.Serve(listener) })
 	wg.Go(func() { d.watchFiles(ctx) })
-	d.Log.Info("serving", zap.String("listen", listener.Addr().String()), zap.Int("contracts", len(d.Files.now().project.Suites)))
+	d.Log.Info("serving", zap.String("listen", listener.Addr().String()), zap.String("pages", d.site()), zap.Int("contracts", len(d.Files.now().project.Suites)))
+
+	if d.Ready != nil {
+		d.Ready(d.site())
+	}
 
 	for standingBy := false; ctx.Err() == nil; leader, err = lead(ctx) {
 		switch {
@@ -78,15 +95,17 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	}
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	_ = web.Shutdown(closing)
+	_ = httpServer.Shutdown(closing)
 	wg.Wait()
 	d.Log.Info("stopped")
 	return nil
 }
 
-func (d *Daemon) state() server.State {
+func (d *Daemon) site() string { return cmp.Or(d.Files.Project().Config.Daemon.PublicURL, d.local) }
+
+func (d *Daemon) state() web.State {
 	files := d.Files.now()
-	return server.State{Project: files.project, Trouble: files.trouble, Leading: d.leading.Load()}
+	return web.State{Project: files.project, Trouble: files.trouble, Leading: d.leading.Load()}
 }
 
 // pause waits, and reports whether ctx still lasts.

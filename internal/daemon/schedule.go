@@ -116,6 +116,9 @@ func (d *dispatcher) takeRequests(ctx context.Context) bool {
 			if selection, err := selector.Parse(request.Select...); err == nil {
 				t.job.Suites, _ = t.project.Pick(selection, request.Built)
 			}
+			if request.Keys != nil {
+				t.job.Suites = slices.DeleteFunc(t.job.Suites, func(s *checks.Suite) bool { return !slices.Contains(request.Keys, s.Key) })
+			}
 			t.job.All, t.job.Full, t.requested = request.All, request.Full, true
 		}
 		return err

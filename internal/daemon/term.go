@@ -96,7 +96,7 @@ func (t *term) renew(ctx context.Context) {
 }
 
 func (t *term) deliver(ctx context.Context) {
-	courier := &alert.Courier{Outbox: t.store, Log: t.Log, Attempted: t.metrics.Attempted}
+	courier := &alert.Courier{Outbox: t.store, Log: t.Log, Site: t.site, Attempted: t.metrics.Attempted}
 	defer courier.Wait()
 	t.write(ctx, "free the outbox", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) { return nil, tx.ReleaseClaims(ctx) })
 	for ok := true; ok; ok = pause(ctx, tick) {

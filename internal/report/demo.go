@@ -39,6 +39,7 @@ func (t Text) Demo(d Demo, keptIn string) {
 	t.Linef("\n  One incident per table, however many runs fail. The next message comes when it passes again.")
 
 	t.Heading("Next")
+	t.Code("  ", "contractd demo --serve      # the web pages, with three days of history")
 	if keptIn == "" {
 		t.Code("  ", "contractd demo --dir shop   # keep these files, and change them")
 	} else {

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net"
 	"net/http"
 	"net/netip"
@@ -13,8 +11,8 @@ import (
 	"github.com/contractd/contractd/internal/config"
 )
 
-// guard keeps out what a web page in someone's browser could send, and callers without the token.
-func (s *Server) guard(next http.Handler) http.Handler {
+// guard keeps out what a web page in someone's browser could send, and callers without the token. The pages have a login of their own.
+func (s *Server) guard(api, pages http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -26,11 +24,13 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			s.respond(w, r, nil, fail(http.StatusForbidden, "this Host is not ours; if it should be, add it to allowed_hosts"))
 		case origins.Check(r) != nil:
 			s.respond(w, r, nil, fail(http.StatusForbidden, "cross-site requests are refused"))
-		case cfg.Token != "" && !isProbe && !hasToken(r, cfg.Token):
+		case !isProbe && r.URL.Path != "/metrics" && !strings.HasPrefix(r.URL.Path, "/api/"):
+			pages.ServeHTTP(w, r)
+		case cfg.Token != "" && !isProbe && !cfg.Admits(r.Header.Get("Authorization")):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			s.respond(w, r, nil, fail(http.StatusUnauthorized, "send the token as Authorization: Bearer TOKEN"))
 		default:
-			next.ServeHTTP(w, r)
+			api.ServeHTTP(w, r)
 		}
 	})
 }
@@ -44,11 +44,4 @@ func hostAllowed(cfg config.Daemon, header string) bool {
 		host != "" && slices.ContainsFunc(append([]string{listening}, cfg.AllowedHosts...), func(allowed string) bool {
 			return strings.EqualFold((&url.URL{Host: allowed}).Hostname(), host)
 		})
-}
-
-func hasToken(r *http.Request, token string) bool {
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	// Digests have one length, so the comparison's time says nothing about the token's.
-	want, got := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(given))
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(want[:], got[:]) == 1
 }

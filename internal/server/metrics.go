@@ -14,6 +14,7 @@ import (
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/web"
 )
 
 // Metrics counts this process's work. The gauges are read from the store at each scrape, so every replica reports the same.
@@ -25,7 +26,7 @@ type Metrics struct {
 	duration                           prometheus.Histogram
 }
 
-func newMetrics(s *store.Store, state func() State) *Metrics {
+func newMetrics(s *store.Store, state func() web.State) *Metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: "contractd_" + name, Help: help}, labels)
 	}
@@ -80,7 +81,7 @@ func (m *Metrics) Attempted(channel string, attempt alert.Attempt) {
 
 type gauges struct {
 	store *store.Store
-	state func() State
+	state func() web.State
 }
 
 // Describe sends nothing, as which series exist depends on the store.

@@ -207,8 +207,9 @@ components:
           properties: {run: {type: string}, finished_at: {$ref: "#/components/schemas/Time"}, status: {$ref: "#/components/schemas/Status"}}
     Run:
       properties:
+        url: {type: string, description: "Its page. Only messages have it"}
         id: {type: string}
-        trigger: {type: string, examples: [schedule, audit, build, api, cli]}
+        trigger: {type: string, examples: [schedule, audit, build, api, web, cli]}
         started_at: {$ref: "#/components/schemas/Time"}
         finished_at: {$ref: "#/components/schemas/Time"}
         contracts: {type: integer}

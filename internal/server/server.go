@@ -1,4 +1,4 @@
-// Package server is the daemon's HTTP side: the JSON API, metrics and health.
+// Package server is the daemon's HTTP side: the JSON API, metrics and health, and the guard before them and the pages.
 package server
 
 import (
@@ -19,8 +19,8 @@ import (
 
 	"github.com/contractd/contractd/internal/document"
 	"github.com/contractd/contractd/internal/oncall"
-	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/web"
 )
 
 //go:embed openapi.yaml
@@ -32,21 +32,13 @@ const (
 	maxRunBody = 64 << 20
 )
 
-// State is the daemon as it stands.
-type State struct {
-	Project *project.Project
-	// Trouble is what is wrong with its files, if anything.
-	Trouble string
-	Leading bool
-}
-
 // Server is the daemon's HTTP handler.
 type Server struct {
 	http.Handler
 	Metrics *Metrics
 
 	store *store.Store
-	state func() State
+	state func() web.State
 	log   *zap.Logger
 }
 
@@ -73,7 +65,7 @@ func (s *Server) endpoints() map[string]endpoint {
 }
 
 // New returns the handler for a store and a daemon.
-func New(st *store.Store, state func() State, log *zap.Logger) *Server {
+func New(st *store.Store, state func() web.State, log *zap.Logger) *Server {
 	s := &Server{store: st, state: state, log: log, Metrics: newMetrics(st, state)}
 	mux := http.NewServeMux()
 	for route, e := range s.endpoints() {
@@ -96,7 +88,7 @@ func New(st *store.Store, state func() State, log *zap.Logger) *Server {
 		w.Header().Set("Content-Type", "application/yaml")
 		_, _ = w.Write(openAPI)
 	})
-	s.Handler = s.guard(mux)
+	s.Handler = s.guard(mux, web.New(st, state, log))
 	return s
 }
 

@@ -84,7 +84,9 @@ type Incident struct {
 
 // IncidentFilter narrows a list of incidents.
 type IncidentFilter struct {
-	Contracts     []string
+	Contracts []string
+	// Key is that of one subject.
+	Key           string
 	OpenOnly      bool
 	Limit, Offset int
 }
@@ -92,6 +94,9 @@ type IncidentFilter struct {
 // Incidents returns the newest incidents first.
 func (q queries) Incidents(ctx context.Context, filter IncidentFilter) ([]Incident, error) {
 	wanted, args := among("contract", filter.Contracts, filter.Limit, filter.Offset)
+	if filter.Key != "" {
+		wanted, args = among("subject_key", []string{filter.Key}, filter.Limit, filter.Offset)
+	}
 	if filter.OpenOnly {
 		wanted += " AND resolved_at IS NULL"
 	}

@@ -19,6 +19,8 @@ type Request struct {
 	ID      string   `json:"id"`
 	Trigger string   `json:"trigger"`
 	Select  []string `json:"select,omitempty"`
+	// Keys, if not nil, limits the run to these suites.
+	Keys []string `json:"keys,omitempty"`
 	// Built, if not nil, limits the run to these contracts and the foreign keys that point at them.
 	Built []string `json:"built"`
 	All   bool     `json:"all,omitempty"`

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/contractd/contractd/internal/checks"
 )
 
 // Record is how a contract has fared over a period.
@@ -38,4 +40,11 @@ func (q queries) Records(ctx context.Context, since time.Time) (map[string]Recor
 		records[s.key] = record
 	}
 	return records, err
+}
+
+// Coverage returns who kept each promise in its contract's last run, by check id.
+func (q queries) Coverage(ctx context.Context) (map[string]checks.Coverage, error) {
+	return collectByKey(ctx, q, func(c *checks.Coverage) []any { return []any{fromJSON{&struct{ Coverage *checks.Coverage }{c}}} },
+		`SELECT r.check_id, d.summary FROM latest l CROSS JOIN runs CROSS JOIN results r CROSS JOIN definitions d
+		WHERE runs.id = l.run_id AND r.run_seq = runs.seq AND r.suite_key = l.suite_key AND d.digest = r.definition`)
 }

@@ -133,6 +133,9 @@ type Latest struct {
 
 // Latest returns each contract's last whole outcome, by suite key.
 func (q queries) Latest(ctx context.Context) (map[string]Latest, error) {
-	return collectByKey(ctx, q, func(l *Latest) []any { return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status} },
-		`SELECT suite_key, run_id, finished_at, status FROM latest`)
+	return collectByKey(ctx, q, latestColumns, selectLatest)
 }
+
+const selectLatest = `SELECT suite_key, run_id, finished_at, status FROM latest`
+
+func latestColumns(l *Latest) []any { return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status} }

@@ -21,9 +21,9 @@ type Hook struct {
 		Affected                 []struct{ Name string }
 	}
 	Incident struct {
-		ID, Contract, Warehouse, Severity, Resolution string
-		Owners                                        []string
-		Checks                                        []struct {
+		ID, URL, Contract, Warehouse, Severity, Resolution string
+		Owners                                             []string
+		Checks                                             []struct {
 			Kind, Status, Message string
 			Failures              *int
 		}

@@ -64,7 +64,7 @@ func (a alertmanager) alerts(m alert.Message) []object {
 	one := func(severity contract.Severity, endsAt time.Time) object {
 		labels := maps.Clone(labels)
 		labels["severity"] = severityName(severity)
-		return object{"labels": labels, "annotations": object{"summary": c.title, "description": c.text()}, "startsAt": i.OpenedAt, "endsAt": endsAt}
+		return object{"labels": labels, "annotations": object{"summary": c.title, "description": c.text()}, "startsAt": i.OpenedAt, "endsAt": endsAt, "generatorURL": c.link}
 	}
 	now := time.Now()
 	endsAt := now.Add(a.lasts)

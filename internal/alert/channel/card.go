@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -23,6 +22,8 @@ type card struct {
 	facts  []fact
 	items  []item
 	footer string
+	// link is to the page that tells more, if the daemon has an address.
+	link string
 }
 
 type tone int
@@ -73,7 +74,9 @@ func newCard(m alert.Message) card {
 	} else if c.facts = incidentFacts(m); m.Event != alert.Resolved {
 		footer = append(footer, fmt.Sprintf("For the detail: contractd incidents %s. To stop reminders: contractd ack %[1]s", m.Incident.ID))
 	}
-	c.footer = strings.Join(footer, " ")
+	if c.footer = strings.Join(footer, " "); m.Incident != nil {
+		c.link = m.Incident.URL
+	}
 	for _, f := range m.Findings() {
 		line := item{text: fmt.Sprintf("[%s] %s: %s", f.Status, f.Description, f.Message), query: f.Query}
 		if f.Removed {
@@ -100,25 +103,7 @@ func title(m alert.Message) string {
 	if m.Event == alert.Resolved {
 		return "Resolved: " + i.Title()
 	}
-	text := map[alert.Event]string{alert.Updated: "Updated: ", alert.Reminder: "Still open: "}[m.Event] + i.Title()
-	total := len(i.Checks) + m.OmittedChecks
-	switch {
-	case i.Key == alert.WarehouseKey(i.Warehouse):
-		return text + " cannot be reached"
-	case i.Key == alert.BudgetKey(i.Warehouse):
-		return text + " is spent"
-	case i.Key == alert.ConfigKey:
-		return text + " is broken"
-	case len(i.Checks) > 0 && !anyBroken(i.Checks):
-		return text + " cannot be checked"
-	case total == 1 && len(i.Checks) == 1:
-		return text + " breaks " + i.Checks[0].Description
-	}
-	return fmt.Sprintf("%s breaks %d promises", text, total)
-}
-
-func anyBroken(findings []alert.Finding) bool {
-	return slices.ContainsFunc(findings, func(f alert.Finding) bool { return f.Status.Broken() })
+	return map[alert.Event]string{alert.Updated: "Updated: ", alert.Reminder: "Still open: "}[m.Event] + m.Headline()
 }
 
 func toneOf(m alert.Message) tone {
@@ -137,12 +122,7 @@ func toneOf(m alert.Message) tone {
 
 func incidentFacts(m alert.Message) []fact {
 	i := m.Incident
-	since := i.OpenedAt
-	for _, f := range i.Checks {
-		if !f.Since.IsZero() && f.Since.Before(since) {
-			since = f.Since
-		}
-	}
+	since := i.Since()
 	facts := []fact{
 		{"Severity", string(i.Severity)},
 		{"Since", fmt.Sprintf("%s (%s)", since.UTC().Format("2006-01-02 15:04 MST"), checks.Age(m.At.Sub(since)))},
@@ -182,6 +162,7 @@ func digestCard(messages []alert.Message, most int) card {
 		}
 	}
 	c.title = fmt.Sprintf("%d incidents at once: %d open, %d resolved", len(messages), len(messages)-resolved, resolved)
+	c.link = strings.TrimSuffix(messages[0].Incident.URL, "/"+messages[0].Incident.ID)
 	if len(messages) > most {
 		c.footer = fmt.Sprintf("%d more left out. %s", len(messages)-most, c.footer)
 	}
@@ -191,6 +172,9 @@ func digestCard(messages []alert.Message, most int) card {
 // text writes a card with no markup, and without its title.
 func (c card) text() string {
 	var lines []string
+	if c.link != "" {
+		lines = []string{c.link, ""}
+	}
 	for _, f := range c.facts {
 		lines = append(lines, f.name+": "+f.value)
 	}
@@ -225,6 +209,8 @@ func chat(address string, limit int, render func(card) any) *alert.Channel {
 		},
 	}
 }
+
+const linkLabel = "Open in contractd"
 
 type object = map[string]any
 

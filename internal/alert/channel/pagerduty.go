@@ -42,6 +42,9 @@ func pagerDutyEvent(key string, m alert.Message) object {
 		summary += ": " + i.Checks[0].Message
 	}
 	event["event_action"], event["client"] = "trigger", "contractd"
+	if c.link != "" {
+		event["links"] = []object{{"href": c.link, "text": linkLabel}}
+	}
 	event["payload"] = object{
 		"summary":        alert.Cut(oneLine(summary), pagerDutySummary),
 		"source":         cmp.Or(i.Table, i.Warehouse, "contractd"),

@@ -7,7 +7,7 @@ import (
 	"github.com/contractd/contractd/internal/alert"
 )
 
-// Slack's limits. A card has at most 43 blocks, under the limit of 50.
+// Slack's limits. A card has at most 44 blocks, under the limit of 50.
 const (
 	slackHeader  = 150
 	slackField   = 2000
@@ -29,6 +29,9 @@ func slackBody(c card) any {
 	}
 	heading := []string{"🔴 ", "🟡 ", "🟢 "}[c.tone] + oneLine(c.title)
 	blocks := []object{{"type": "header", "text": plain(heading, slackHeader)}}
+	if c.link != "" {
+		blocks = append(blocks, object{"type": "section", "text": object{"type": "mrkdwn", "verbatim": true, "text": "<" + slackText(c.link, slackField) + "|" + linkLabel + ">"}})
+	}
 	var fields []object
 	for _, f := range c.facts {
 		fields = append(fields, plain(f.name+": "+f.value, slackField))

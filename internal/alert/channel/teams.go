@@ -37,8 +37,12 @@ func teamsBody(c card) any {
 	if c.footer != "" {
 		add(object{"text": c.footer, "isSubtle": true, "size": "Small"})
 	}
+	content := object{"type": "AdaptiveCard", "version": "1.2", "body": body, "msteams": object{"width": "Full"}}
+	if c.link != "" {
+		content["actions"] = []object{{"type": "Action.OpenUrl", "title": linkLabel, "url": c.link}}
+	}
 	return object{"type": "message", "attachments": []object{{
 		"contentType": "application/vnd.microsoft.card.adaptive",
-		"content":     object{"type": "AdaptiveCard", "version": "1.2", "body": body, "msteams": object{"width": "Full"}},
+		"content":     content,
 	}}}
 }

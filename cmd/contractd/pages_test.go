@@ -1,0 +1,169 @@
+package main
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/contractd/contractd/internal/testbed"
+)
+
+const (
+	pageToken = "a-long-shared-token"
+	hostile   = `<img src=x onerror=alert(1)></title></pre>`
+)
+
+func TestFromAnAlertToItsResolution(t *testing.T) {
+	s := newSite(t, "schedule: '@yearly'\nsamples: 2\ntoken: "+pageToken, "")
+	s.sql("ALTER TABLE a ADD note text DEFAULT '" + hostile + "'")
+	s.write("models/a.yml", fmt.Sprintf(`models: [{name: a, meta: {owner: %q}, columns: [{name: k, data_tests: [unique]}, {name: note}]}]
+exposures:
+- {name: board, url: "https://bi.example.com/1", depends_on: ["ref('a')"]}
+- {name: trap, url: "javascript:alert(1)", depends_on: ["ref('a')"]}`, hostile))
+	s.spoil("a")
+	p, b := serve(t, s.config), openBrowser(t)
+
+	b.do(chromedp.Navigate(s.heard("opened a").Incident.URL), chromedp.SendKeys(chromedp.CSS("#token"), "wrong"))
+	b.press("#login")
+	b.see("That is not the token")
+	b.inspect("login")
+	b.do(chromedp.SendKeys(chromedp.CSS("#token"), pageToken+kb.Enter))
+	b.see("a breaks unique (k)", "1 repeated key", "Some of the failing rows", hostile, "trap", "delivered")
+	if got := b.eval(`document.querySelectorAll("main img").length + " " + [...document.querySelectorAll("a:not([href^='/'], [href^='#'])")].map(a => a.href)`); got != "0 https://bi.example.com/1" {
+		t.Errorf("images and outside links: %s", got)
+	}
+
+	_, err := chromedp.CallBrowser(b.ctx, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{Permission: &cdpbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: cdpbrowser.PermissionSettingGranted})
+	testbed.Must(t, err)
+	b.do(chromedp.Click(chromedp.CSS("button.copy")))
+	b.see("Copied")
+	query, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("navigator.clipboard.readText()", chromedp.EvalAwaitPromise))
+	testbed.Must(t, err)
+	s.sql("DO $$ BEGIN ASSERT (SELECT count(*) FROM (" + query + ") q) = 2; END $$")
+
+	b.do(chromedp.SendKeys(chromedp.CSS("[name=by]"), "Robin"), chromedp.SendKeys(chromedp.CSS("[name=comment]"), "on it"))
+	b.press("#ack")
+	b.see("Acknowledged by Robin", "on it")
+	b.press("#silence")
+	b.see("Silenced until", "by Robin")
+	b.inspect("incident-handled")
+	if listed := s.cli(0, "incidents"); !strings.Contains(listed, "acknowledged by Robin, silenced until") {
+		t.Errorf("the terminal shows:\n%s", listed)
+	}
+
+	// The run waits for this lock, so the page must update itself to show how it ends.
+	s.mend("a")
+	lock := s.warehouse.Connect(t, "postgres")
+	_, err = lock.Exec(t.Context(), "BEGIN; LOCK TABLE a")
+	testbed.Must(t, err)
+	b.press("#run")
+	b.see("Running")
+	testbed.Must(t, lock.Close(t.Context()))
+	b.see("Resolved just now", "Your run finished")
+	s.heard("opened a, resolved a")
+	b.inspect("incident-resolved")
+
+	s.write("models/b.yml", "models: [")
+	b.press(".brand")
+	b.see("own config is broken", "b.yml")
+	b.inspect("overview-broken")
+	p.stop()
+	b.see("not answering")
+}
+
+func TestPagesGuardTheirLogin(t *testing.T) {
+	s := newSite(t, "schedule: '@yearly'\npublic_url: https://contractd.example.com/\ntoken: "+pageToken, "")
+	s.spoil("a")
+	p, incident := serve(t, s.config), s.heard("opened a").Incident
+	if incident.URL != "https://contractd.example.com/incidents/"+incident.ID {
+		t.Errorf("the link is %s", incident.URL)
+	}
+	for _, route := range []string{"GET /", "GET /incidents", "GET /coverage/report", "GET /contracts/a", "POST /contracts/a/run", "POST /incidents/" + incident.ID + "/ack"} {
+		method, path, _ := strings.Cut(route, " ")
+		if page := p.want(401, "Log in", method, path, "", "Cookie", "contractd_session=99999999999.00"); strings.Contains(page, "repeated") {
+			t.Errorf("%s shows results before a login", route)
+		}
+	}
+	bearer, form := []string{"Authorization", "Bearer " + pageToken}, []string{"Content-Type", "application/x-www-form-urlencoded"}
+	p.want(200, "1 open incident", "GET", "/", "", append(bearer, "Host", "contractd.example.com")...)
+	p.want(403, "cross-site", "POST", "/contracts/a/run", "", append(bearer, "Sec-Fetch-Site", "cross-site")...)
+	p.want(404, "no such page", "GET", "/incidents/nothing", "", bearer...)
+	p.want(422, "within 90 days", "POST", "/incidents/"+incident.ID+"/silence", "for=100d", append(bearer, form...)...)
+	// A login leads only to one of our own pages.
+	for _, next := range []string{"//127.0.0.1:1/", "http://127.0.0.1:1/", `/\127.0.0.1:1/`} {
+		p.want(401, `name="next" value="/"`, "POST", "/login", "token="+pageToken+"&next="+next, form...)
+	}
+}
+
+func TestAnOverdueRunIsCalledStale(t *testing.T) {
+	s := newSite(t, "schedule: '@hourly'", "")
+	s.cli(0, "run")
+	db, err := sql.Open("sqlite", filepath.Join(s.dir, "contractd.db"))
+	testbed.Must(t, err)
+	_, err = db.Exec("UPDATE latest SET finished_at = finished_at - 3 * 3600 * 1000")
+	testbed.Must(t, errors.Join(err, db.Close()))
+	// The daemon's first run waits for this lock.
+	_, err = s.warehouse.Connect(t, "postgres").Exec(t.Context(), "BEGIN; LOCK TABLE a, b")
+	testbed.Must(t, err)
+	p := serve(t, s.config)
+	if page := p.want(200, "2 contracts have stale results", "GET", "/", ""); strings.Contains(page, `badge pass`) {
+		t.Error("an old pass is still shown as a pass")
+	}
+	p.want(200, "These results are stale", "GET", "/contracts/a", "")
+}
+
+func TestDemoPages(t *testing.T) {
+	t.Parallel()
+	b, dir := openBrowser(t), t.TempDir()
+	p := start(t, "demo", "--serve", "--listen", "127.0.0.1:0", "--dir", dir)
+	p.await("in a browser", 1)
+	home := regexp.MustCompile(`http://\S+`).FindString(p.logged())
+	testbed.Eventually(t, "today's run", func() bool {
+		b.do(chromedp.Navigate(home + "/contracts/orders"))
+		return strings.Contains(b.eval("document.body.innerText"), "12 repeated keys")
+	})
+	b.do(chromedp.Click(chromedp.CSS("summary")))
+	b.see("Kept by", "shop.yml", "Its test, if run alone", "limit 6h", "revenue_board")
+	if drawn := b.eval(`document.querySelectorAll(".chart svg").length`); drawn != "4" {
+		t.Errorf("%s charts are drawn", drawn)
+	}
+	b.inspect("contract")
+
+	b.press(".brand")
+	b.see("2 open incidents", "8 contracts")
+	b.inspect("overview")
+	for query, want := range map[string]string{
+		"q=SHIP": "shipments", "owner=finance@example.com": "daily_revenue", "state=fail&warehouse=shop": "orders,raw.payments", "warehouse=other": "",
+	} {
+		b.do(chromedp.Navigate(home + "/?" + query))
+		if got := b.eval(`[...document.querySelectorAll(".contracts th a")].map(a => a.innerText)`); got != want {
+			t.Errorf("%s lists %q, want %q", query, got, want)
+		}
+	}
+	b.press(".headline")
+	b.see("orders breaks 2 promises")
+	b.inspect("incident")
+	b.do(chromedp.Navigate(home + "/incidents"))
+	b.see("shipments had trouble with", "every check passes again")
+	b.inspect("incidents")
+	b.do(chromedp.Navigate(home + "/coverage"))
+	b.see("foreign_key", "it has no owner")
+	b.inspect("coverage")
+
+	p.stop()
+	file, _ := contractd(t, 0, "audit", "--format", "html", "-c", filepath.Join(dir, "contractd.yaml"))
+	b.do(chromedp.Navigate("file://" + testbed.WriteFile(t, dir, "audit.html", file)))
+	b.see("Which promises are kept", "daily_revenue")
+	if got := b.eval(`document.querySelectorAll("[src], [href], script").length + " " + getComputedStyle(document.body).margin`); got != "0 0px" {
+		t.Errorf("the file must refer to nothing, and have its style: %s", got)
+	}
+	b.inspect("audit")
+}
