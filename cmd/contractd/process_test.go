@@ -32,7 +32,12 @@ func serve(t testing.TB, config string, args ...string) *process {
 
 func start(t testing.TB, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: exec.Command("contractd", args...), log: filepath.Join(t.TempDir(), "log")}
+	return launch(t, exec.Command("contractd", args...))
+}
+
+func launch(t testing.TB, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{t: t, cmd: cmd, log: filepath.Join(t.TempDir(), "log")}
 	log, err := os.Create(p.log)
 	testbed.Must(t, err)
 	defer func() { _ = log.Close() }()

@@ -75,9 +75,9 @@ func (l lineage) readers(was Shape, item *Item) (readers []*contract.Node) {
 	return readers
 }
 
-// affected lists everything downstream. The column is followed for as long as each model names it or selects *.
-func (l lineage) affected(was Shape, item *Item, column string) []Affected {
-	readers, uses := l.readers(was, item), map[*contract.Node]Use{}
+// reached lists the readers and everything beyond. The column is followed for as long as each model names it or selects *.
+func reached(readers []*contract.Node, was Shape, column string) []Affected {
+	uses := map[*contract.Node]Use{}
 	leaf := column[strings.LastIndex(column, ".")+1:]
 	for queue := slices.Clone(readers); len(queue) > 0; queue = queue[1:] {
 		node := queue[0]

@@ -3,9 +3,7 @@ package change
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +18,7 @@ type Kind string
 const (
 	ContractAdded      Kind = "contract_added"
 	VersionAdded       Kind = "version_added"
+	LatestMoved        Kind = "latest_version_moved"
 	ContractRemoved    Kind = "contract_removed"
 	ContractRetired    Kind = "contract_retired"
 	ContractRenamed    Kind = "contract_renamed"
@@ -64,6 +63,8 @@ type Set struct {
 	Items []Item
 	// Disabled names the dbt resources that are switched off.
 	Disabled []string
+	// OneTarget means that the old set was for the same target, so that even a manifest's schemas can be compared.
+	OneTarget bool
 	// Synonyms are the dialects that decide whether two types are one, in place of each item's own. It is for files that name no platform.
 	Synonyms []*warehouse.Dialect
 }
@@ -79,6 +80,7 @@ func Diff(old []Shape, current Set, now time.Time) []Change {
 			added = d.gone(added)
 		} else {
 			d.compare()
+			d.followLatest()
 			d.checkVersion(d.changes[first:])
 		}
 	}
@@ -109,50 +111,6 @@ func (c Change) rank() int {
 	return 0
 }
 
-var versionSuffix = regexp.MustCompile(`\.v\d[\w.]*$`)
-
-// family is a contract's name without its version.
-func family(name string) string { return versionSuffix.ReplaceAllString(name, "") }
-
-// match pairs each old shape with the item that it has become, or nil. The closest pairs are made first.
-func match(old []Shape, items []Item) (matches []*Item, added []*Item) {
-	byFamily, taken := map[string][]*Item{}, map[*Item]bool{}
-	for i := range items {
-		key := strings.ToLower(family(items[i].Name))
-		byFamily[key] = append(byFamily[key], &items[i])
-	}
-	named := func(s Shape, i *Item) bool { return strings.EqualFold(s.Name, i.Name) }
-	related := func(s Shape, i *Item) bool { return s.Project == i.project() || s.Project == "" || i.project() == "" }
-	sameTable := func(s Shape, i *Item) bool { return strings.EqualFold(s.Table, i.Table.Name.Text) }
-	matches = make([]*Item, len(old))
-	for _, fits := range []func(Shape, *Item) bool{
-		// Another project of a mesh may hold a bare stub of the same model.
-		func(s Shape, i *Item) bool {
-			return named(s, i) && related(s, i) && sameTable(s, i) && s.Warehouse == i.Warehouse && (len(s.Columns)+len(s.Promises) > 0) == i.Promises()
-		},
-		func(s Shape, i *Item) bool { return named(s, i) && related(s, i) && i.Promises() },
-		func(s Shape, i *Item) bool { return named(s, i) && related(s, i) },
-		// A model that gains versions goes on as the one that keeps its table, or else the first.
-		func(s Shape, i *Item) bool { return related(s, i) && sameTable(s, i) },
-		func(s Shape, i *Item) bool { return related(s, i) && family(s.Name) == s.Name },
-	} {
-		for j, was := range old {
-			for _, item := range byFamily[strings.ToLower(family(was.Name))] {
-				isOtherVersion := !named(was, item) && family(was.Name) != was.Name && family(item.Name) != item.Name
-				if matches[j] == nil && !taken[item] && !isOtherVersion && fits(was, item) {
-					matches[j], taken[item] = item, true
-				}
-			}
-		}
-	}
-	for i := range items {
-		if !taken[&items[i]] && items[i].Promises() {
-			added = append(added, &items[i])
-		}
-	}
-	return matches, added
-}
-
 // differ compares one old shape at a time with the item that it has become.
 type differ struct {
 	Set
@@ -167,7 +125,7 @@ type differ struct {
 func (d *differ) note(kind Kind, column, format string, args ...any) *Change {
 	c := Change{Contract: d.was.Name, Column: column, Kind: kind, Detail: fmt.Sprintf(format, args...), Warehouse: d.was.Warehouse, Owners: d.was.Owners}
 	if c.Affected = []Affected{}; kind != ContractAdded && kind != VersionAdded && kind != VersionNotRaised {
-		c.Affected = d.lineage.affected(d.was, d.item, column)
+		c.Affected = reached(d.lineage.readers(d.was, d.item), d.was, column)
 	}
 	d.changes = append(d.changes, c)
 	return &d.changes[len(d.changes)-1]
@@ -214,10 +172,16 @@ func (d *differ) compare() {
 	if is.Access != "" && slices.Index(levels, is.Access) < slices.Index(levels, was.Access) {
 		d.breaks(AccessNarrowed, "", "is now %s, and was %s", is.Access, was.Access)
 	}
-	if !strings.EqualFold(was.Table, is.Table) && d.item.NoTable == "" {
-		d.breaks(TableRenamed, "", "is now built as %s, and was %s", is.Table, was.Table).Advice = "Keep the old name as an alias or a view until the readers outside dbt have moved."
+	from, to := was.Table, is.Table
+	if (d.OneTarget || !was.Built && !is.Built) && was.Schema != "" && is.Schema != "" && !strings.EqualFold(was.Schema, is.Schema) {
+		from, to = was.Schema+"."+from, is.Schema+"."+to
+	}
+	if !strings.EqualFold(from, to) && d.item.NoTable == "" {
+		d.breaks(TableRenamed, "", "is now built as %s, and was %s", to, from).Advice = "Keep the old name as an alias or a view until the readers outside dbt have moved."
 	}
 	switch {
+	case is.Status == "retired" && was.Status != is.Status:
+		d.note(ContractDisabled, "", "is retired").Breaking = was.Status != "deprecated"
 	case was.Enforced && !is.Enforced:
 		if d.breaks(ContractUnenforced, "", "is no longer an enforced contract"); len(is.Columns) == 0 {
 			return
@@ -228,34 +192,6 @@ func (d *differ) compare() {
 		d.note(ContractAdded, "", "is now an enforced contract")
 	}
 	d.comparePromises(is, d.compareColumns(is))
-}
-
-var versionNumbers = regexp.MustCompile(`\d+`)
-
-// checkVersion holds an ODCS contract to semantic versioning, under which 0.x may break at each minor.
-func (d *differ) checkVersion(changes []Change) {
-	numbers := func(version string) []int {
-		parsed := make([]int, 3)
-		for i, digits := range versionNumbers.FindAllString(version, len(parsed)) {
-			parsed[i], _ = strconv.Atoi(digits)
-		}
-		return parsed
-	}
-	if len(changes) == 0 || d.was.Version == "" || !d.item.Stated {
-		return
-	}
-	was, is := numbers(d.was.Version), numbers(d.item.Version)
-	place, what := 2, "a change"
-	if slices.ContainsFunc(changes, func(c Change) bool { return c.Breaking }) {
-		place, what = max(0, 1-was[0]), "a breaking change"
-	} else if slices.ContainsFunc(changes, func(c Change) bool { return c.Kind == ColumnAdded || c.Kind == ConstraintAdded }) {
-		place, what = min(2, max(1, 2-was[0])), "an addition"
-	}
-	if slices.Compare(is[:place+1], was[:place+1]) <= 0 {
-		was[place]++
-		clear(was[place+1:])
-		d.note(VersionNotRaised, "", "goes from version %s to %s, but %s calls for %d.%d.%d", d.was.Version, cmp.Or(d.item.Version, "none"), what, was[0], was[1], was[2])
-	}
 }
 
 // Approvers returns the owners of the models that read what a breaking change touches, and of the exposures beyond.

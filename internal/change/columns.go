@@ -38,7 +38,7 @@ func (d *differ) compareColumns(is Shape) (moved []string) {
 			if order = append(order, i); !d.keepsType(old, is.Columns[i]) {
 				from, to := old.typeName(), cmp.Or(is.Columns[i].typeName(), "of no stated type")
 				if from == to {
-					from, to = old.Logical, is.Columns[i].Logical
+					from, to = strings.TrimSuffix(old.Logical+" of "+old.Items, " of "), strings.TrimSuffix(is.Columns[i].Logical+" of "+is.Columns[i].Items, " of ")
 				}
 				d.breaks(ColumnRetyped, old.Name, "is now %s, and was %s", to, from).Advice = "Add a column of the new type, backfill it, move the readers, and then drop the old one."
 			}
@@ -74,7 +74,7 @@ func (d *differ) keepsType(was, is Column) bool {
 	switch {
 	case was.typeName() == "", is.TypeUnknown:
 		return true
-	case was.Logical != "" && is.Logical != "" && was.Logical != is.Logical:
+	case was.Logical != "" && is.Logical != "" && was.Logical != is.Logical, was.Items != "" && is.Logical != "" && was.Items != is.Items:
 		return false
 	case was.Type == "":
 		return is.typeName() != ""

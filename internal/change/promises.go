@@ -61,6 +61,8 @@ func (d *differ) compareLimits(was, is Promise) {
 		d.breaks(FreshnessLoosened, "", "loosens %s: %s, and was %s", was.Description, is.ages(), was.ages())
 	case was.Kind == contract.Fresh && was.ages() != is.ages():
 		d.note(FreshnessTightened, "", "tightens %s: %s, and was %s", was.Description, is.ages(), was.ages())
+	case was.Recipe != is.Recipe && was.Recipe != "" && is.Recipe != "":
+		d.breaks(ConstraintChanged, "", "has other SQL for %s", was.Description)
 	case demoted:
 		d.breaks(ConstraintChanged, was.column(), "now only warns of %s", was.Description)
 	case len(was.Limits) > 0 && len(is.Limits) > 0 && !slices.Equal(was.Limits, is.Limits):

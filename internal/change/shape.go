@@ -12,14 +12,19 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// Shape is all of a contract that its readers rely on. It leaves out the schema
-// and database, which differ between a pull request's build and production's.
+// Shape is all of a contract that its readers rely on.
 // The daemon stores it, to see changes across a restart.
 type Shape struct {
 	Name      string `json:"name"`
 	Project   string `json:"project,omitempty"`
 	Warehouse string `json:"warehouse"`
 	Table     string `json:"table"`
+	Schema    string `json:"schema,omitempty"`
+	// Built means that it is from a manifest, whose schemas are those of one target.
+	Built    bool   `json:"built,omitempty"`
+	Latest   bool   `json:"latest,omitempty"`
+	Fileless bool   `json:"fileless,omitempty"`
+	Status   string `json:"status,omitempty"`
 	// Enforced means that its columns are a promise: an enforced dbt contract, or any ODCS one.
 	Enforced   bool                `json:"enforced"`
 	Ephemeral  bool                `json:"ephemeral,omitempty"`
@@ -38,6 +43,7 @@ type Column struct {
 	Stored  string `json:"stored"`
 	Type    string `json:"type,omitempty"`
 	Logical string `json:"logical,omitempty"`
+	Items   string `json:"items,omitempty"`
 	// TypeUnknown means that it has a type which only dbt can work out.
 	TypeUnknown bool `json:"type_unknown,omitempty"`
 }
@@ -48,6 +54,7 @@ type Promise struct {
 	Kind        contract.Kind `json:"kind"`
 	Columns     []string      `json:"columns"`
 	Description string        `json:"description"`
+	Recipe      string        `json:"recipe,omitempty"`
 	// Prose means that it is words for people, which can be put another way.
 	Prose bool `json:"prose,omitempty"`
 	// Limits is empty where they can't be known.
@@ -90,6 +97,7 @@ func (i Item) project() string {
 func (i Item) shape() Shape {
 	s := Shape{
 		Name: i.Name, Project: i.project(), Warehouse: i.Warehouse, Table: i.Table.Name.Text, Enforced: i.Closed || i.Stated,
+		Schema: i.Table.Schema.Text, Built: i.Pos.Within != "", Latest: i.Latest, Fileless: i.Fileless, Status: i.Status,
 		Ephemeral: i.Materialization == "ephemeral", Access: i.Access, Deprecated: i.Deprecated, Version: i.Version, Owners: contract.Union(i.Owners), Readers: i.Node.Readers(),
 	}
 	for _, column := range i.Columns {
@@ -97,7 +105,7 @@ func (i Item) shape() Shape {
 		if i.Dialect.IgnoresCase {
 			stored = strings.ToLower(stored)
 		}
-		s.Columns = append(s.Columns, Column{Name: column.Name.Text, Stored: stored, Type: column.Type, Logical: column.Logical, TypeUnknown: column.TypeUnknown})
+		s.Columns = append(s.Columns, Column{Name: column.Name.Text, Stored: stored, Type: column.Type, Logical: column.Logical, Items: column.Items, TypeUnknown: column.TypeUnknown})
 	}
 	anywhere := *i.Contract
 	anywhere.Table, anywhere.NoTable, anywhere.Clauses = contract.Table{}, "", slices.Clone(i.Clauses)
@@ -115,7 +123,7 @@ func (i Item) shape() Shape {
 func promiseOf(check checks.Check) Promise {
 	clause := check.Clause
 	p := Promise{
-		Key: check.ID, Kind: check.Kind, Columns: check.Columns, Description: check.Description, WarnOnly: check.Severity == contract.Warn,
+		Key: check.ID, Kind: check.Kind, Columns: check.Columns, Description: check.Description, Recipe: clause.Recipe, WarnOnly: check.Severity == contract.Warn,
 		Prose: check.Kind == contract.Other && clause.Identity == "" && !strings.HasSuffix(clause.Origin, " constraint"),
 	}
 	if f := clause.Freshness; f != nil {

@@ -13,6 +13,8 @@ type Memory struct {
 	Measurements map[string]Measurement `json:"measurements,omitempty"`
 	// FailedOn has the rows that each failing check failed on, where its contract has a window.
 	FailedOn map[string]*Window `json:"failed_on,omitempty"`
+	// SeenUntil is when each check under a window last gave a verdict.
+	SeenUntil map[string]time.Time `json:"seen_until,omitempty"`
 }
 
 // Measurement is a probe's numbers. They are kept in place of the verdict, so

@@ -74,6 +74,7 @@ func (s diffSides) read(ctx context.Context, args []string) (old, current *proje
 	} else if len(now) == 0 {
 		now = s.sources([]string{"."})
 	}
+	before := s
 	then, named := s.sources(args[:1]), func(text string) string { return text }
 	if _, statErr := os.Stat(args[0]); len(args) == 1 || statErr != nil && !strings.ContainsAny(args[0], "*?[") {
 		revision, err := project.OpenRevision(ctx, args[0])
@@ -83,7 +84,19 @@ func (s diffSides) read(ctx context.Context, args []string) (old, current *proje
 			return nil, nil, fmt.Errorf("%s is neither a path nor a git ref; check it, or fetch the branch (%w)", args[0], err)
 		}
 		defer revision.Close()
-		if then, err = revision.Sources(ctx, now); err != nil {
+		then = now
+		if cfg := revision.Config(ctx, s.config.Path); cfg != nil {
+			if before.config = cfg; len(args) == 1 {
+				then = slices.Clone(cfg.Sources)
+			}
+			for i := range then {
+				// Its profile and variables may not be in git, and today's must give both sides the same schemas.
+				if j := slices.IndexFunc(now, func(source config.Source) bool { return source.Warehouse == then[i].Warehouse }); j >= 0 && then[i].Target.Home.Schema.Text == "" {
+					then[i].Target = now[j].Target
+				}
+			}
+		}
+		if then, err = revision.Sources(ctx, then); err != nil {
 			return nil, nil, err
 		}
 		named, now = revision.Named, slices.Clone(now)
@@ -95,8 +108,8 @@ func (s diffSides) read(ctx context.Context, args []string) (old, current *proje
 	if current, err = s.load(now); err != nil {
 		return nil, nil, err
 	}
-	s.platform = current.Config.Warehouses[0].Name
-	if old, err = s.load(then); err != nil {
+	before.platform = current.Config.Warehouses[0].Name
+	if old, err = before.load(then); err != nil {
 		return nil, nil, errors.New(named(err.Error()))
 	}
 	return old, current, nil

@@ -174,6 +174,7 @@ func (c *comparison) run(ctx context.Context, cs connections) (err error) {
 	c.compareFigures(profiles[0], profiles[1])
 	switch {
 	case c.Key == nil:
+		c.notef("rows were not matched by a key, so a change that keeps these figures is not seen")
 	case oneWarehouse:
 		return c.compareRows(ctx, profiles[0].Rows)
 	default:
@@ -213,10 +214,13 @@ func (c *comparison) pairColumns() {
 		}
 		twin := c.other.Columns[i]
 		c.base.columns, c.other.columns = append(c.base.columns, column), append(c.other.columns, twin)
-		if !areAlike(column.Type, twin.Type) && c.Base.Warehouse.Platform.Name == c.Other.Warehouse.Platform.Name {
+		switch {
+		case c.onePlatform() && !areAlike(column.Type, twin.Type):
 			c.result.Figures = append(c.result.Figures, Figure{Column: column.Name, Measure: "type", Base: column.Type.Spelling, Other: twin.Type.Spelling, Differs: true})
-		} else if !areAlike(column.Type, twin.Type) || !profile.Groupable(column.Type) {
-			c.notef("%s (%s) has only some of its figures compared", column.Name, column.Type.Spelling)
+		case c.onePlatform() && !column.Type.Equal(twin.Type):
+			c.notef("%s is now %s, and was %s", column.Name, twin.Type.Spelling, column.Type.Spelling)
+		case !c.canCompare(column.Type, twin.Type):
+			c.notef("%s (%s) has only its null rate compared", column.Name, column.Type.Spelling)
 		}
 	}
 	for _, column := range c.other.Columns {
@@ -224,6 +228,15 @@ func (c *comparison) pairColumns() {
 			c.notef("%s is new, so there is nothing to compare it with", column.Name)
 		}
 	}
+}
+
+func (c *comparison) onePlatform() bool {
+	return c.Base.Warehouse.Platform.Name == c.Other.Warehouse.Platform.Name
+}
+
+// canCompare is false of types that two platforms would write as different text.
+func (c *comparison) canCompare(a, b warehouse.Type) bool {
+	return areAlike(a, b) && (c.onePlatform() || profile.IsPlain(a)) || a.Family.IsTime() && b.Family.IsTime()
 }
 
 func areAlike(a, b warehouse.Type) bool {
@@ -238,7 +251,7 @@ func (c *comparison) compareFigures(base, other profile.Profile) {
 		for _, measure := range profile.Measures() {
 			was, inBase := base.Columns[column.Name][measure]
 			is, inOther := other.Columns[twin.Name][measure]
-			if inBase && inOther {
+			if inBase && inOther && (measure == profile.NullRate || c.canCompare(column.Type, twin.Type)) {
 				differs := c.differs(measure, was, is, profile.IsFloat(column.Type) || profile.IsFloat(twin.Type), base.Columns[column.Name], base.Rows)
 				c.result.Figures = append(c.result.Figures, Figure{column.Name, measure, shown(was), shown(is), differs})
 			}

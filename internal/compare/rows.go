@@ -26,9 +26,9 @@ const rowsSQL = `SELECT COALESCE(SUM(CASE WHEN k.in_base = 0 THEN k.in_other ELS
   COALESCE(SUM(CASE WHEN k.in_other = 0 THEN k.in_base ELSE 0 END), 0) AS m2,
   COALESCE(SUM(CASE WHEN k.in_base > 0 AND k.in_other > 0 AND k.unmatched > 0 THEN 1 ELSE 0 END), 0) AS m3
 FROM (
-  SELECT SUM(r.n_base) AS in_base, SUM(r.n_other) AS in_other, SUM(CASE WHEN r.n_base <> r.n_other THEN 1 ELSE 0 END) AS unmatched
+  SELECT SUM(r.n_base) AS in_base, SUM(r.n_other) AS in_other, SUM(CASE WHEN r.n_base <> r.n_other%[7]s THEN 1 ELSE 0 END) AS unmatched
   FROM (
-    SELECT %[1]s, SUM(u.is_base) AS n_base, SUM(1 - u.is_base) AS n_other
+    SELECT %[1]s, SUM(u.is_base) AS n_base, SUM(1 - u.is_base) AS n_other%[8]s
     FROM (SELECT %[3]s, 1 AS is_base %[4]s UNION ALL SELECT %[5]s, 0 %[6]s) AS u
     GROUP BY %[2]s
   ) AS r
@@ -38,16 +38,25 @@ FROM (
 func (c *comparison) compareRows(ctx context.Context, baseRows float64) error {
 	rows := &Rows{Key: contract.Texts(c.Key)}
 	var all, keys, base, other, skipped []string
+	var floatTests, floatSums string
 	for i, column := range c.base.columns {
 		twin, name := c.other.columns[i], fmt.Sprint("c", i+1)
-		if !profile.Groupable(column.Type) || !areAlike(column.Type, twin.Type) {
+		was, _ := profile.Value(c.base.dialect, column)
+		is, _ := profile.Value(c.other.dialect, twin)
+		switch {
+		case !areAlike(column.Type, twin.Type):
 			skipped = append(skipped, column.Name)
 			continue
-		}
-		all, base, other = append(all, name), append(base, "t."+c.base.dialect.Quote(column.Name)+" AS "+name), append(other, "t."+c.other.dialect.Quote(twin.Name))
-		if slices.ContainsFunc(c.Key, func(key contract.Name) bool { return find(c.base.columns, key.Text) == i }) {
+		case slices.ContainsFunc(c.Key, func(key contract.Name) bool { return find(c.base.columns, key.Text) == i }):
 			keys = append(keys, name)
+		case profile.IsFloat(column.Type) || profile.IsFloat(twin.Type):
+			// Only whether it is NULL is grouped. The values may differ by rounding, so they are set side by side.
+			base, other = append(base, was+" AS f"+name), append(other, is)
+			was, is = "CASE WHEN "+was+" IS NULL THEN 1 END", "CASE WHEN "+is+" IS NULL THEN 1 END"
+			floatSums += fmt.Sprintf(", SUM(CASE WHEN u.is_base = 1 THEN u.f%s END) AS b%[1]s, SUM(CASE WHEN u.is_base = 0 THEN u.f%[1]s END) AS o%[1]s", name)
+			floatTests += fmt.Sprintf(" OR r.b%s <> r.o%[1]s AND ABS(r.b%[1]s - r.o%[1]s) >= 1e-12 * ABS(r.b%[1]s)", name)
 		}
+		all, base, other = append(all, name), append(base, was+" AS "+name), append(other, is)
 	}
 	if len(keys) != len(c.Key) {
 		return fmt.Errorf("the key (%s) is not among the columns that both builds have alike; give another with --key", strings.Join(rows.Key, ", "))
@@ -56,7 +65,7 @@ func (c *comparison) compareRows(ctx context.Context, baseRows float64) error {
 		c.notef("a row counts as changed without regard to %s", strings.Join(skipped, ", "))
 	}
 	d, list := c.base.dialect, func(items []string) string { return strings.Join(items, ", ") }
-	answer, err := c.base.session.Query(ctx, fmt.Sprintf(rowsSQL, list(keys), list(all), list(base), d.From(c.base.Table, "t"), list(other), d.From(c.other.Table, "t")))
+	answer, err := c.base.session.Query(ctx, fmt.Sprintf(rowsSQL, list(keys), list(all), list(base), d.From(c.base.Table, "t"), list(other), d.From(c.other.Table, "t"), floatTests, floatSums))
 	if err != nil {
 		return err
 	}

@@ -162,8 +162,11 @@ func testWindows(s *site) {
 	k.wantEvents("opened events")
 
 	// The bad rows age out of the window, but not out of sight.
-	k.clock = now.Add(3 * day)
 	s.sql("DELETE FROM $s.events WHERE n = -5")
+	for k.clock.Before(now.Add(3 * day)) {
+		k.clock = k.clock.Add(day)
+		k.run(contracts)
+	}
 	r = k.run(contracts)
 	r.want("events unique", "fail 1", "from 2026-03-09 12:00")
 	r.want("events not_null", "pass", "zero rows", "from 2026-03-12 12:00")
@@ -172,6 +175,12 @@ func testWindows(s *site) {
 	s.sql("DELETE FROM $s.events WHERE id = 1")
 	k.run(contracts).want("events unique", "pass", "from 2026-03-09 12:00")
 	k.wantEvents("resolved events")
+
+	// A row that came and aged while nothing ran is not skipped.
+	s.insert("events", row{2, nil, warehouse.Time{Time: k.clock.Add(time.Hour), Family: warehouse.Zoned}})
+	k.clock = k.clock.Add(5 * day)
+	k.run(contracts).want("events not_null", "fail 1")
+	k.wantEvents("opened events")
 
 	// What a full run finds stays failing.
 	k.runFull(contracts).want("events foreign", "fail 2")

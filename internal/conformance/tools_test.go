@@ -61,8 +61,19 @@ func testCompare(s *site) {
 	if r := against("thinner", compare.Tolerance{}, "differs +2 -2 ~1,  rows 3>4, rate type"); !strings.Contains(strings.ToLower(r.Notes[0]), "extra is new") {
 		s.t.Errorf("notes: %q", r.Notes)
 	}
+	create("rounded", row{big, 119, 0.10000000000000002, "a", true, seen, 1}, row{big + 1, 238, 0.2, nil, false, seen, 2}, row{3, nil, 0.3, "c", nil, nil, 3})
+	create("rates", row{big, 119, 0.2, "a", true, seen, 1}, row{big + 1, 238, 0.1, nil, false, seen, 2}, row{3, nil, 0.3, "c", nil, nil, 3})
+	against("rounded", compare.Tolerance{}, "same +0 -0 ~0.")
+	against("rates", compare.Tolerance{}, "differs +0 -0 ~2.")
 	against("gross", compare.Tolerance{}, "error.")
 	against("missing", compare.Tolerance{}, "error.")
+
+	// A type that can't be grouped as it is gets compared as text.
+	for name, was := range map[string]string{"gross": "1", "net": "2"} {
+		value := map[string]string{"postgres": "CAST(%s AS money)", "duckdb": "INTERVAL %s DAY", "snowflake": "PARSE_JSON('[%s]')", "bigquery": "[%s]"}[s.platform.Name]
+		s.sql("DROP TABLE $s."+name, "CREATE VIEW $s."+name+" AS SELECT 1 AS id, "+fmt.Sprintf(value, was)+" AS odd")
+	}
+	against("net", compare.Tolerance{}, "differs +0 -0 ~1")
 }
 
 func testGenerate(s *site) {

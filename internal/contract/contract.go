@@ -24,12 +24,14 @@ type Contract struct {
 	// These are dbt's, where known.
 	Materialization, OnSchemaChange, Access string
 	Python                                  bool
+	// Latest is the version that an unpinned ref() means. Fileless is a model that its project describes, but has no SQL for.
+	Latest, Fileless bool
 	// Deprecated is when it may be removed.
 	Deprecated time.Time
-	// Version is an ODCS document's.
-	Version string
-	Columns []Column
-	Clauses []Clause
+	// Version and Status are an ODCS document's.
+	Version, Status string
+	Columns         []Column
+	Clauses         []Clause
 
 	Owners []string
 	Group  string
@@ -69,6 +71,8 @@ type Column struct {
 	TypeUnknown bool
 	// Logical is a loose type such as "number", for formats that have one.
 	Logical string
+	// Items is the type of an array's items, where that is stated apart.
+	Items string
 	// Personal keeps its values out of samples.
 	Personal bool
 	Owners   []string
@@ -119,6 +123,8 @@ type Clause struct {
 	Measure string
 	// Identity, if set, stands for what it measures. It keeps a dbt test the same check whether or not its SQL is at hand.
 	Identity string
+	// Recipe is a digest of a singular test's source.
+	Recipe string
 	// Title names a query for people.
 	Title string
 	// Rule is a condition on the one column, in place of an Expression.

@@ -82,6 +82,7 @@ func (d *dispatcher) announceChanges(ctx context.Context) bool {
 		return true
 	}
 	current := d.files.project.Declared()
+	current.OneTarget = true
 	shapes := change.Shapes(current.Items)
 	var breaking []change.Change
 	written := d.write(ctx, "compare the contracts", func(ctx context.Context, tx *store.Tx) (_ []oncall.Change, err error) {

@@ -71,21 +71,20 @@ func Read(ctx context.Context, w *runner.Warehouse, wanted []contract.Table, inf
 				return nil, err
 			}
 		}
-		d.add(t)
+		t.name, d.tables = d.unusedName(t.stored()), append(d.tables, t)
 	}
 	return d, nil
 }
 
 var notInWord = regexp.MustCompile(`[^a-z0-9_]+`)
 
-func plainWord(name string) string { return notInWord.ReplaceAllString(strings.ToLower(name), "_") }
-
-func (d *Draft) add(t *table) {
-	t.name = plainWord(t.stored())
-	for slices.ContainsFunc(d.tables, func(other *table) bool { return other.name == t.name }) {
-		t.name += "_"
+// unusedName makes a plain word that no table in the draft has.
+func (d *Draft) unusedName(text string) string {
+	name := notInWord.ReplaceAllString(strings.ToLower(text), "_")
+	for slices.ContainsFunc(d.tables, func(t *table) bool { return t.name == name }) {
+		name += "_"
 	}
-	d.tables = append(d.tables, t)
+	return name
 }
 
 func (d *Draft) find(path warehouse.Path) *table {
@@ -172,7 +171,7 @@ func each(names []string, write func(string) string) []string {
 type lines struct{ strings.Builder }
 
 func (l *lines) add(depth int, format string, args ...any) {
-	fmt.Fprintf(l, strings.Repeat("  ", depth)+format+"\n", args...)
+	_, _ = fmt.Fprintf(l, strings.Repeat("  ", depth)+format+"\n", args...)
 }
 
 // list writes a key with its items, and then those that are only suggested as comments.

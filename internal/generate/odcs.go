@@ -87,8 +87,9 @@ func (d *Draft) odcsRules(l *lines, t *table) {
 			quality = append(quality, noRows(c.Columns[0]+" is required", "t."+d.dialect.QuotePath(strings.Split(c.Columns[0], "."))+" IS NULL"))
 		case c.Kind == contract.ForeignKey:
 			if parent == nil {
-				parent = &table{name: plainWord(c.Parent[len(c.Parent)-1])}
-				l.add(2, "# To test the key to %s, generate that table into this file too.", scalar(c.Parent.String()))
+				// Its bare name could be taken for a table of this file's.
+				parent = &table{name: d.unusedName(c.Parent.String())}
+				l.add(2, "# To test the key to %s, generate this file again with that table in it.", scalar(c.Parent.String()))
 			}
 			relationships = append(relationships, fmt.Sprintf("{type: foreignKey, from: %s, to: %s}", properties(t.name+".", c.Columns), properties(parent.name+".", c.ParentColumns)))
 		}

@@ -45,9 +45,20 @@ type Querier interface {
 	Query(ctx context.Context, sql string) (warehouse.Answer, error)
 }
 
-// Groupable reports whether every warehouse can tell a type's values apart.
-func Groupable(t warehouse.Type) bool {
-	return t.Name == "uuid" || t.Family != "" && t.Family != warehouse.Array && t.Family != warehouse.Struct
+// IsPlain reports whether a type's values mean the same on every warehouse.
+func IsPlain(t warehouse.Type) bool {
+	return t.Family != "" && t.Family != warehouse.Array && t.Family != warehouse.Struct
+}
+
+// Value reads a column of table t in a form that can be grouped: as text, unless it is plain.
+func Value(d *warehouse.Dialect, column warehouse.Column) (sql string, family warehouse.Family) {
+	switch sql = "t." + d.Quote(column.Name); {
+	case IsPlain(column.Type):
+		return sql, column.Type.Family
+	case column.Type.Name == "money":
+		return "CAST(" + sql + " AS " + d.DecimalType + ")", warehouse.Number
+	}
+	return fmt.Sprintf(d.AsText, sql), warehouse.Text
 }
 
 // IsFloat reports whether a type's sums depend on the order of the rows.
@@ -62,13 +73,13 @@ type aggregate struct {
 }
 
 func aggregates(d *warehouse.Dialect, column warehouse.Column, personal bool) (all []aggregate) {
-	value, t := "t."+d.Quote(column.Name), column.Type
+	value, family := Value(d, column)
+	t := column.Type.Is(column.Type.Name, family)
 	add := func(measure Measure, format string) {
 		all = append(all, aggregate{column.Name, measure, fmt.Sprintf(format, value)})
 	}
-	if add(present, "COUNT(CASE WHEN %s IS NOT NULL THEN 1 END)"); Groupable(t) {
-		add(Distinct, "COUNT(DISTINCT %s)")
-	}
+	add(present, "COUNT(%s)")
+	add(Distinct, "COUNT(DISTINCT %s)")
 	switch {
 	case personal:
 		return all

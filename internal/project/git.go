@@ -66,6 +66,25 @@ func (r *Revision) git(ctx context.Context, input string, args ...string) (strin
 // Named writes the checked-out paths in text as git would name them.
 func (r *Revision) Named(text string) string { return strings.ReplaceAll(text, r.tree(), r.ref+":") }
 
+// Config returns the commit's own version of a config, with its paths as they would be in the work tree. It is nil if there is none that can be read.
+func (r *Revision) Config(ctx context.Context, path string) *config.Config {
+	if path == "" {
+		return nil
+	}
+	then, err := r.Sources(ctx, []config.Source{{Path: path}})
+	if err != nil || len(then) == 0 {
+		return nil
+	}
+	// Only its contracts and overrides are used, so its other faults don't matter.
+	cfg := config.Read(then[0].Path, Wiring(), config.Needs{}, &problem.List{})
+	for i := 0; cfg != nil && i < len(cfg.Sources); i++ {
+		if inside, isInside := strings.CutPrefix(cfg.Sources[i].Path+string(filepath.Separator), r.tree()); isInside {
+			cfg.Sources[i].Path = filepath.Join(r.top, inside)
+		}
+	}
+	return cfg
+}
+
 // Sources checks out what sources name, and returns them pointed at that. One that is new since the commit is left out.
 func (r *Revision) Sources(ctx context.Context, sources []config.Source) (then []config.Source, err error) {
 	for _, source := range sources {

@@ -13,9 +13,9 @@ import (
 
 // Diff is the changes between two sets of contracts.
 type Diff struct {
-	Breaking int             `json:"breaking"`
-	Changes  []change.Change `json:"changes"`
-	Approvers []string `json:"approvers"`
+	Breaking  int             `json:"breaking"`
+	Changes   []change.Change `json:"changes"`
+	Approvers []string        `json:"approvers"`
 }
 
 // NewDiff sums up changes, of which the breaking ones come first.

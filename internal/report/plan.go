@@ -66,9 +66,9 @@ func (t Text) month(plan project.Plan) {
 	for _, m := range plan.Month {
 		var cost []string
 		if m.Dollars != nil {
-			cost = append(cost, m.Cost.String()+", "+price(*m.Dollars)+" on demand")
+			cost = append(cost, m.String()+", "+price(*m.Dollars)+" on demand")
 		} else if m.Seconds > 0 {
-			cost = append(cost, m.Cost.String()+" of query time")
+			cost = append(cost, m.String()+" of query time")
 		}
 		if m.Unknown > 0 {
 			cost = append(cost, "not known for "+Count(m.Unknown, "contract")+" with no estimate or recorded run")

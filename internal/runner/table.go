@@ -29,6 +29,7 @@ type tableRun struct {
 func (t *tableRun) run(ctx context.Context, suite *checks.Suite, catalog checks.Catalog) checks.Outcome {
 	t.outcome, t.results = checks.Outcome{Suite: suite}, map[string]checks.Result{}
 	t.remember(suite)
+	started := t.now()
 	plan := checks.Plan(suite, catalog)
 	var probes []*checks.Probe
 	for _, planned := range plan {
@@ -47,13 +48,13 @@ func (t *tableRun) run(ctx context.Context, suite *checks.Suite, catalog checks.
 	for i, planned := range plan {
 		t.outcome.Results[i] = t.withSample(ctx, planned, t.results[planned.ID])
 	}
-	t.leaveMemory()
+	t.leaveMemory(started)
 	return t.outcome
 }
 
 // remember takes a copy of what earlier runs left about the checks that the contract still has.
 func (t *tableRun) remember(suite *checks.Suite) {
-	t.memory = checks.Memory{Measurements: map[string]checks.Measurement{}, FailedOn: map[string]*checks.Window{}}
+	t.memory = checks.Memory{Measurements: map[string]checks.Measurement{}, FailedOn: map[string]*checks.Window{}, SeenUntil: map[string]time.Time{}}
 	stored := t.Memories[suite.Key]
 	for _, check := range suite.All() {
 		if m, kept := stored.Measurements[check.ID]; kept {
@@ -62,13 +63,19 @@ func (t *tableRun) remember(suite *checks.Suite) {
 		if window, failed := stored.FailedOn[check.ID]; failed {
 			t.memory.FailedOn[check.ID] = window
 		}
+		if at, seen := stored.SeenUntil[check.ID]; seen && suite.Contract.Window != nil {
+			t.memory.SeenUntil[check.ID] = at
+		}
 	}
 }
 
-// leaveMemory notes what the results failed on, and hands on the memory if it has changed.
-func (t *tableRun) leaveMemory() {
+// leaveMemory notes how far the results saw and what they failed on, and hands on the memory if it has changed.
+func (t *tableRun) leaveMemory(started time.Time) {
 	suite := t.outcome.Suite
 	for _, r := range t.outcome.Results {
+		if _, seen := t.memory.SeenUntil[r.ID]; suite.Contract.Window != nil && (!seen || r.Status != checks.StatusError) {
+			t.memory.SeenUntil[r.ID] = started
+		}
 		if r.Status.Broken() && suite.Contract.Window != nil && r.Kind != contract.Fresh {
 			t.memory.FailedOn[r.ID] = r.Window
 		} else if r.Status != checks.StatusError {
@@ -76,7 +83,7 @@ func (t *tableRun) leaveMemory() {
 		}
 	}
 	stored := t.Memories[suite.Key]
-	if !maps.Equal(stored.FailedOn, t.memory.FailedOn) || t.outcome.Statements > 0 && len(stored.Measurements)+len(t.memory.Measurements) > 0 {
+	if len(stored.SeenUntil)+len(t.memory.SeenUntil) > 0 || t.outcome.Statements > 0 && len(stored.Measurements)+len(t.memory.Measurements) > 0 {
 		t.outcome.Memory = &t.memory
 	}
 }
@@ -87,6 +94,10 @@ func (t *tableRun) narrow(probe *checks.Probe) (*checks.Probe, error) {
 		return probe, nil
 	}
 	window, err := probe.Window(t.now())
+	if at, seen := t.memory.SeenUntil[probe.ID]; seen && window != nil && at.Before(window.From) {
+		// No run has looked at the rows in between, as after an outage or a spent budget.
+		window, err = probe.Window(at)
+	}
 	if failedOn, failing := t.memory.FailedOn[probe.ID]; failing {
 		window = checks.Widest(window, failedOn)
 	}

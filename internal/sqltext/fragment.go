@@ -96,7 +96,7 @@ func (s Syntax) Varies(sql string) bool {
 		word := strings.ToLower(strings.Trim(t.Name(), "'"))
 		return strings.Contains(word, "current_") || strings.Contains(word, "random") || strings.Contains(word, "uuid") ||
 			strings.HasSuffix(word, "_timestamp") || slices.Contains([]string{
-			"select", "from", "now", "today", "tomorrow", "yesterday", "age", "ago", "localtime", "localtimestamp",
+			"select", "from", "table", "summarize", "pivot", "unpivot", "describe", "show", "now", "today", "tomorrow", "yesterday", "age", "ago", "localtime", "localtimestamp",
 			"sysdate", "systimestamp", "getdate", "rand", "nextval", "currval", "getenv", "getvariable", "session_user",
 		}, word)
 	})

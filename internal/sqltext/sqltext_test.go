@@ -72,7 +72,7 @@ func FuzzExpression(f *testing.F) {
 func TestPure(t *testing.T) {
 	for sql, want := range map[string]bool{
 		"a > 0 and (b in (1, 2) or not (LOWER(c) = 'f(x)'))": true, "cast(a as decimal(9, 2)) > 0": true,
-		"is_valid(a)": false, "util.lower(a) = a": false, `"abs"(a) > 0`: false, "a > $floor": false, "a > @floor": false, "a < now()": false, "a < 'today'": false,
+		"is_valid(a)": false, "a in (table ok)": false, "util.lower(a) = a": false, `"abs"(a) > 0`: false, "a > $floor": false, "a > @floor": false, "a < now()": false, "a < 'today'": false,
 	} {
 		if got := (Syntax{DollarQuotes: true}).Pure(sql); got != want {
 			t.Errorf("%s: got %t", sql, got)

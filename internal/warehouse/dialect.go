@@ -25,6 +25,8 @@ type Dialect struct {
 	TimeLiteral func(t Time) string
 	// TextType and DecimalType are types to cast to.
 	TextType, DecimalType string
+	// AsText writes a value of any type as text, with a %s for it.
+	AsText string
 	// Search is the condition that a pattern is found anywhere in a text, with a %s for the text and then the pattern.
 	Search string
 	// Canonical gives one level of a type its standard name, family and default arguments.

@@ -238,7 +238,7 @@ func (f *Folder) Read(properties map[*Folder][]*document.Value, target Target) *
 			}
 		}
 		for _, file := range folder.readCode("test", r.jinja) {
-			t := test{name: file.name, singular: true, pos: file.pos, jinja: r.jinja, config: document.Overlay(append(r.testLayers(file.pos), file.config)...)}
+			t := test{name: file.name, singular: true, recipe: testRecipe(file.code), pos: file.pos, jinja: r.jinja, config: document.Overlay(append(r.testLayers(file.pos), file.config)...)}
 			if len(file.refs) > 0 {
 				t.on = file.refs[0]
 			}

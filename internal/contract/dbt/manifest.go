@@ -243,11 +243,14 @@ func (e *manifestEntry) resource(pos problem.Pos) resource {
 func (e *manifestEntry) test(pos problem.Pos) test {
 	t := test{name: e.Name, singular: !e.Test.IsSet(), pos: pos, compiled: strings.TrimSpace(e.CompiledCode), onID: e.AttachedNode}
 	t.jinja.Target.Env = func(string) (string, bool, error) { return "", false, nil }
+	// Every test has these, and they are held until all is read, so those at dbt's defaults are dropped.
+	defaults := map[string]string{"enabled": "true", "severity": "ERROR", "where": "", "warn_if": "!= 0", "error_if": "!= 0", "fail_calc": "count(*)"}
 	t.config = e.Config.Keep(func(entry document.Entry) bool {
-		return entry.IsOneOf("enabled", "severity", "where", "warn_if", "error_if", "fail_calc") && entry.Value.IsScalar()
+		usual, read := defaults[entry.Key]
+		return read && entry.Value.IsScalar() && entry.Value.Text() != usual
 	})
 	if t.singular {
-		t.onID = append(e.DependsOn.Nodes, "")[0]
+		t.onID, t.recipe = append(e.DependsOn.Nodes, "")[0], testRecipe(e.RawCode)
 		return t
 	}
 	kwargs := e.Test.Get("kwargs")

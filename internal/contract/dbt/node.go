@@ -36,16 +36,16 @@ type resource struct {
 	// partlyRead means that some config is unknown, which may be what marks it as personal.
 	partlyRead bool
 
-	config, meta *document.Value
-	group        string
-	tags         []string
-	constraints  []*document.Value
-	columns      []*document.Value
-	freshness    sourceFreshness
-	access       string
-	deprecated   *document.Value
-	code         string
-	python       bool
+	config, meta     *document.Value
+	group            string
+	tags             []string
+	constraints      []*document.Value
+	columns          []*document.Value
+	freshness        sourceFreshness
+	access           string
+	deprecated       *document.Value
+	code             string
+	python, fileless bool
 }
 
 // node is a resource as a contract whose references are still to be resolved.
@@ -74,6 +74,8 @@ func newNode(r resource) *node {
 		Materialization: strings.ToLower(r.config.Get("materialized").Word()),
 		OnSchemaChange:  strings.ToLower(r.config.Get("on_schema_change").Word()),
 		Python:          r.python,
+		Latest:          r.latest || r.ref.version == "",
+		Fileless:        r.fileless,
 		Deprecated:      readDate(r.deprecated),
 		Owners:          readOwners(r.meta.Get("owner")),
 		Group:           r.group,

@@ -154,7 +154,7 @@ func (r propertyReader) readModel(kind string, entry *document.Value) {
 		res.columns = versionColumns(columns, version.Get("columns").Items())
 		res.table, res.needsHome = r.modelTable(cmp.Or(res.config.Get("alias").Word(), alias), res.config)
 		res.unknowable, res.partlyRead = cmp.Or(file.unknowable, r.namingUnknown), file.partlyRead
-		res.code, res.python = file.code, strings.HasSuffix(file.pos.File, ".py")
+		res.code, res.python, res.fileless = file.code, strings.HasSuffix(file.pos.File, ".py"), r.folder != nil && file.name == ""
 		// A model's own date is for the model as a whole, so it ends each version too.
 		res.deprecated = document.First(version.Get("deprecation_date"), entry.Get("deprecation_date"))
 		res.access = version.Get("access").Word()

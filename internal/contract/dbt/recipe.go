@@ -3,6 +3,7 @@ package dbt
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,4 +38,11 @@ func (all recipes) of(id string) string {
 func digest(code string) string {
 	sum := sha256.Sum256([]byte(strings.TrimSpace(strings.ReplaceAll(code, "\r\n", "\n"))))
 	return hex.EncodeToString(sum[:8])
+}
+
+var sqlComments = regexp.MustCompile(`(?m)^\s*--.*$`)
+
+// testRecipe also ignores comments and spacing, since a changed test is called a breaking change.
+func testRecipe(code string) string {
+	return digest(strings.Join(strings.Fields(sqlComments.ReplaceAllString(comments.ReplaceAllString(code, ""), "")), " "))
 }

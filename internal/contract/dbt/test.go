@@ -18,11 +18,11 @@ type test struct {
 	name     string
 	singular bool
 	// column is SQL, as dbt would put it in the test: a name, quoted or not, or an expression.
-	column       string
-	args, config *document.Value
-	compiled     string
-	pos          problem.Pos
-	jinja        Jinja
+	column           string
+	args, config     *document.Value
+	compiled, recipe string
+	pos              problem.Pos
+	jinja            Jinja
 	// It is a test of the resource with id onID, or else of the one that on names.
 	onID string
 	on   reference
@@ -74,7 +74,7 @@ func (s scope) addTest(n *node, t test) {
 	if t.singular {
 		name = "singular"
 	}
-	clause := contract.Clause{Origin: name + " test", Pos: t.pos}
+	clause := contract.Clause{Origin: name + " test", Pos: t.pos, Recipe: t.recipe}
 	thresholds, understood := t.thresholds(&clause)
 	measure := cmp.Or(t.config.Get("fail_calc").Word(), "count(*)")
 	b := &builder{scope: s, node: n, test: t, clause: clause}

@@ -78,7 +78,7 @@ func (r *reader) readFile(file *document.Value) {
 	for _, v := range file.Get("schema").OneOrMany() {
 		name := v.Require("name", "give the table's name").Word()
 		o := &object{file: filepath.Clean(file.Pos.File), id: v.Get("id").Word(), properties: map[string]contract.Name{}, zones: map[contract.Name]*time.Location{}}
-		o.Contract = &contract.Contract{Name: name, Pos: v.Pos, Stated: true, Version: file.Get("version").Word(), Owners: owners, Tags: contract.Union(file.Get("tags").Words(), v.Get("tags").Words())}
+		o.Contract = &contract.Contract{Name: name, Pos: v.Pos, Stated: true, Version: file.Get("version").Word(), Status: strings.ToLower(file.Get("status").Word()), Owners: owners, Tags: contract.Union(file.Get("tags").Words(), v.Get("tags").Words())}
 		physical := cmp.Or(v.Get("physicalName").Word(), name)
 		table, rest, ok := contract.CutTable(physical)
 		if !ok || rest != "" {

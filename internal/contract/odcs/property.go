@@ -61,6 +61,9 @@ func (o *object) readProperty(v *document.Value, parent path, key *[]keyPart) {
 	o.properties[strings.ToLower(at.names)], o.properties["/"+at.ids] = column, column
 	if at.untestable == "" && name != "" {
 		o.Columns = append(o.Columns, contract.Column{Name: column, Type: v.Get("physicalType").Word(), Logical: logicalType(v.Get("logicalType")), Personal: at.personal, Pos: v.Pos})
+		if items := v.Get("items"); items.IsMapping() {
+			o.Columns[len(o.Columns)-1].Items = strings.ToLower(cmp.Or(items.Get("logicalType").Word(), items.Get("physicalType").Word()))
+		}
 	}
 	if flag(v, "primaryKey", "isPrimaryKey", "primary") && at.untestable == "" {
 		*key = append(*key, keyPart{max(0, v.Get("primaryKeyPosition").Int(0, -1, 1<<20)), column})

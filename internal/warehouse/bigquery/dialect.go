@@ -19,6 +19,7 @@ func newDialect() *warehouse.Dialect {
 		TimeLiteral: timeLiteral,
 		TextType:    "STRING",
 		DecimalType: "BIGNUMERIC",
+		AsText:      "NULLIF(TO_JSON_STRING(%s), 'null')",
 		Search:      "REGEXP_CONTAINS(%s, %s)",
 		Canonical:   canonical,
 		TrustedKey:  "NOT ENFORCED",

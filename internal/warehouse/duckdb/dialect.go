@@ -20,6 +20,7 @@ func newDialect() *warehouse.Dialect {
 		TimeLiteral: warehouse.StandardTime,
 		TextType:    "VARCHAR",
 		DecimalType: "DECIMAL(38, 9)",
+		AsText:      "CAST(%s AS VARCHAR)",
 		Search:      "regexp_matches(%s, %s)",
 		Canonical:   canonical,
 		Unnest: func(array, alias string) (string, string) {

@@ -20,6 +20,7 @@ func newDialect() *warehouse.Dialect {
 		TimeLiteral: warehouse.StandardTime,
 		TextType:    "text",
 		DecimalType: "numeric",
+		AsText:      "CAST(%s AS text)",
 		Search:      "%s ~ %s",
 		Canonical:   canonical,
 		IsNull:      isNull,
