@@ -2,11 +2,9 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -88,58 +86,6 @@ func Run(ctx context.Context, pairs []Pair, tolerance Tolerance) []Result {
 		results[i] = c.result
 	}
 	return results
-}
-
-// connections opens each warehouse, and reads its catalog, once.
-type connections struct {
-	pairs []Pair
-	open  map[*runner.Warehouse]*connection
-}
-
-type connection struct {
-	*runner.Session
-	tables map[contract.Table]*warehouse.Table
-	err    error
-}
-
-// build is a side as the catalog has it.
-type build struct {
-	*warehouse.Table
-	session *runner.Session
-	dialect *warehouse.Dialect
-	// columns are those that both sides have, in the same order on each.
-	columns []warehouse.Column
-}
-
-func (cs connections) find(ctx context.Context, side Side) (*build, error) {
-	if cs.open[side.Warehouse] == nil {
-		var requests []warehouse.Request
-		for _, pair := range cs.pairs {
-			for _, each := range []Side{pair.Base, pair.Other} {
-				if each.Warehouse == side.Warehouse {
-					requests = append(requests, warehouse.Request{Table: each.Table})
-				}
-			}
-		}
-		c := &connection{}
-		if c.Session, c.err = side.Warehouse.Open(ctx, warehouse.Purpose{RunID: "compare"}); c.err == nil {
-			c.tables, c.err = c.Describe(ctx, requests)
-		}
-		cs.open[side.Warehouse] = c
-	}
-	c := cs.open[side.Warehouse]
-	if c.err != nil {
-		return nil, c.err
-	}
-	return &build{Table: c.tables[side.Table], session: c.Session, dialect: side.Warehouse.Platform.Dialect}, c.tables[side.Table].Trouble()
-}
-
-func (cs connections) close() {
-	for _, c := range cs.open {
-		if c.Session != nil {
-			c.Close()
-		}
-	}
 }
 
 type comparison struct {
@@ -242,73 +188,4 @@ func (c *comparison) canCompare(a, b warehouse.Type) bool {
 func areAlike(a, b warehouse.Type) bool {
 	isNumber := func(t warehouse.Type) bool { return t.Family == warehouse.Integer || t.Family == warehouse.Number }
 	return isNumber(a) && isNumber(b) || a.Family == b.Family && (a.Family != "" || a.Name == b.Name)
-}
-
-func (c *comparison) compareFigures(base, other profile.Profile) {
-	c.result.Figures = slices.Insert(c.result.Figures, 0, Figure{Measure: "rows", Base: base.Rows, Other: other.Rows, Differs: apart(base.Rows, other.Rows, c.Relative, 0)})
-	for i, column := range c.base.columns {
-		twin := c.other.columns[i]
-		for _, measure := range profile.Measures() {
-			was, inBase := base.Columns[column.Name][measure]
-			is, inOther := other.Columns[twin.Name][measure]
-			if inBase && inOther && (measure == profile.NullRate || c.canCompare(column.Type, twin.Type)) {
-				differs := c.differs(measure, was, is, profile.IsFloat(column.Type) || profile.IsFloat(twin.Type), base.Columns[column.Name], base.Rows)
-				c.result.Figures = append(c.result.Figures, Figure{column.Name, measure, shown(was), shown(is), differs})
-			}
-		}
-	}
-}
-
-func (c *comparison) differs(measure profile.Measure, was, is any, isFloat bool, figures map[profile.Measure]any, rows float64) bool {
-	if from, isTime := was.(warehouse.Time); isTime {
-		to, bothTimes := is.(warehouse.Time)
-		return !bothTimes || to.Sub(from.Time).Abs() > c.Time
-	}
-	a, isNumber := was.(float64)
-	b, bothNumbers := is.(float64)
-	switch {
-	case !isNumber || !bothNumbers:
-		return was != is
-	case measure == profile.NullRate:
-		// Where rows may come and go, the rate of an unchanged column moves a little too.
-		return apart(a, b, c.Relative, c.Nulls)
-	case isFloat && (measure == profile.Sum || measure == profile.Mean):
-		// Adding floats in another order rounds differently, in proportion to the largest of them.
-		low, _ := figures[profile.Min].(float64)
-		high, _ := figures[profile.Max].(float64)
-		noise := 1e-12 * cmp.Or(finite(max(-low, high)), finite(math.Abs(a)))
-		if measure == profile.Sum {
-			noise *= rows
-		}
-		return apart(a, b, c.Relative, noise)
-	}
-	return apart(a, b, c.Relative, 0)
-}
-
-func finite(x float64) float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return 0
-	}
-	return x
-}
-
-// apart allows for the last digit, which drivers round differently when they turn a decimal into a float.
-func apart(base, other, relative, absolute float64) bool {
-	if finite(base) != base || finite(other) != other {
-		return fmt.Sprint(base) != fmt.Sprint(other)
-	}
-	return math.Abs(other-base) > max(absolute, math.Abs(base)*max(relative, 1e-15))
-}
-
-// shown is a value as JSON can hold it.
-func shown(value any) any {
-	switch value := value.(type) {
-	case warehouse.Time:
-		return value.String()
-	case float64:
-		if finite(value) != value {
-			return fmt.Sprint(value)
-		}
-	}
-	return value
 }

@@ -59,12 +59,13 @@ type slackPost struct {
 }
 
 func startSlack(t *testing.T) service {
-	entity := regexp.MustCompile(`&(amp|lt|gt);`)
+	entity, ownLink := regexp.MustCompile(`&(amp|lt|gt);`), regexp.MustCompile(`^<http://127.0.0.1:8080/incidents(/inc1)?\|Open in contractd>$`)
 	return startHTTP(t, 40_000, "", func(post slackPost, _ []byte, _ *http.Request, shown *inbox) (err error) {
 		take := func(text slackTextObject, limit int) {
 			switch n := utf8.RuneCountInString(text.Text); {
 			case n == 0 || n > limit:
 				err = fmt.Errorf("a text of %d characters, where the limit is %d", n, limit)
+			case text.Type == "mrkdwn" && ownLink.MatchString(text.Text):
 			case strings.ContainsAny(entity.ReplaceAllString(text.Text, ""), "<>&"):
 				err = fmt.Errorf("unescaped: %s", text.Text)
 			case text.Type == "mrkdwn" && (!text.Verbatim || strings.Count(text.Text, "```") != 2 || !strings.HasPrefix(text.Text, "```")):
@@ -93,8 +94,9 @@ type teamsPost struct {
 	Attachments []struct {
 		ContentType string
 		Content     struct {
-			Type string
-			Body []struct {
+			Type    string
+			Actions []struct{ Type, URL string }
+			Body    []struct {
 				Type    string
 				Inlines []struct{ Type, Text string }
 			}
@@ -107,6 +109,7 @@ func startTeams(t *testing.T) service {
 		if post.Type != "message" || len(post.Attachments) != 1 || post.Attachments[0].ContentType != "application/vnd.microsoft.card.adaptive" || post.Attachments[0].Content.Type != "AdaptiveCard" {
 			return errors.New("not a message with one Adaptive Card")
 		}
+		shown.add(fmt.Sprint(post.Attachments[0].Content.Actions))
 		for _, block := range post.Attachments[0].Content.Body {
 			for _, run := range block.Inlines {
 				shown.add(run.Text)

@@ -3,12 +3,14 @@ package channel
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/change"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/document"
@@ -65,7 +67,7 @@ func finding(description, message, query string) alert.Finding {
 
 func opened() alert.Message {
 	return alert.Message{ID: "msg_1", Event: alert.Opened, At: time.Now(), Incident: &alert.Incident{
-		ID: "inc1", Severity: contract.Error, OpenedAt: time.Now().Add(-time.Minute), OpenedFor: "sales",
+		ID: "inc1", URL: "http://127.0.0.1:8080/incidents/inc1", Severity: contract.Error, OpenedAt: time.Now().Add(-time.Minute), OpenedFor: "sales",
 		Subject: alert.Subject{
 			Key: "k", Contract: "orders", Warehouse: "analytics", Table: "marts.orders", Owners: []string{"sales", "ann@example.com"},
 			Downstream: []contract.Consumer{{Name: "line_refunds", Kind: "model"}, {Name: "revenue_board", Kind: "dashboard"}},
@@ -108,7 +110,7 @@ func TestChannels(t *testing.T) {
 		"pagerduty": {PagerDuty, startPagerDuty, false}, "alertmanager": {Alertmanager, startAlertmanager, false}, "webhook": {Webhook, startWebhook, false},
 	} {
 		for what, test := range map[string]func(trial){
-			"life of an incident": testLife, "text stays text": testHostileText, "too much to say": testHugeMessage, "down": testDown, "audit": testAudit,
+			"life of an incident": testLife, "text stays text": testHostileText, "too much to say": testHugeMessage, "down": testDown, "audits and changes": testNews,
 			"storm": func(tr trial) { testStorm(tr, kind.digests) },
 		} {
 			t.Run(name+"/"+what, func(t *testing.T) {
@@ -121,7 +123,7 @@ func TestChannels(t *testing.T) {
 
 func testLife(tr trial) {
 	m := opened()
-	tr.send(m, "orders", "unique (order_id)", "12 surplus rows", "2026-01-01", "09:30", "ann@example.com", "line_refunds", "revenue_board", "SELECT k FROM t WHERE n > 1", "inc1")
+	tr.send(m, "orders", "unique (order_id)", "12 surplus rows", "2026-01-01", "09:30", "ann@example.com", "line_refunds", "revenue_board", "SELECT k FROM t WHERE n > 1", "http://127.0.0.1:8080/incidents/inc1")
 	if tr.channel.Pages != (tr.open != nil) || tr.open != nil && !tr.open() {
 		tr.Fatal("a pager, and only a pager, holds an open alert")
 	}
@@ -160,7 +162,7 @@ func testDown(tr trial) {
 	}
 }
 
-func testAudit(tr trial) {
+func testNews(tr trial) {
 	if tr.channel.Pages {
 		// The config refuses this, which a script test shows.
 		if tr.open() {
@@ -169,6 +171,8 @@ func testAudit(tr trial) {
 		return
 	}
 	tr.send(alert.Message{ID: "msg_1", Event: alert.Audited, Audit: &alert.Audit{Name: "weekly", RunID: "run1", Contracts: 3, Counts: checks.Tally{checks.StatusPass: 41}}}, "weekly", "41", "run1")
+	gone := change.Change{Contract: "orders", Column: "amount", Detail: "is gone <!channel>", Affected: slices.Repeat([]change.Affected{{Consumer: contract.Consumer{Name: "line_refunds"}}}, 500)}
+	tr.send(alert.Message{ID: "msg_1", Event: alert.Changed, Changes: slices.Repeat([]change.Change{gone}, 300)}, "is gone <!channel>", "line_refunds")
 }
 
 func testStorm(tr trial, digests bool) {
