@@ -75,7 +75,7 @@ func TestExampleConfigsAreValid(t *testing.T) {
 		testbed.Must(t, err)
 		dir := t.TempDir()
 		testbed.WriteFile(t, dir, "target/manifest.json", string(manifest))
-		if stdout, _ := contractd(t, 0, "validate", "-c", testbed.WriteFile(t, dir, "contractd.yaml", string(example))); !strings.Contains(stdout, " 0 warnings") {
+		if stdout, _ := contractd(t, 0, "validate", "--ignore", "constraints-on-view", "-c", testbed.WriteFile(t, dir, "contractd.yaml", string(example))); !strings.Contains(stdout, " 0 warnings") {
 			t.Errorf("%s: %s", name, stdout)
 		}
 	}

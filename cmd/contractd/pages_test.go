@@ -167,3 +167,50 @@ func TestDemoPages(t *testing.T) {
 	}
 	b.inspect("audit")
 }
+
+func TestPagesNeverLookBetterThanTheTruth(t *testing.T) {
+	s := newSite(t, "schedule: '@yearly'", "")
+	s.sql("ALTER TABLE a ADD UNIQUE (k)")
+	s.write("models/b.yml", "models: [{name: b, constraints: [{type: foreign_key, columns: [k], expression: a (k)}]}]")
+	p := serve(t, s.config)
+	p.await("run finished", 1)
+	shows := func(path, text string) {
+		t.Helper()
+		testbed.Eventually(t, path+" to show "+text, func() bool {
+			_, page := p.call("GET", path, "")
+			return strings.Contains(page, text)
+		})
+	}
+	shows("/coverage", "1 enforced by the warehouse")
+
+	// A build of the parent runs only the child's key, and the alert about it is refused.
+	s.receiver.Down.Store(true)
+	s.sql("DELETE FROM a")
+	p.want(200, `"fail"`, "POST", "/api/v1/runs?wait=true", `{"args": {"which": "run"}, "results": [{"unique_id": "model.x.a", "status": "success"}]}`)
+	p.want(200, ">b</a>", "GET", "/?state=fail", "")
+	p.want(200, `contract_status{contract="b",table="b",warehouse="w"} 3`, "GET", "/metrics", "")
+	shows("/", "Alerts are not getting through to hook")
+	shows("/", "Nobody has been told")
+	s.receiver.Down.Store(false)
+
+	s.cli(0, "silence", "b")
+	s.mend("a")
+	p.want(200, `"pass"`, "POST", "/api/v1/runs?wait=true", "")
+	p.want(200, "Silenced until", "GET", "/contracts/b", "")
+
+	s.write("models/a.yml", "models: [{name: a, constraints: [{type: primary_key, columns: [k]}]}]")
+	shows("/?state=waiting", ">a</a>")
+	p.want(200, "5 promises", "GET", "/coverage/report", "")
+
+	s.warehouse.Stop()
+	for range 3 {
+		p.want(200, `"error"`, "POST", "/api/v1/runs?wait=true", "")
+	}
+	p.want(200, "1 enforced by the warehouse", "GET", "/coverage/report", "")
+	page := p.want(200, "not measured", "GET", "/contracts/b", "")
+	outage := regexp.MustCompile(`/incidents/\w+`).FindString(page)
+	p.want(200, "2 contracts</a> could not be checked", "GET", outage, "")
+	s.warehouse.Start(t)
+	p.want(200, "", "POST", outage+"/run", "")
+	shows("/", "2 pass")
+}

@@ -112,6 +112,14 @@ func (i *Incident) tense(open, resolved string) string {
 	return open
 }
 
+// Worst is the worst status among its checks.
+func (i *Incident) Worst() (worst checks.Status) {
+	for _, f := range i.Checks {
+		worst = checks.Worse(worst, f.Status)
+	}
+	return worst
+}
+
 // Since is when its first check began to fail, which can be before it opened.
 func (i Incident) Since() time.Time {
 	since := i.OpenedAt

@@ -93,7 +93,7 @@ func (m Message) Shortened(n int) Message {
 	}
 	findings := slices.Clone(m.Findings())
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return slices.Index(checks.Statuses(), a.Status) - slices.Index(checks.Statuses(), b.Status)
+		return a.Status.Rank() - b.Status.Rank()
 	})
 	m.OmittedChecks += max(0, len(findings)-n)
 	findings = findings[:min(n, len(findings))]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/project"
@@ -18,7 +19,9 @@ type Report struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
 	// Assumed means that there was no connection, so the coverage is what dbt's DDL would give.
-	Assumed    bool  `json:"assumed"`
+	Assumed bool `json:"assumed"`
+	// Unchecked counts the tested promises that no run has been able to test.
+	Unchecked  int   `json:"-"`
 	Total      Row   `json:"total"`
 	Warehouses []Row `json:"warehouses"`
 	Owners     []Row `json:"owners"`
@@ -59,7 +62,7 @@ const Nobody = "(nobody)"
 type Input struct {
 	Project *project.Project
 	Suites  []*checks.Suite
-	// Coverage has who keeps each check, by id. One that it lacks has not been seen yet, and is counted as the plan's default.
+	// Coverage has who keeps each check, by id. One that it lacks counts as tested, and as unchecked.
 	Coverage map[string]checks.Coverage
 	Records  map[string]store.Record
 	From, To time.Time
@@ -71,8 +74,8 @@ func New(in Input) Report {
 	report := Report{From: in.From, To: in.To, Assumed: in.Assumed, Total: Row{Name: "all"}, Contracts: []Row{}, Gaps: gaps(in.Project, in.Suites)}
 	warehouses, owners, kinds := group{}, group{}, group{}
 	for _, suite := range in.Suites {
-		record := in.Records[suite.Key]
-		own := Row{Contracts: 1, Runs: record.Runs, passed: record.Passed, Incidents: record.Open + len(record.Resolved), Open: record.Open, durations: record.Resolved}
+		own := rowOf(in.Records[suite.Key])
+		own.Contracts = 1
 		for _, check := range suite.Checks {
 			var one Row
 			switch {
@@ -80,6 +83,9 @@ func New(in Input) Report {
 				one.Enforced = 1
 			case in.Coverage[check.ID] == checks.Untestable, check.Clause.Untestable != "":
 				one.Untestable = 1
+			case in.Coverage[check.ID] == "":
+				report.Unchecked++
+				fallthrough
 			default:
 				one.Tested = 1
 			}
@@ -98,8 +104,18 @@ func New(in Input) Report {
 		own.Name, own.Warehouse, own.Key = suite.Contract.Name, suite.Warehouse, suite.Key
 		report.Contracts = append(report.Contracts, own.finished())
 	}
+	for _, w := range warehouses {
+		for _, key := range []string{alert.WarehouseKey(w.Name), alert.BudgetKey(w.Name)} {
+			w.add(rowOf(in.Records[key]))
+			report.Total.add(rowOf(in.Records[key]))
+		}
+	}
 	report.Total, report.Warehouses, report.Owners, report.Kinds = report.Total.finished(), warehouses.rows(), owners.rows(), kinds.rows()
 	return report
+}
+
+func rowOf(record store.Record) Row {
+	return Row{Runs: record.Runs, passed: record.Passed, Incidents: record.Open + len(record.Resolved), Open: record.Open, durations: record.Resolved}
 }
 
 func (r *Row) add(other Row) {

@@ -29,6 +29,17 @@ func Statuses() []Status {
 	return []Status{StatusFail, StatusError, StatusWarn, StatusPass, StatusEnforced, StatusUntestable}
 }
 
+// Rank is a status's place among Statuses, so lower is worse. No status ranks last.
+func (s Status) Rank() int { return slices.Index(append(Statuses(), s), s) }
+
+// Worse returns the worse of two statuses.
+func Worse(a, b Status) Status {
+	if b.Rank() < a.Rank() {
+		return b
+	}
+	return a
+}
+
 // Broken reports whether the data was tested and found wanting.
 func (s Status) Broken() bool { return s == StatusFail || s == StatusWarn }
 

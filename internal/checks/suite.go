@@ -41,6 +41,16 @@ func (s *Suite) Only(keep func(Check) bool) *Suite {
 // All returns every check of the contract, even if the suite has only some.
 func (s *Suite) All() []Check { return cmp.Or(s.Whole, s).Checks }
 
+// Edition changes when the contract gains or loses a check.
+func (s *Suite) Edition() string {
+	var ids []string
+	for _, check := range s.All() {
+		ids = append(ids, check.ID)
+	}
+	slices.Sort(ids)
+	return Digest(ids)
+}
+
 // Coverage says who keeps a promise.
 type Coverage string
 

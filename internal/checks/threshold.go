@@ -79,7 +79,7 @@ func (p *Planned) judgeNumber(r Result, value any) Result {
 		r.Failures = new(int64(asFloat))
 		r.Message = "the test counts " + count(*r.Failures, "failure")
 	}
-	if status.Broken() && threshold.String() != contract.AnyFailure().String() {
+	if status.Broken() && (p.Clause.Measure == "" || threshold.String() != contract.AnyFailure().String()) {
 		r.Message += "; it " + threshold.String()
 	}
 	return r

@@ -89,7 +89,7 @@ func (s *shift) observe(ctx context.Context, outcome checks.Outcome) error {
 	if !watched && !slices.ContainsFunc(results, func(r checks.Result) bool { return r.Status.NeedsAttention() }) {
 		return nil
 	}
-	seen := alert.Observation{Subject: subjectOf(suite), Results: results, At: s.at, OpenAfter: suite.Contract.OpenAfter, NewID: store.NewID()}
+	seen := alert.Observation{Subject: SubjectOf(suite), Results: results, At: s.at, OpenAfter: suite.Contract.OpenAfter, NewID: store.NewID()}
 	for _, check := range suite.All() {
 		seen.Current = append(seen.Current, check.ID)
 	}
@@ -102,7 +102,8 @@ func (s *shift) observe(ctx context.Context, outcome checks.Outcome) error {
 	return s.save(ctx, suite.Key, next, event)
 }
 
-func subjectOf(suite *checks.Suite) alert.Subject {
+// SubjectOf describes a contract for its incidents.
+func SubjectOf(suite *checks.Suite) alert.Subject {
 	c := suite.Contract
 	return alert.Subject{
 		Key: suite.Key, Contract: c.Name, Warehouse: suite.Warehouse, Table: suite.Dialect.Path(c.Table).String(),

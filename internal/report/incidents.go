@@ -44,7 +44,7 @@ func standing(i store.Incident) string {
 		return "resolved"
 	case i.Acknowledged != nil:
 		text = "acknowledged by " + i.Acknowledged.By
-	case len(i.Notified) == 0:
+	case len(i.Told()) == 0:
 		text = "open, nobody told"
 	}
 	if !i.SilencedUntil.IsZero() {

@@ -127,7 +127,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	bySeverity := map[contract.Severity]float64{contract.Warn: 0, contract.Error: 0}
+	worst := map[string]checks.Status{}
 	for _, incident := range open {
+		worst[incident.Key] = incident.Worst()
 		bySeverity[incident.Severity]++
 	}
 	for severity, n := range bySeverity {
@@ -136,12 +138,12 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	for _, b := range backlogs {
 		gauge("alerts_undelivered", "Messages that are pending, or failed for good.", "channel", "state")(float64(b.Count), b.Channel, b.State)
 	}
-	status := gauge("contract_status", "A contract's worst status in its last run: 0 fine, 1 warn, 2 error, 3 fail.", "contract", "warehouse", "table")
+	status := gauge("contract_status", "A contract's worst status in its last run or open incident: 0 fine, 1 warn, 2 error, 3 fail.", "contract", "warehouse", "table")
 	ranAt := gauge("contract_last_run_timestamp_seconds", "When a contract was last checked.", "contract", "warehouse", "table")
 	for _, suite := range state.Project.Suites {
 		if last, ran := latest[suite.Key]; ran {
 			labels := []string{suite.Contract.Name, suite.Warehouse, suite.Dialect.Path(suite.Contract.Table).String()}
-			status(map[checks.Status]float64{checks.StatusWarn: 1, checks.StatusError: 2, checks.StatusFail: 3}[last.Status], labels...)
+			status(map[checks.Status]float64{checks.StatusWarn: 1, checks.StatusError: 2, checks.StatusFail: 3}[checks.Worse(last.Status, worst[suite.Key])], labels...)
 			ranAt(float64(last.FinishedAt.Unix()), labels...)
 		}
 	}

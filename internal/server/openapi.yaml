@@ -207,7 +207,6 @@ components:
           properties: {run: {type: string}, finished_at: {$ref: "#/components/schemas/Time"}, status: {$ref: "#/components/schemas/Status"}}
     Run:
       properties:
-        url: {type: string, description: "Its page. Only messages have it"}
         id: {type: string}
         trigger: {type: string, examples: [schedule, audit, build, api, web, cli]}
         started_at: {$ref: "#/components/schemas/Time"}
@@ -259,6 +258,7 @@ components:
         - properties: {since: {$ref: "#/components/schemas/Time"}, removed: {type: boolean}}
     Incident:
       properties:
+        url: {type: string, description: "Its page. Only messages have it"}
         id: {type: string}
         key: {type: string, description: The same for every incident about one subject}
         contract: {type: string, description: Empty if it is about a whole warehouse or the config}

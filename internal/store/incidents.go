@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,9 +41,9 @@ func (tx *Tx) SaveIncident(ctx context.Context, incident *alert.Incident, review
 	if incident.ResolvedAt != nil {
 		resolvedAt = nullMillis(*incident.ResolvedAt)
 	}
-	return tx.exec(ctx, `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at, body = excluded.body`,
-		incident.ID, incident.Key, incident.Contract, incident.OpenedAt.UnixMilli(), resolvedAt, nullMillis(reviewAt), toJSON(incident))
+	return tx.exec(ctx, `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body, worst) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at, body = excluded.body, worst = excluded.worst`,
+		incident.ID, incident.Key, incident.Contract, incident.OpenedAt.UnixMilli(), resolvedAt, nullMillis(reviewAt), toJSON(incident), incident.Worst().Rank())
 }
 
 // ToReview returns the open incidents whose time for another look has come.
@@ -82,12 +83,31 @@ type Incident struct {
 	SilencedUntil time.Time  `json:"silenced_until,omitzero"`
 }
 
+// Unreached returns the channels that have refused a message about it, and have not yet taken that message.
+func (i Incident) Unreached() (channels []string) {
+	for _, m := range i.Messages {
+		if m.State != Delivered && m.Attempts > 0 && !slices.Contains(channels, m.Channel) {
+			channels = append(channels, m.Channel)
+		}
+	}
+	return channels
+}
+
+// Told returns the channels that have taken a message about it.
+func (i Incident) Told() []string {
+	return slices.DeleteFunc(slices.Clone(i.Notified), func(channel string) bool {
+		return !slices.ContainsFunc(i.Messages, func(m Delivery) bool { return m.Channel == channel && m.State == Delivered })
+	})
+}
+
 // IncidentFilter narrows a list of incidents.
 type IncidentFilter struct {
 	Contracts []string
 	// Key is that of one subject.
-	Key           string
-	OpenOnly      bool
+	Key      string
+	OpenOnly bool
+	// WorstFirst is for open ones.
+	WorstFirst    bool
 	Limit, Offset int
 }
 
@@ -100,7 +120,11 @@ func (q queries) Incidents(ctx context.Context, filter IncidentFilter) ([]Incide
 	if filter.OpenOnly {
 		wanted += " AND resolved_at IS NULL"
 	}
-	return q.incidents(ctx, `SELECT body FROM incidents WHERE `+wanted+` ORDER BY opened_at DESC, contract, id LIMIT $1 OFFSET $2`, args...)
+	order := "opened_at DESC, contract, id"
+	if filter.WorstFirst {
+		order = "worst, " + order
+	}
+	return q.incidents(ctx, `SELECT body FROM incidents WHERE `+wanted+` ORDER BY `+order+` LIMIT $1 OFFSET $2`, args...)
 }
 
 // Incident returns one incident.

@@ -71,15 +71,28 @@ func (q queries) OutcomesWithResults(ctx context.Context, suiteKey string, limit
 	return outcomes, err
 }
 
-// OpenIncidents returns the id of each open incident, by its subject's key.
-func (q queries) OpenIncidents(ctx context.Context, keys []string) (map[string]string, error) {
-	wanted, args := among("subject_key", keys)
-	return collectByKey(ctx, q, whole[string], `SELECT subject_key, id FROM incidents WHERE resolved_at IS NULL AND `+wanted, args...)
+// OpenIncident is the least that a list needs of one.
+type OpenIncident struct {
+	ID   string
+	rank int
 }
 
-// CountOpen counts the open incidents.
-func (q queries) CountOpen(ctx context.Context) (int, error) {
-	return first(collect(ctx, q, whole[int], `SELECT COUNT(*) FROM incidents WHERE resolved_at IS NULL`))
+// Worst is the worst status among its checks.
+func (i OpenIncident) Worst() checks.Status {
+	if i.ID == "" {
+		return ""
+	}
+	return checks.Statuses()[min(i.rank, checks.StatusWarn.Rank())]
+}
+
+// OpenIncidents returns them all, by their subjects' keys.
+func (q queries) OpenIncidents(ctx context.Context) (map[string]OpenIncident, error) {
+	return collectByKey(ctx, q, func(i *OpenIncident) []any { return []any{&i.ID, &i.rank} }, `SELECT subject_key, id, worst FROM incidents WHERE resolved_at IS NULL`)
+}
+
+// StuckChannels returns those that have refused a message which is still waiting.
+func (q queries) StuckChannels(ctx context.Context) ([]string, error) {
+	return collect(ctx, q, whole[string], `SELECT DISTINCT channel FROM outbox WHERE state = 'pending' AND attempts > 0 ORDER BY channel`)
 }
 
 // DueTimes returns when the jobs with these keys next run.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
@@ -42,9 +43,18 @@ func (q queries) Records(ctx context.Context, since time.Time) (map[string]Recor
 	return records, err
 }
 
-// Coverage returns who kept each promise in its contract's last run, by check id.
+// Coverage returns who kept each promise when that was last known, by check id. A check that errs shows nothing of the catalog.
 func (q queries) Coverage(ctx context.Context) (map[string]checks.Coverage, error) {
-	return collectByKey(ctx, q, func(c *checks.Coverage) []any { return []any{fromJSON{&struct{ Coverage *checks.Coverage }{c}}} },
-		`SELECT r.check_id, d.summary FROM latest l CROSS JOIN runs CROSS JOIN results r CROSS JOIN definitions d
-		WHERE runs.id = l.run_id AND r.run_seq = runs.seq AND r.suite_key = l.suite_key AND d.digest = r.definition`)
+	read := func(run string) (map[string]checks.Coverage, error) {
+		return collectByKey(ctx, q, func(c *checks.Coverage) []any { return []any{fromJSON{&struct{ Coverage *checks.Coverage }{c}}} },
+			`SELECT r.check_id, d.summary FROM latest l CROSS JOIN results r CROSS JOIN definitions d
+			WHERE r.suite_key = l.suite_key AND d.digest = r.definition AND r.status <> 'error' AND `+run)
+	}
+	coverage, err := read(`l.status = 'error' AND r.run_seq = (SELECT run_seq FROM outcomes WHERE suite_key = l.suite_key AND status <> 'error' ORDER BY run_seq DESC LIMIT 1)`)
+	if err != nil {
+		return nil, err
+	}
+	newest, err := read(`r.run_seq = (SELECT seq FROM runs WHERE id = l.run_id)`)
+	maps.Copy(coverage, newest)
+	return coverage, err
 }

@@ -47,8 +47,8 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 	// used_at moves once a day at most, which spares a write per result.
 	definitions := newBatch(tx, `INSERT INTO definitions (digest, summary, used_at)`,
 		`ON CONFLICT (digest) DO UPDATE SET used_at = excluded.used_at WHERE definitions.used_at < excluded.used_at`)
-	latest := newBatch(tx, `INSERT INTO latest (suite_key, run_id, finished_at, status)`,
-		`ON CONFLICT (suite_key) DO UPDATE SET run_id = excluded.run_id, finished_at = excluded.finished_at, status = excluded.status`)
+	latest := newBatch(tx, `INSERT INTO latest (suite_key, run_id, finished_at, status, edition)`,
+		`ON CONFLICT (suite_key) DO UPDATE SET run_id = excluded.run_id, finished_at = excluded.finished_at, status = excluded.status, edition = excluded.edition`)
 	usedAt := run.StartedAt.Truncate(24 * time.Hour).Add(24 * time.Hour).UnixMilli()
 	defined := map[string]bool{}
 	for i, outcome := range outcomes {
@@ -58,9 +58,11 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 		if outcome.Memory != nil {
 			memories.add(ctx, suite.Key, toJSON(outcome.Memory))
 		}
-		// A part without the schema check is only some rules or foreign keys, which say little of the contract.
+		// A part without the schema check is only some rules or foreign keys, which can make the contract look worse but not better.
 		if suite.Whole == nil || len(suite.Checks) > 0 && suite.Checks[0].Kind == contract.Schema {
-			latest.add(ctx, suite.Key, run.ID, run.FinishedAt.UnixMilli(), string(outcome.Status()))
+			latest.add(ctx, suite.Key, run.ID, run.FinishedAt.UnixMilli(), string(outcome.Status()), suite.Edition())
+		} else if err := tx.worsen(ctx, suite.Key, outcome.Status()); err != nil {
+			return err
 		}
 		for place, result := range outcome.Results {
 			summary := toJSON(result.Summary)
@@ -74,6 +76,18 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 		}
 	}
 	return flushAll(ctx, outcomeRows, memories, latest, definitions, resultRows)
+}
+
+func (tx *Tx) worsen(ctx context.Context, suiteKey string, status checks.Status) error {
+	if !status.NeedsAttention() {
+		return nil
+	}
+	var better []string
+	for _, other := range checks.Statuses()[status.Rank()+1:] {
+		better = append(better, string(other))
+	}
+	wanted, args := among("status", better, suiteKey, string(status))
+	return tx.exec(ctx, `UPDATE latest SET status = $2 WHERE suite_key = $1 AND `+wanted, args...)
 }
 
 // Runs returns the newest runs first. With contracts, it returns only those that checked one of them.
@@ -129,6 +143,8 @@ type Latest struct {
 	RunID      string        `json:"run"`
 	FinishedAt time.Time     `json:"finished_at"`
 	Status     checks.Status `json:"status"`
+	// Edition is that of the suite that ran, if known.
+	Edition string `json:"-"`
 }
 
 // Latest returns each contract's last whole outcome, by suite key.
@@ -136,6 +152,8 @@ func (q queries) Latest(ctx context.Context) (map[string]Latest, error) {
 	return collectByKey(ctx, q, latestColumns, selectLatest)
 }
 
-const selectLatest = `SELECT suite_key, run_id, finished_at, status FROM latest`
+const selectLatest = `SELECT suite_key, run_id, finished_at, status, edition FROM latest`
 
-func latestColumns(l *Latest) []any { return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status} }
+func latestColumns(l *Latest) []any {
+	return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status, &l.Edition}
+}

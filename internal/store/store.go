@@ -104,19 +104,23 @@ func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func (q queries) exec(ctx context.Context, query string, args ...any) error {
+	_, err := q.db.ExecContext(ctx, query, storable(args)...)
+	return err
+}
+
+// storable replaces what PostgreSQL refuses in text, since one odd name must not keep a whole run out.
+func storable(args []any) []any {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			// PostgreSQL refuses these, and one odd name must not keep a whole run out.
 			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
 		}
 	}
-	_, err := q.db.ExecContext(ctx, query, args...)
-	return err
+	return args
 }
 
 // collect runs a query and reads each row into a T, whose fields targets lists.
 func collect[T any](ctx context.Context, q queries, targets func(item *T) []any, query string, args ...any) ([]T, error) {
-	rows, err := q.db.QueryContext(ctx, query, args...)
+	rows, err := q.db.QueryContext(ctx, query, storable(args)...)
 	if err != nil {
 		return nil, err
 	}

@@ -134,7 +134,7 @@ func testRuns(f fixture) {
 	f.equal("results", must(reopened.Results(ctx, "first", ResultFilter{})), append(z.Results, a.Results...))
 	f.equal("filtered", must(reopened.Results(ctx, "first", ResultFilter{Contracts: []string{"a"}, Statuses: []checks.Status{checks.StatusFail}})), a.Results[1:])
 	f.equal("names", must(reopened.ContractNames(ctx)), []string{"a", "nul?", "z"})
-	f.equal("a partial run is not the latest word", must(reopened.Latest(ctx))["key-a"], Latest{"first", noon, checks.StatusFail})
+	f.equal("a partial run is not the latest word", must(reopened.Latest(ctx))["key-a"], Latest{"first", noon, checks.StatusFail, checks.Digest([]string(nil))})
 	_, err := reopened.Run(ctx, "other")
 	f.equal("unknown", errors.Is(err, ErrNotFound), true)
 }

@@ -60,15 +60,18 @@ type hover struct {
 	Label    string
 }
 
-// draw takes points oldest first. limit is zero for none.
-func (c chart) draw(points []point, limit float64, zone *time.Location, format func(float64) string) chart {
+// draw takes points oldest first. limit is zero for none, and lastRun has the zone to show.
+func (c chart) draw(points []point, limit float64, lastRun time.Time, format func(float64) string) chart {
 	if len(points) == 0 {
 		return c
 	}
 	first, last := points[0], points[len(points)-1]
 	top := max(limit, slices.MaxFunc(points, func(a, b point) int { return cmp.Compare(a.value, b.value) }).value)
-	clock := func(t time.Time) string { return t.In(zone).Format("2 Jan 15:04") }
+	clock := func(t time.Time) string { return t.In(lastRun.Location()).Format("2 Jan 15:04") }
 	c.Empty, c.Latest, c.Top, c.From, c.To = "", format(last.value), format(top), clock(first.at), clock(last.at)
+	if last.at.Before(lastRun) {
+		c.Latest = "not measured"
+	}
 	const margin = 5
 	x := func(p point) float64 {
 		return chartWidth - margin - (chartWidth-2*margin)*last.at.Sub(p.at).Seconds()/max(1, last.at.Sub(first.at).Seconds())

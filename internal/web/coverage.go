@@ -1,9 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"html/template"
 	"io"
 	"net/http"
@@ -37,26 +39,29 @@ type count struct {
 	lasts time.Duration
 }
 
-// get returns the newest count, which is nil if there is none yet and the first takes longer than patience.
-func (c *coverageCache) get(s *Site, v *visit, patience time.Duration) *count {
-	c.mu.Lock()
-	last := c.counted
-	if c.counting == nil && (last == nil || last.err != nil || last.project != v.Project || v.Now.Sub(last.report.To) > last.lasts) {
-		c.counting = &count{project: v.Project, done: make(chan struct{})}
-		go c.count(context.WithoutCancel(v.r.Context()), s, c.counting)
+// get returns a count that is at most oldest old, waiting for one up to patience. Failing that it returns the last, which may be nil.
+func (c *coverageCache) get(s *Site, v *visit, oldest func(last *count) time.Duration, patience time.Duration) (_ *count, current bool) {
+	for giveUp := time.After(patience); ; {
+		c.mu.Lock()
+		last := c.counted
+		if last != nil && last.project == v.Project && v.Now.Sub(last.report.To) <= oldest(last) {
+			c.mu.Unlock()
+			return last, true
+		}
+		if c.counting == nil {
+			c.counting = &count{project: v.Project, done: make(chan struct{})}
+			go c.count(context.WithoutCancel(v.r.Context()), s, c.counting)
+		}
+		running := c.counting
+		c.mu.Unlock()
+		select {
+		case <-running.done:
+		case <-giveUp:
+			return last, false
+		case <-v.r.Context().Done():
+			return nil, false
+		}
 	}
-	running := c.counting
-	c.mu.Unlock()
-	if running == nil || last != nil && last.err == nil {
-		return last
-	}
-	select {
-	case <-running.done:
-		return running
-	case <-time.After(patience):
-	case <-v.r.Context().Done():
-	}
-	return nil
 }
 
 func (c *coverageCache) count(ctx context.Context, s *Site, next *count) {
@@ -68,6 +73,9 @@ func (c *coverageCache) count(ctx context.Context, s *Site, next *count) {
 		in.Records, next.err = s.store.Records(ctx, in.From)
 	}
 	next.report, next.lasts = audit.New(in), max(5*time.Second, 50*time.Since(now))
+	if next.err != nil {
+		next.lasts = 0
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.counted, c.counting = next, nil
@@ -108,9 +116,8 @@ func shares(r audit.Row) [2]int {
 
 func (s *Site) showCoverage(v *visit) error {
 	v.Title, v.Section = "Coverage", "coverage"
-	counted := s.coverage.get(s, v, 300*time.Millisecond)
-	if counted == nil {
-		v.Busy = true
+	counted, current := s.coverage.get(s, v, func(last *count) time.Duration { return last.lasts }, 50*time.Millisecond)
+	if v.Busy = !current; counted == nil {
 		return s.render(v, http.StatusOK, "problem", "Counting every contract's promises and runs. This page will update in a moment.")
 	}
 	if counted.err != nil {
@@ -125,9 +132,12 @@ func (s *Site) showCoverage(v *visit) error {
 }
 
 func (s *Site) downloadCoverage(v *visit) error {
-	counted := s.coverage.get(s, v, time.Hour)
-	if counted == nil {
-		return v.r.Context().Err()
+	if v.Trouble != "" {
+		return refusal{errors.New("while a file is broken, the report could leave out its contracts; mend it first")}
+	}
+	counted, current := s.coverage.get(s, v, func(*count) time.Duration { return 0 }, time.Hour)
+	if !current {
+		return cmp.Or(v.r.Context().Err(), context.DeadlineExceeded)
 	}
 	if counted.err != nil {
 		return counted.err

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/document"
 	"github.com/contractd/contractd/internal/oncall"
 	"github.com/contractd/contractd/internal/store"
@@ -28,9 +31,12 @@ type incidentsPage struct {
 
 func (s *Site) incidents(v *visit) error {
 	page, offset := incidentsPage{OpenOnly: v.r.Form.Get("state") == "open"}, v.offset("page", incidentsPerPage)
-	found, err := s.store.Incidents(v.r.Context(), store.IncidentFilter{OpenOnly: page.OpenOnly, Limit: incidentsPerPage + 1, Offset: offset})
+	found, err := s.store.Incidents(v.r.Context(), store.IncidentFilter{OpenOnly: page.OpenOnly, WorstFirst: page.OpenOnly, Limit: incidentsPerPage + 1, Offset: offset})
 	if err != nil {
 		return err
+	}
+	if len(found) == 0 && offset > 0 {
+		return v.redirect("/incidents?state=" + url.QueryEscape(v.r.Form.Get("state")))
 	}
 	page.Incidents = found[:min(len(found), incidentsPerPage)]
 	page.Pager = v.pager("page", offset, incidentsPerPage, len(page.Incidents), len(found) > incidentsPerPage)
@@ -44,8 +50,9 @@ type incidentPage struct {
 	Pager     pager
 	Consumers consumers
 	// Listed means that its contract is still in the files.
-	Listed, CanRun bool
-	Silences       []alert.Silence
+	Listed    bool
+	Unchecked []string
+	Silences  []alert.Silence
 	// Earlier counts the events and messages that are left out.
 	Earlier int
 }
@@ -62,12 +69,12 @@ func (s *Site) incident(v *visit) (err error) {
 	page.Consumers, page.Earlier = fewConsumers(page.Downstream), max(0, len(page.Events)-mostEvents)+max(0, len(page.Messages)-mostEvents)
 	page.Events, page.Messages = newestFirst(page.Events), newestFirst(page.Messages)
 	_, page.Listed = v.Project.Schedules[page.Key]
-	page.CanRun = page.Listed || page.Key == alert.WarehouseKey(page.Warehouse)
-	silences, err := s.store.Silences(v.r.Context(), v.Now)
-	if err != nil {
+	if page.Unchecked, err = s.unchecked(v, page.Incident); err != nil {
 		return err
 	}
-	page.Silences = slices.DeleteFunc(silences, func(one alert.Silence) bool { return alert.SilencedUntil([]alert.Silence{one}, page.Subject).IsZero() })
+	if page.Silences, err = s.silencesOn(v, page.Subject); err != nil {
+		return err
+	}
 	v.Title, v.Section = page.Headline(), "incidents"
 	return s.render(v, http.StatusOK, "incident", page)
 }
@@ -112,28 +119,45 @@ func (s *Site) silence(v *visit) error {
 	return v.redirect("/incidents/" + incident.ID)
 }
 
+// unsilence ends a silence, and goes back to the page that showed it. One that has just run out needs no ending.
 func (s *Site) unsilence(v *visit) error {
-	incident, err := s.store.Incident(v.r.Context(), v.r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	// One that has just run out needs no ending.
 	if _, err := oncall.EndSilence(v.r.Context(), s.store, v.r.PostForm.Get("silence"), v.Now.UTC()); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	return v.redirect("/incidents/" + incident.ID)
+	return v.redirect(path.Dir(v.Path()))
 }
 
-// runIncident checks the incident's contract again. For a warehouse, any one of its contracts shows whether it answers.
+func (s *Site) silencesOn(v *visit, subject alert.Subject) ([]alert.Silence, error) {
+	silences, err := s.store.Silences(v.r.Context(), v.Now)
+	return slices.DeleteFunc(silences, func(one alert.Silence) bool { return alert.SilencedUntil([]alert.Silence{one}, subject).IsZero() }), err
+}
+
+// unchecked returns the keys of the contracts that an open incident about a warehouse or its budget is holding up.
+func (s *Site) unchecked(v *visit, incident store.Incident) (keys []string, _ error) {
+	if incident.Table != "" || incident.Warehouse == "" || incident.ResolvedAt != nil {
+		return nil, nil
+	}
+	l, err := s.roster.get(v.r.Context(), s.store, v.Project)
+	for _, e := range l.entries {
+		if e.Warehouse == incident.Warehouse && e.Last.Status == checks.StatusError {
+			keys = append(keys, e.Key)
+		}
+	}
+	return keys, err
+}
+
+// runIncident checks the incident's contract again, or those that it is holding up.
 func (s *Site) runIncident(v *visit) error {
 	incident, err := s.store.Incident(v.r.Context(), v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	for _, suite := range v.Project.Suites {
-		if suite.Key == incident.Key || alert.WarehouseKey(suite.Warehouse) == incident.Key {
-			return s.queue(v, store.Request{Keys: []string{suite.Key}}, "/incidents/"+incident.ID)
-		}
+	keys, err := s.unchecked(v, incident)
+	if _, listed := v.Project.Schedules[incident.Key]; listed {
+		keys = []string{incident.Key}
 	}
-	return refusal{errors.New("this incident has no contract to run")}
+	if err != nil || keys == nil {
+		return cmp.Or[error](err, refusal{errors.New("this incident has no contract to run")})
+	}
+	return s.queue(v, store.Request{Keys: keys}, "/incidents/"+incident.ID)
 }

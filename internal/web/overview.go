@@ -17,6 +17,8 @@ const (
 type overviewPage struct {
 	Incidents []store.Incident
 	Open      int
+	// Stuck are the channels that are refusing messages.
+	Stuck []string
 	// Counts are of all contracts, by state. Stale also counts those whose last word was bad.
 	Counts       []stateCount
 	Total, Stale int
@@ -35,9 +37,8 @@ type stateCount struct {
 
 type overviewRow struct {
 	*entry
-	Strip    strip
-	Next     time.Time
-	Incident string
+	Strip strip
+	Next  time.Time
 }
 
 type filter struct {
@@ -64,11 +65,14 @@ func (s *Site) overview(v *visit) error {
 	}
 	var shown []*entry
 	shown, page.Pager = paged(v, "page", contractsPerPage, page.sift(l, v.Now))
-	if page.Open, err = s.store.CountOpen(ctx); err != nil {
+	if page.Stuck, err = s.store.StuckChannels(ctx); err != nil {
 		return err
 	}
-	if page.Incidents, err = s.store.Incidents(ctx, store.IncidentFilter{OpenOnly: true, Limit: incidentsOnTop}); err != nil {
+	if page.Incidents, err = s.store.Incidents(ctx, store.IncidentFilter{OpenOnly: true, WorstFirst: true, Limit: incidentsOnTop}); err != nil {
 		return err
+	}
+	if page.Open = len(page.Incidents); page.Open == incidentsOnTop {
+		page.Open = max(page.Open, len(l.open))
 	}
 	if page.Rows, err = s.rows(v, shown); err != nil {
 		return err
@@ -104,15 +108,11 @@ func (s *Site) rows(v *visit, entries []*entry) (rows []overviewRow, _ error) {
 		keys = append(keys, e.Key)
 	}
 	due, err := s.store.DueTimes(ctx, keys)
-	if err != nil {
-		return nil, err
-	}
-	incidents, err := s.store.OpenIncidents(ctx, keys)
 	for i := 0; err == nil && i < len(entries); i++ {
 		var outcomes []store.Outcome
 		key := entries[i].Key
 		outcomes, err = s.store.Outcomes(ctx, key, stripLength)
-		rows = append(rows, overviewRow{entry: entries[i], Strip: newStrip(outcomes), Next: due[key], Incident: incidents[key]})
+		rows = append(rows, overviewRow{entry: entries[i], Strip: newStrip(outcomes), Next: due[key]})
 	}
 	return rows, err
 }

@@ -28,8 +28,10 @@ func states() []string {
 // entry is a contract with its last outcome.
 type entry struct {
 	*checks.Suite
-	Table string
-	Last  store.Latest
+	Table   string
+	Last    store.Latest
+	Open    store.OpenIncident
+	edition string
 	// staleAt is when its last result will be too old to go by.
 	staleAt time.Time
 	// words is what a search looks in, in lower case.
@@ -38,13 +40,15 @@ type entry struct {
 
 func (e *entry) isStale(now time.Time) bool { return !e.staleAt.IsZero() && now.After(e.staleAt) }
 
-// State never calls an old pass a pass.
+// State is never better than an open incident, and calls no pass a pass once it is old or the contract has other checks.
 func (e *entry) State(now time.Time) string {
 	switch status := e.Last.Status; {
-	case status == "":
-		return waiting
-	case !status.NeedsAttention() && e.isStale(now):
+	case status.NeedsAttention() || e.Open.ID != "":
+		return string(checks.Worse(status, e.Open.Worst()))
+	case e.isStale(now):
 		return stale
+	case status == "", e.Last.Edition != "" && e.Last.Edition != e.edition:
+		return waiting
 	case status == checks.StatusEnforced:
 		return string(checks.StatusPass)
 	}
@@ -57,6 +61,8 @@ type listing struct {
 	seq                int64
 	entries            []*entry
 	places             map[string]int
+	open               map[string]store.OpenIncident
+	openAt             time.Time
 	owners, warehouses []string
 }
 
@@ -77,15 +83,24 @@ func (r *roster) get(ctx context.Context, s *store.Store, p *project.Project) (l
 	if err != nil {
 		return l, err
 	}
-	if l.seq = seq; len(latest) > 0 {
-		l.entries = slices.Clone(l.entries)
+	// Without a run, incidents change only with the files.
+	if seq == l.seq && time.Since(l.openAt) < time.Second {
+		return l, nil
 	}
-	for key, last := range latest {
-		if i, listed := l.places[key]; listed {
+	if l.open, err = s.OpenIncidents(ctx); err != nil {
+		return l, err
+	}
+	l.seq, l.openAt, l.entries = seq, time.Now(), slices.Clone(l.entries)
+	for i, old := range l.entries {
+		last, ran := latest[old.Key]
+		if !ran && l.open[old.Key] == old.Open {
+			continue
+		}
+		e, schedule := *old, p.Schedules[old.Key]
+		if l.entries[i], e.Open = &e, l.open[e.Key]; ran {
 			// A run may take as long as its interval, up to an hour, before it counts as missed.
-			e, due := *l.entries[i], p.Schedules[key].Next(last.FinishedAt)
-			e.Last, e.staleAt = last, due.Add(min(p.Schedules[key].Next(due).Sub(due), time.Hour)+time.Minute)
-			l.entries[i] = &e
+			due := schedule.Next(last.FinishedAt)
+			e.Last, e.staleAt = last, due.Add(min(schedule.Next(due).Sub(due), time.Hour)+time.Minute)
 		}
 	}
 	r.current = l
@@ -96,7 +111,7 @@ func newListing(p *project.Project) listing {
 	l, owners := listing{project: p, places: map[string]int{}, warehouses: slices.Sorted(maps.Keys(p.Runner.Warehouses))}, map[string]bool{}
 	for _, suite := range p.Suites {
 		c := suite.Contract
-		e := &entry{Suite: suite, Table: suite.Dialect.Path(c.Table).String()}
+		e := &entry{Suite: suite, edition: suite.Edition(), Table: suite.Dialect.Path(c.Table).String()}
 		e.words = strings.ToLower(strings.Join(slices.Concat([]string{c.Name, e.Table, c.Group}, c.Owners, c.Tags), " "))
 		l.entries = append(l.entries, e)
 		for _, owner := range c.Owners {

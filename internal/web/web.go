@@ -48,19 +48,20 @@ func New(st *store.Store, state func() State, log *zap.Logger) *Site {
 		s.templates[name] = parse("layout", name)
 	}
 	for route, handle := range map[string]func(*visit) error{
-		"GET /{$}":                       s.overview,
-		"GET /contracts/{key}":           s.contract,
-		"POST /contracts/{key}/run":      s.runContract,
-		"GET /incidents":                 s.incidents,
-		"GET /incidents/{id}":            s.incident,
-		"POST /incidents/{id}/ack":       s.acknowledge,
-		"POST /incidents/{id}/silence":   s.silence,
-		"POST /incidents/{id}/unsilence": s.unsilence,
-		"POST /incidents/{id}/run":       s.runIncident,
-		"GET /coverage":                  s.showCoverage,
-		"GET /coverage/report":           s.downloadCoverage,
-		"POST /logout":                   s.logOut,
-		"/":                              func(*visit) error { return store.ErrNotFound },
+		"GET /{$}":                        s.overview,
+		"GET /contracts/{key}":            s.contract,
+		"POST /contracts/{key}/run":       s.runContract,
+		"POST /contracts/{key}/unsilence": s.unsilence,
+		"GET /incidents":                  s.incidents,
+		"GET /incidents/{id}":             s.incident,
+		"POST /incidents/{id}/ack":        s.acknowledge,
+		"POST /incidents/{id}/silence":    s.silence,
+		"POST /incidents/{id}/unsilence":  s.unsilence,
+		"POST /incidents/{id}/run":        s.runIncident,
+		"GET /coverage":                   s.showCoverage,
+		"GET /coverage/report":            s.downloadCoverage,
+		"POST /logout":                    s.logOut,
+		"/":                               func(*visit) error { return store.ErrNotFound },
 	} {
 		s.handle(route, s.loggedIn(handle))
 	}
@@ -147,6 +148,9 @@ func (s *Site) render(v *visit, status int, name string, page any) error {
 	_, _ = body.WriteTo(v.w)
 	return nil
 }
+
+// Path is the page's own.
+func (v *visit) Path() string { return v.r.URL.EscapedPath() }
 
 func (v *visit) redirect(path string) error {
 	http.Redirect(v.w, v.r, path, http.StatusSeeOther)
