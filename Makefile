@@ -16,7 +16,7 @@ dist:
 # Installs what the tests need, then lints and runs them.
 test: tools lint image-build
 	scripts/test.sh -timeout 30m ./...
-	scripts/test.sh -timeout 30m -race $(CONCURRENT)
+	scripts/test.sh -timeout 30m -race -skip 'TestDocs|TestDemoPages' $(CONCURRENT)
 
 # Everything in docs/speed.md. BENCH picks some of the benchmarks, and ROWS sets the size of the orders table.
 BENCH ?= .

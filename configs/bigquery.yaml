@@ -8,6 +8,7 @@ warehouses:
     billing_project: my-jobs-project # pays for the queries; the default is project
     location: EU
     max_bytes_billed: 10GiB          # a larger query is refused, unbilled
+    daily_budget: 500GiB             # past this, checks wait for tomorrow and one alert says so
     labels: {team: data}
     # Default credentials are used, unless:
     #   key_file: contractd-key.json

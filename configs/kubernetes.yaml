@@ -10,6 +10,7 @@ data:
     listen: 0.0.0.0:8080
     token: ${CONTRACTD_TOKEN}
     allowed_hosts: [contractd]
+    public_url: https://contractd.example.com # for the links in alerts
     warehouses:
       analytics: {type: postgres, dsn: "${ANALYTICS_DSN}"}
     contracts:

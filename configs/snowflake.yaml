@@ -17,6 +17,8 @@ warehouses:
     #   workload_identity: {provider: aws}
     #   password: ${SNOWFLAKE_PASSWORD}
     timeout: 5m
+    daily_budget: 30m # of query time
+    # reuse: true     # skips unchanged tables; run contractd doctor --selftest SCHEMA first
 
 contracts:
   - path: target/manifest.json

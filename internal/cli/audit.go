@@ -36,7 +36,7 @@ no owner or route, and the models that should have a contract. No row is read.`,
 		if !ok {
 			return fmt.Errorf("--since %s is not a length of time; write it like 7d or 12w", *since)
 		}
-		problems, now := &problem.List{}, time.Now().UTC().Truncate(time.Second)
+		problems, now := &problem.List{}, time.Now().UTC().Truncate(time.Millisecond)
 		in := audit.Input{From: now.Add(-period), To: now}
 		if in.Project, in.Assumed, err = a.readProject(paths, from, config.Needs{Warehouses: true, Store: true}, problems); err != nil {
 			return err
