@@ -157,6 +157,9 @@ func TestDemoPages(t *testing.T) {
 	b.do(chromedp.Navigate(home + "/coverage"))
 	b.see("foreign_key", "it has no owner")
 	b.inspect("coverage")
+	b.do(chromedp.Navigate(home + "/incidents/pruned"))
+	b.see("There is no such page")
+	b.inspect("problem")
 
 	p.stop()
 	file, _ := contractd(t, 0, "audit", "--format", "html", "-c", filepath.Join(dir, "contractd.yaml"))
