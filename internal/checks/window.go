@@ -67,7 +67,15 @@ func (p *Probe) Window(now time.Time) (*Window, error) {
 	if last >= 24*time.Hour {
 		step = time.Hour
 	}
-	return &Window{Column: column.Name, From: now.Add(-last).UTC().Truncate(step)}, nil
+	from := now.Add(-last).UTC().Truncate(step)
+	if p.isPseudo(column) {
+		from = p.own.table.PartitionStart(from)
+	}
+	return &Window{Column: column.Name, From: from}, nil
+}
+
+func (p *Probe) isPseudo(column *warehouse.Column) bool {
+	return slices.ContainsFunc(p.own.table.PseudoColumns, func(c warehouse.Column) bool { return c.Name == column.Name })
 }
 
 // Within returns the probe limited to a window of its own column.
@@ -81,12 +89,15 @@ func (p *Probe) inWindow() string {
 	}
 	column, _ := p.windowColumn()
 	d := p.suite.Dialect
-	from := d.TimeLiteral(asFamily(p.window.From, column.Type.Family, p.windowZone()))
+	from := d.TimeLiteral(asFamily(p.window.From, column.Type.Family, p.windowZone(column)))
 	return fmt.Sprintf("(%s.%s >= %s OR %[1]s.%[2]s IS NULL)", p.own.alias, d.Quote(column.Name), from)
 }
 
-// windowZone is the window's own zone, or else the one that freshness gives the same column.
-func (p *Probe) windowZone() *time.Location {
+// windowZone is the window's own zone, or else the one that freshness gives the same column. Partitions are in UTC.
+func (p *Probe) windowZone(column *warehouse.Column) *time.Location {
+	if p.isPseudo(column) {
+		return time.UTC
+	}
 	c := p.suite.Contract
 	zone := c.Window.Zone
 	for _, clause := range c.Clauses {

@@ -266,4 +266,18 @@ func testBigQueryThrift(s *site, rig *bigqueryrig.Rig) {
 		"INSERT INTO $s.by_load (k, _PARTITIONTIME) VALUES (NULL, TIMESTAMP '2026-01-01'), (1, TIMESTAMP '2026-03-10')")
 	k.run("models: [{name: by_load, meta: {contractd: {window: {column: _partitiondate, last: 1d}}}, constraints: [{type: not_null, columns: [k]}]}]").
 		want("by_load not_null", "pass", "1 row checked")
+
+	// A pseudo-column holds the start of the row's partition, in UTC, which is before a window that starts inside it.
+	for i, c := range []struct{ by, start, window string }{
+		{"_PARTITIONDATE", "2026-03-10", "column: _PARTITIONTIME, last: 2h"},
+		{"_PARTITIONDATE", "2026-03-10", "column: _PARTITIONDATE, last: 30m, timezone: Pacific/Auckland"},
+		{"TIMESTAMP_TRUNC(_PARTITIONTIME, HOUR)", "2026-03-10 11:00:00", "column: _PARTITIONTIME, last: 30m"},
+		{"TIMESTAMP_TRUNC(_PARTITIONTIME, MONTH)", "2026-03-01", "column: _PARTITIONTIME, last: 2d"},
+		{"TIMESTAMP_TRUNC(_PARTITIONTIME, YEAR)", "2026-01-01", "column: _PARTITIONTIME, last: 2d"},
+	} {
+		name := fmt.Sprint("loaded", i)
+		s.sql("CREATE TABLE $s."+name+" (k INT64) PARTITION BY "+c.by,
+			"INSERT INTO $s."+name+" (k, _PARTITIONTIME) VALUES (NULL, TIMESTAMP '"+c.start+"'), (NULL, TIMESTAMP '2025-01-01')")
+		s.run("models: [{name: "+name+", meta: {contractd: {window: {"+c.window+"}}}, constraints: [{type: not_null, columns: [k]}]}]").want(name+" not_null", "fail 1")
+	}
 }

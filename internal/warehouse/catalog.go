@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/contractd/contractd/internal/contract"
 )
@@ -28,8 +29,9 @@ type Table struct {
 	Constraints []Constraint
 	// Conditions are all of its check constraints, as the catalog writes them.
 	Conditions []string
-	// PseudoColumns can be read, but are not part of its schema.
-	PseudoColumns []Column
+	// PseudoColumns can be read, but are not part of its schema. For a row that was loaded at a time, they hold its PartitionStart.
+	PseudoColumns  []Column
+	PartitionStart func(loaded time.Time) time.Time
 	// Version is the same only while it is the same table with the same rows. It is empty where nothing can prove that.
 	Version string
 	// Caveats are what could hide its bad rows, such as a policy.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"cloud.google.com/go/bigquery"
 	rest "google.golang.org/api/bigquery/v2"
@@ -60,6 +61,7 @@ func (c *conn) fill(table *warehouse.Table, metadata *bigquery.TableMetadata) {
 	}
 	table.Required = c.everyPartition(metadata, table.Columns)
 	if byTime := metadata.TimePartitioning; byTime != nil && byTime.Field == "" {
+		table.PartitionStart = func(loaded time.Time) time.Time { return partitionStart(loaded.UTC(), byTime.Type) }
 		table.PseudoColumns = []warehouse.Column{{Name: "_PARTITIONTIME", Type: c.dialect.ParseType("TIMESTAMP")}, {Name: "_PARTITIONDATE", Type: c.dialect.ParseType("DATE")}}
 	}
 	if c.purpose.Versions {
@@ -80,6 +82,18 @@ func (c *conn) fill(table *warehouse.Table, metadata *bigquery.TableMetadata) {
 		}
 		table.Constraints = append(table.Constraints, constraint)
 	}
+}
+
+func partitionStart(at time.Time, by bigquery.TimePartitioningType) time.Time {
+	switch by {
+	case bigquery.HourPartitioningType:
+		return at.Truncate(time.Hour)
+	case bigquery.MonthPartitioningType:
+		return time.Date(at.Year(), at.Month(), 1, 0, 0, 0, 0, time.UTC)
+	case bigquery.YearPartitioningType:
+		return time.Date(at.Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
+	}
+	return at.Truncate(24 * time.Hour)
 }
 
 // version is only for a native table. Streamed rows, expiring partitions and wildcards all change what is read and leave no mark.
