@@ -3,8 +3,9 @@ run:
   build-tags: [realaccounts, corpus, bench]
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, nilerr, noctx, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, errorlint, lll, misspell, nilerr, noctx, revive, rowserrcheck, sqlclosecheck, unconvert, unparam, usestdlibvars]
   settings:
+    lll: {line-length: 120, tab-width: 4}
     revive:
       enable-default-rules: true
       rules:

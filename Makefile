@@ -39,10 +39,10 @@ test-crash: tools
 
 # The conformance suite on real accounts. See docs/snowflake.md and docs/bigquery.md.
 test-real:
-	scripts/test.sh -timeout 3h -tags realaccounts -run '^TestReal' -v ./internal/conformance
+	scripts/test.sh -timeout 3h -tags realaccounts -run '^TestReal' -v ./internal/warehouse/conformance
 
 lint: $(LINT)
-	@unformatted=$$(gofmt -l cmd configs internal migrations); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l cmd internal migrations); test -z "$$unformatted" || { echo "Run gofmt on: $$unformatted"; exit 1; }
 	go vet ./...
 	$(LINT) run
 	scripts/lint-others.sh

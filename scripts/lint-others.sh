@@ -10,8 +10,8 @@ else
 fi
 web=.tools/web/node_modules/.bin
 if [ -x "$web/biome" ]; then
-  "$web/biome" lint --error-on-warnings --skip=style/noDescendingSpecificity internal/web/static
-  "$web/tsc" --noEmit --strict --allowJs --checkJs --target es2022 --lib es2022,dom,dom.iterable internal/web/static/live.js
+  "$web/biome" lint --error-on-warnings --skip=style/noDescendingSpecificity internal/server/web/static
+  "$web/tsc" --noEmit --strict --allowJs --checkJs --target es2022 --lib es2022,dom,dom.iterable internal/server/web/static/live.js
 else
   echo "SKIPPED: the pages' script and style are not linted without npm"
 fi

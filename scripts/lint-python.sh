@@ -9,7 +9,7 @@ if [ ! -x "$prefix/bin/ruff" ] || [ ! -x "$prefix/bin/mypy" ]; then
   exit 0
 fi
 
-cd internal/rig/snowflakerig/engine
+cd internal/testbed/snowflakerig/engine
 "$prefix/bin/ruff" check --quiet --no-cache .
 "$prefix/bin/ruff" format --check --quiet --no-cache .
 "$prefix/bin/mypy" --strict --no-error-summary --cache-dir "$prefix/mypy-cache" .

@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/incident"
+
+	"github.com/contractd/contractd/internal/config/document"
 )
 
 // Channel sends messages to one place. Any error but a Failure that is Final is retried.
@@ -15,10 +17,10 @@ type Channel struct {
 	// Digest, if set, sends a storm of messages as one. It is for people; a pager needs each.
 	Digest func(ctx context.Context, messages []Message) error
 	// Refresh, if set, repeats the state of incidents to a receiver that forgets them, each RefreshEvery.
-	Refresh      func(ctx context.Context, incidents []*Incident) error
+	Refresh      func(ctx context.Context, incidents []*incident.Incident) error
 	RefreshEvery time.Duration
-	// Pages means that every message opens or closes something at the receiver, so it takes no summaries.
-	Pages bool
+	// IsPager means that every message opens or closes something at the receiver, so it takes no summaries.
+	IsPager bool
 	// Mail, if set, returns the channel with one address as its recipient.
 	Mail func(address string) *Channel
 }

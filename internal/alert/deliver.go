@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"go.uber.org/zap"
 )
 
@@ -23,8 +25,8 @@ const (
 	repeatResolved = 5 * time.Minute
 )
 
-// Envelope is a message in the outbox.
-type Envelope struct {
+// QueuedMessage is a message in the outbox.
+type QueuedMessage struct {
 	Message
 	Attempts int
 }
@@ -36,11 +38,11 @@ type Outbox interface {
 	// Claim takes a channel's next due message, or all those about incidents if
 	// there are storm or more, and keeps other senders off them until the given
 	// time. It never takes one before the earlier ones about its subject are settled.
-	Claim(ctx context.Context, channel string, storm int, now, until time.Time) ([]Envelope, error)
-	// Settle records an attempt to send envelopes.
-	Settle(ctx context.Context, envelopes []Envelope, attempt Attempt) error
+	Claim(ctx context.Context, channel string, storm int, now, until time.Time) ([]QueuedMessage, error)
+	// RecordAttempt records an attempt to send envelopes.
+	RecordAttempt(ctx context.Context, envelopes []QueuedMessage, attempt Attempt) error
 	// Current returns the incidents that are open, or were resolved after since.
-	Current(ctx context.Context, since time.Time) ([]*Incident, error)
+	Current(ctx context.Context, since time.Time) ([]*incident.Incident, error)
 }
 
 // Attempt is how sending went.
@@ -63,14 +65,14 @@ type Directory struct {
 
 // Find returns the channel for a destination, or nil.
 func (d Directory) Find(destination string) *Channel {
-	if channel := d.Channels[destination]; channel != nil || d.Mailer == nil || !IsAddress(destination) {
+	if channel := d.Channels[destination]; channel != nil || d.Mailer == nil || !incident.IsAddress(destination) {
 		return channel
 	}
 	return d.Mailer.Mail(destination)
 }
 
-// Courier delivers the outbox at least once. Each channel has a goroutine of its own, so a dead one delays no other.
-type Courier struct {
+// Dispatcher delivers the outbox at least once. Each channel has a goroutine of its own, so a dead one delays no other.
+type Dispatcher struct {
 	Outbox Outbox
 	Log    *zap.Logger
 	// Site, if set, returns the address of the pages, or "".
@@ -93,7 +95,7 @@ type lane struct {
 }
 
 // Dispatch starts work on each idle channel that has some, and returns at once.
-func (c *Courier) Dispatch(ctx context.Context, directory Directory) error {
+func (c *Dispatcher) Dispatch(ctx context.Context, directory Directory) error {
 	waiting, err := c.Outbox.Waiting(ctx, time.Now())
 	for _, name := range waiting {
 		c.start(name, func(l *lane) bool { return !time.Now().Before(l.restUntil) }, func(l *lane) {
@@ -110,7 +112,7 @@ func (c *Courier) Dispatch(ctx context.Context, directory Directory) error {
 	return err
 }
 
-func (c *Courier) start(name string, ready func(*lane) bool, work func(*lane)) {
+func (c *Dispatcher) start(name string, ready func(*lane) bool, work func(*lane)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.lanes == nil {
@@ -133,18 +135,18 @@ func (c *Courier) start(name string, ready func(*lane) bool, work func(*lane)) {
 }
 
 // Wait returns once nothing is being sent.
-func (c *Courier) Wait() { c.wg.Wait() }
+func (c *Dispatcher) Wait() { c.wg.Wait() }
 
-func (c *Courier) refresh(ctx context.Context, directory Directory, l *lane) {
+func (c *Dispatcher) refresh(ctx context.Context, directory Directory, l *lane) {
 	channel := directory.Channels[l.name]
 	l.refreshAt = time.Now().Add(channel.RefreshEvery)
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	incidents, err := c.Outbox.Current(ctx, time.Now().Add(-repeatResolved))
-	incidents = slices.DeleteFunc(incidents, func(i *Incident) bool { return !slices.Contains(i.Notified, l.name) })
+	incidents = slices.DeleteFunc(incidents, func(i *incident.Incident) bool { return !slices.Contains(i.Notified, l.name) })
 	if len(incidents) > 0 {
-		for _, incident := range incidents {
-			c.link(incident)
+		for _, inc := range incidents {
+			c.link(inc)
 		}
 		err = channel.Refresh(ctx, incidents)
 	}
@@ -154,7 +156,7 @@ func (c *Courier) refresh(ctx context.Context, directory Directory, l *lane) {
 }
 
 // sendNext makes one attempt, and reports whether to go straight on to another.
-func (c *Courier) sendNext(ctx context.Context, directory Directory, l *lane) bool {
+func (c *Dispatcher) sendNext(ctx context.Context, directory Directory, l *lane) bool {
 	channel, storm, now := directory.Find(l.name), 0, time.Now()
 	if channel != nil && channel.Digest != nil {
 		storm = stormSize
@@ -178,20 +180,20 @@ func (c *Courier) sendNext(ctx context.Context, directory Directory, l *lane) bo
 	// Even at shutdown, note a delivery, or the next start would repeat it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	if err := c.Outbox.Settle(ctx, envelopes, attempt); err != nil {
+	if err := c.Outbox.RecordAttempt(ctx, envelopes, attempt); err != nil {
 		c.Log.Error("cannot update the outbox", zap.Error(err))
 		return false
 	}
 	return !time.Now().Before(l.restUntil)
 }
 
-func (c *Courier) link(incident *Incident) {
-	if incident != nil && c.Site != nil && c.Site() != "" {
-		incident.URL = c.Site() + "/incidents/" + incident.ID
+func (c *Dispatcher) link(inc *incident.Incident) {
+	if inc != nil && c.Site != nil && c.Site() != "" {
+		inc.URL = c.Site() + "/incidents/" + inc.ID
 	}
 }
 
-func send(ctx context.Context, channel *Channel, envelopes []Envelope) error {
+func send(ctx context.Context, channel *Channel, envelopes []QueuedMessage) error {
 	if channel == nil {
 		return errors.New("the config has no such channel")
 	}
@@ -209,7 +211,7 @@ func send(ctx context.Context, channel *Channel, envelopes []Envelope) error {
 	return channel.Digest(sending, messages)
 }
 
-func (l *lane) judge(envelope Envelope, err error, redact func(string) string) Attempt {
+func (l *lane) judge(envelope QueuedMessage, err error, redact func(string) string) Attempt {
 	attempt := Attempt{At: time.Now()}
 	if err == nil {
 		l.failures = 0
@@ -233,7 +235,7 @@ func (l *lane) judge(envelope Envelope, err error, redact func(string) string) A
 // backoff is the wait after a number of earlier failures: 1s, 2s, 4s and so on, up to a minute.
 func backoff(failures int) time.Duration { return min(firstRetry<<min(failures, 10), slowestRetry) }
 
-func (c *Courier) report(channel string, envelopes []Envelope, attempt Attempt) {
+func (c *Dispatcher) report(channel string, envelopes []QueuedMessage, attempt Attempt) {
 	if c.Attempted != nil {
 		c.Attempted(channel, attempt)
 	}

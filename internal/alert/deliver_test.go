@@ -11,6 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/alert"
@@ -56,15 +58,15 @@ func (p *post) channel(name string, errs ...error) *alert.Channel {
 	return p.channels[name]
 }
 
-func (p *post) queue(channel, subject string, event alert.Event) {
+func (p *post) queue(channel, subject string, event incident.Event) {
 	testbed.Must(p, p.store.Write(p.Context(), func(tx *store.Tx) error {
-		return tx.Enqueue(p.Context(), channel, alert.Message{Event: event, At: time.Now(), Incident: &alert.Incident{ID: subject, Subject: alert.Subject{Key: subject}}})
+		return tx.Enqueue(p.Context(), channel, alert.Message{Event: event, At: time.Now(), Incident: &incident.Incident{ID: subject, Subject: incident.Subject{Key: subject}}})
 	}))
 }
 
 func (p *post) deliverFor(length time.Duration, want string) {
 	p.Helper()
-	courier := &alert.Courier{Outbox: p.store, Log: zap.NewNop()}
+	courier := &alert.Dispatcher{Outbox: p.store, Log: zap.NewNop()}
 	directory := alert.Directory{Channels: p.channels, Redact: func(s string) string { return strings.ReplaceAll(s, "hush", "[secret]") }}
 	for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(time.Second) {
 		testbed.Must(p, courier.Dispatch(p.Context(), directory))
@@ -79,8 +81,8 @@ func TestRetriesBackOffToAMinuteAndKeepOrder(t *testing.T) {
 	withPost(t, func(p *post) {
 		down := errors.New("down")
 		p.channel("c", down, down, down, down, down, down, down, down)
-		p.queue("c", "a", alert.Opened)
-		p.queue("c", "a", alert.Resolved)
+		p.queue("c", "a", incident.Opened)
+		p.queue("c", "a", incident.Resolved)
 		p.deliverFor(5*time.Minute, "a:opened@0 a:opened@1 a:opened@3 a:opened@7 a:opened@15 a:opened@31 a:opened@63 a:opened@123 a:opened@183 a:resolved@183")
 	})
 }
@@ -88,8 +90,8 @@ func TestRetriesBackOffToAMinuteAndKeepOrder(t *testing.T) {
 func TestRetryAfterRestsTheWholeChannel(t *testing.T) {
 	withPost(t, func(p *post) {
 		p.channel("c", &alert.Failure{Err: errors.New("busy"), RetryAfter: 90 * time.Second})
-		p.queue("c", "a", alert.Opened)
-		p.queue("c", "b", alert.Opened)
+		p.queue("c", "a", incident.Opened)
+		p.queue("c", "b", incident.Opened)
 		p.deliverFor(2*time.Minute, "a:opened@0 b:opened@90 a:opened@90")
 	})
 }
@@ -99,8 +101,8 @@ func TestADeadChannelDelaysNoOther(t *testing.T) {
 		p.channels["dead"] = &alert.Channel{Send: func(ctx context.Context, _ alert.Message) error { <-ctx.Done(); return ctx.Err() }}
 		p.channel("live").Pace = 2 * time.Second
 		for _, subject := range []string{"a", "b"} {
-			p.queue("dead", subject, alert.Opened)
-			p.queue("live", subject, alert.Opened)
+			p.queue("dead", subject, incident.Opened)
+			p.queue("live", subject, incident.Opened)
 		}
 		p.deliverFor(10*time.Second, "a:opened@0 b:opened@2")
 	})
@@ -109,9 +111,9 @@ func TestADeadChannelDelaysNoOther(t *testing.T) {
 func TestWhatCannotBeDeliveredIsVisible(t *testing.T) {
 	withPost(t, func(p *post) {
 		p.channel("c", &alert.Failure{Err: errors.New("refused hush"), Final: true})
-		p.queue("c", "a", alert.Opened)
-		p.queue("c", "a", alert.Resolved)
-		p.queue("removed", "a", alert.Opened)
+		p.queue("c", "a", incident.Opened)
+		p.queue("c", "a", incident.Resolved)
+		p.queue("removed", "a", incident.Opened)
 		p.deliverFor(5*time.Second, "a:opened@0 a:resolved@0")
 		left, err := p.store.Undelivered(p.Context(), 10, 0)
 		if err != nil || len(left) != 2 || left[0].State != store.Pending || left[1].State != store.Failed || left[1].Error != "refused [secret]" {
@@ -127,15 +129,15 @@ func TestAStormIsOneDigestOnlyWhereTheChannelHasOne(t *testing.T) {
 			return nil
 		}
 		for i := range 30 {
-			p.queue("chat", fmt.Sprint(i), alert.Opened)
+			p.queue("chat", fmt.Sprint(i), incident.Opened)
 		}
-		p.queue("chat", "0", alert.Resolved)
+		p.queue("chat", "0", incident.Resolved)
 		p.deliverFor(time.Second, "digest of 30@0 0:resolved@0")
 
 		p.log = nil
 		p.channel("pager")
 		for _, subject := range []string{"a", "b", "c", "d", "e"} {
-			p.queue("pager", subject, alert.Opened)
+			p.queue("pager", subject, incident.Opened)
 		}
 		p.deliverFor(time.Second, "a:opened@1 b:opened@1 c:opened@1 d:opened@1 e:opened@1")
 	})

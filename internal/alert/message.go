@@ -1,3 +1,4 @@
+// Package alert holds the messages that people and programs receive, and delivers them from the outbox.
 package alert
 
 import (
@@ -5,35 +6,30 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/change"
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/diff"
 )
 
-// Event is a reason to send a message.
-type Event string
-
-// The events.
+// The events that are about no incident.
 const (
-	Opened   Event = "opened"
-	Updated  Event = "updated"
-	Reminder Event = "reminder"
-	Resolved Event = "resolved"
-	// Audited carries an Audit, and no incident.
-	Audited Event = "audit"
-	// Changed carries Changes, and no incident.
-	Changed Event = "changed"
+	// Audited carries an Audit.
+	Audited incident.Event = "audit"
+	// Changed carries Changes.
+	Changed incident.Event = "changed"
 )
 
 // Message is one notification. Its JSON is the body of a webhook.
 type Message struct {
 	// ID stays the same across retries.
-	ID       string          `json:"id"`
-	Event    Event           `json:"event"`
-	At       time.Time       `json:"at"`
-	Incident *Incident       `json:"incident,omitempty"`
-	Audit    *Audit          `json:"audit,omitempty"`
-	Changes  []change.Change `json:"changes,omitempty"`
+	ID       string             `json:"id"`
+	Event    incident.Event     `json:"event"`
+	At       time.Time          `json:"at"`
+	Incident *incident.Incident `json:"incident,omitempty"`
+	Audit    *Audit             `json:"audit,omitempty"`
+	Changes  []diff.Change      `json:"changes,omitempty"`
 	// These count what was left out to keep it short.
 	OmittedChecks     int `json:"omitted_checks,omitempty"`
 	OmittedChanges    int `json:"omitted_changes,omitempty"`
@@ -47,14 +43,14 @@ type Audit struct {
 	Contracts int          `json:"contracts"`
 	Counts    checks.Tally `json:"counts"`
 	// Checks are those that need attention.
-	Checks []Finding `json:"checks"`
+	Checks []incident.Finding `json:"checks"`
 }
 
 // Headline is the incident's, counting the checks that were left out.
-func (m Message) Headline() string { return m.Incident.headline(m.OmittedChecks) }
+func (m Message) Headline() string { return m.Incident.HeadlineWithOmitted(m.OmittedChecks) }
 
 // Findings returns the checks that the message lists.
-func (m Message) Findings() []Finding {
+func (m Message) Findings() []incident.Finding {
 	if m.Audit != nil {
 		return m.Audit.Checks
 	}
@@ -92,7 +88,7 @@ func (m Message) Shortened(n int) Message {
 		return m.withFewerChanges(n)
 	}
 	findings := slices.Clone(m.Findings())
-	slices.SortStableFunc(findings, func(a, b Finding) int {
+	slices.SortStableFunc(findings, func(a, b incident.Finding) int {
 		return a.Status.Rank() - b.Status.Rank()
 	})
 	m.OmittedChecks += max(0, len(findings)-n)

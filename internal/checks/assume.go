@@ -14,7 +14,7 @@ func Assume(suites []*Suite, platform warehouse.Platform) Catalog {
 	d, catalog := platform.Dialect, Catalog{}
 	table := func(name contract.Table) *warehouse.Table {
 		if catalog[name] == nil {
-			catalog[name] = &warehouse.Table{Path: d.Path(name), Kind: "table", Assumed: "no contract declares it in DDL"}
+			catalog[name] = &warehouse.Table{Path: d.Path(name), Kind: warehouse.OrdinaryTable, KindName: "table", Assumed: "no contract declares it in DDL"}
 		}
 		return catalog[name]
 	}
@@ -42,7 +42,7 @@ func Assume(suites []*Suite, platform warehouse.Platform) Catalog {
 				constraint.Parent, constraint.ParentColumns = parent.Path, assumeColumns(d, parent, clause.Parent.Columns)
 			}
 			if !slices.Contains(platform.Enforces, check.Kind) {
-				constraint.Doubt = platform.Name + " does not enforce " + string(check.Kind) + " constraints from dbt"
+				constraint.NotEnforcedReason = platform.Name + " does not enforce " + string(check.Kind) + " constraints from dbt"
 			}
 			if built && clause.InDDL {
 				own.Constraints = append(own.Constraints, constraint)

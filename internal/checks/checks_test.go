@@ -28,9 +28,9 @@ func columns(texts ...string) (names []contract.Name) {
 
 func TestTwinsAreOneCheckWithTheStrictestLimits(t *testing.T) {
 	s := suiteOf(
-		contract.Clause{Kind: contract.Unique, Columns: columns("a", "b"), Severity: contract.Warn, Origin: "first"},
+		contract.Clause{Kind: contract.Unique, Columns: columns("a", "b"), Severity: contract.Warn, Label: "first"},
 		contract.Clause{Kind: contract.Fresh, Columns: columns("t"), Freshness: &contract.Freshness{ErrorAfter: 2 * time.Hour, AllowEmpty: true}},
-		contract.Clause{Kind: contract.Unique, Columns: columns("b", "a"), Origin: "second"},
+		contract.Clause{Kind: contract.Unique, Columns: columns("b", "a"), Label: "second"},
 		contract.Clause{Kind: contract.Fresh, Columns: columns("t"), Freshness: &contract.Freshness{WarnAfter: time.Hour, ErrorAfter: 3 * time.Hour}},
 	)
 	if len(s.Checks) != 3 || len(s.Checks[1].Sources) != 2 || s.Checks[1].Severity != contract.Error {
@@ -58,7 +58,7 @@ func TestIDsCoverWhatIsMeasured(t *testing.T) {
 
 func TestAnUnreadableAnswerIsNeverAPass(t *testing.T) {
 	s := suiteOf(contract.Clause{Kind: contract.NotNull, Columns: columns("a")})
-	_, probe := Plan(s, Assume([]*Suite{s}, warehouse.Platform{Dialect: s.Dialect}))[1].Settle(true)
+	_, probe := Plan(s, Assume([]*Suite{s}, warehouse.Platform{Dialect: s.Dialect}))[1].ResultOrProbe(true)
 	for _, values := range [][]any{{int64(5), nil}, {int64(5), "0"}, {int64(5), 0.5}, {int64(5)}, nil} {
 		results, _ := Compile([]*Probe{probe})[0].Judge(warehouse.Answer{Rows: [][]any{values}}, time.Time{})
 		if results[0].Status != StatusError {

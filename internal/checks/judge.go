@@ -49,8 +49,8 @@ func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result,
 
 func (p *Planned) caveats(status Status, row warehouse.Answer) []string {
 	caveats := contract.Union(p.own.table.Caveats, row.Caveats)
-	if p.own.table.Elsewhere != "" {
-		caveats = append(caveats, p.own.table.Elsewhere)
+	if p.own.table.DatabaseMismatch != "" {
+		caveats = append(caveats, p.own.table.DatabaseMismatch)
 	}
 	if p.parent.table != nil {
 		for _, caveat := range p.parent.table.Caveats {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // Lint reports the checks that cannot run as written. A run goes ahead regardless, and each of them errors alone.
@@ -49,7 +49,7 @@ func isHolder(c *contract.Contract, name string) bool {
 }
 
 func lintBuild(c *contract.Contract, problems *problem.List) {
-	constraint := slices.IndexFunc(c.Clauses, func(clause contract.Clause) bool { return strings.HasSuffix(clause.Origin, " constraint") })
+	constraint := slices.IndexFunc(c.Clauses, func(clause contract.Clause) bool { return clause.Origin.IsDBTConstraint() })
 	if c.Materialization == "view" && constraint >= 0 {
 		problems.Mistake(problem.ConstraintsOnView, c.Clauses[constraint].Pos, "%s is a view, so dbt applies none of its constraints; build it as a table, or leave them to contractd", c.Name)
 	}

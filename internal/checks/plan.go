@@ -144,10 +144,10 @@ func (p *Planned) cover() {
 		return
 	case table.Assumed != "":
 		p.Reason = "assumed: " + table.Assumed
-	case strings.HasSuffix(table.Kind, "view") && len(table.Constraints) == 0:
-		p.Reason = "a " + table.Kind + " has no constraints"
+	case table.Kind == warehouse.View && len(table.Constraints) == 0:
+		p.Reason = "a " + table.KindName + " has no constraints"
 	default:
-		p.Reason = "the " + table.Kind + " has no such constraint"
+		p.Reason = "the " + table.KindName + " has no such constraint"
 	}
 	// A constraint proves that there are no failures, which an odd threshold may not accept.
 	if status, _ := p.verdict(measured{value: new(big.Rat)}); status != StatusPass {
@@ -162,16 +162,16 @@ func (p *Planned) cover() {
 			name = "constraint " + constraint.Name
 		}
 		switch {
-		case table.Assumed != "" && constraint.Doubt == "":
+		case table.Assumed != "" && constraint.NotEnforcedReason == "":
 			p.Coverage, p.Reason = Enforced, "assumed: dbt declares it and the platform enforces it"
 			return
 		case table.Assumed != "":
-			p.Reason = "assumed: " + constraint.Doubt
-		case constraint.Doubt == "":
+			p.Reason = "assumed: " + constraint.NotEnforcedReason
+		case constraint.NotEnforcedReason == "":
 			p.Coverage, p.Reason = Enforced, "the warehouse enforces "+name
 			return
 		default:
-			p.Reason = name + " " + constraint.Doubt
+			p.Reason = name + " " + constraint.NotEnforcedReason
 		}
 	}
 }
@@ -198,9 +198,9 @@ func (p *Planned) promisesSameAs(constraint warehouse.Constraint) bool {
 	return slices.Equal(pairs(p.own.names, p.parent.names), pairs(constraint.Columns, constraint.ParentColumns))
 }
 
-// Settle returns the result of a check that needs no SQL, or else the probe
+// ResultOrProbe returns the result of a check that needs no SQL, or else the probe
 // that tests it. With insist, an enforced check is tested as well.
-func (p *Planned) Settle(insist bool) (Result, *Probe) {
+func (p *Planned) ResultOrProbe(insist bool) (Result, *Probe) {
 	switch {
 	case p.Coverage == Untestable:
 		return Result{Summary: p.Summary, Status: StatusUntestable, Evidence: Evidence{Message: p.Reason}}, nil
@@ -209,7 +209,7 @@ func (p *Planned) Settle(insist bool) (Result, *Probe) {
 	case p.Kind == contract.Schema:
 		return p.judgeSchema(), nil
 	case p.Coverage == Enforced && !insist:
-		return Result{Summary: p.Summary, Status: StatusEnforced, Evidence: Evidence{Message: strings.TrimSuffix(p.Reason+"; "+p.own.table.Elsewhere, "; ")}}, nil
+		return Result{Summary: p.Summary, Status: StatusEnforced, Evidence: Evidence{Message: strings.TrimSuffix(p.Reason+"; "+p.own.table.DatabaseMismatch, "; ")}}, nil
 	}
 	return Result{}, &Probe{Planned: p}
 }

@@ -88,8 +88,8 @@ type Outcome struct {
 	Usage
 	// Memory is for the next run. It is nil if the last one still stands.
 	Memory *Memory
-	// BudgetTerm names the day and the limit of the warehouse's budget, if it has one.
-	BudgetTerm string
+	// BudgetPeriod names the day and the limit of the warehouse's budget, if it has one.
+	BudgetPeriod string
 }
 
 // Status is the worst among the results.

@@ -20,19 +20,19 @@ type Memory struct {
 // Measurement is a probe's numbers. They are kept in place of the verdict, so
 // that an edited threshold, or the passing of time, is judged afresh.
 type Measurement struct {
-	// Proof is a digest of the SQL and of the state of every table that it read.
-	Proof   string            `json:"proof"`
-	At      time.Time         `json:"at"`
-	Window  *Window           `json:"window,omitempty"`
-	Counts  map[string]*int64 `json:"counts"`
-	Newest  *time.Time        `json:"newest,omitempty"`
-	Family  warehouse.Family  `json:"family,omitempty"`
-	QueryID string            `json:"query_id,omitempty"`
+	// InputHash is a digest of the SQL and of the state of every table that it read.
+	InputHash string            `json:"proof"`
+	At        time.Time         `json:"at"`
+	Window    *Window           `json:"window,omitempty"`
+	Counts    map[string]*int64 `json:"counts"`
+	Newest    *time.Time        `json:"newest,omitempty"`
+	Family    warehouse.Family  `json:"family,omitempty"`
+	QueryID   string            `json:"query_id,omitempty"`
 	// Cost is its share of its statement's.
 	Cost Cost `json:"cost"`
 	// Sample is reused only by a result that would send the query that SampleProof is a digest of.
-	Sample      *Sample `json:"sample,omitempty"`
-	SampleProof string  `json:"sample_proof,omitempty"`
+	Sample     *Sample `json:"sample,omitempty"`
+	SampleHash string  `json:"sample_proof,omitempty"`
 }
 
 func (r reading) counts() map[string]*slot {
@@ -93,8 +93,8 @@ func (s Statement) Measurements(row warehouse.Answer, cost Cost, now time.Time) 
 	}
 	kept := map[string]Measurement{}
 	for i, p := range s.Probes {
-		m := Measurement{Proof: p.proof(), At: now, Window: p.window, QueryID: row.ID, Cost: cost.Times(1 / float64(len(s.Probes))), Counts: map[string]*int64{}}
-		if m.Proof == "" {
+		m := Measurement{InputHash: p.proof(), At: now, Window: p.window, QueryID: row.ID, Cost: cost.Times(1 / float64(len(s.Probes))), Counts: map[string]*int64{}}
+		if m.InputHash == "" {
 			continue
 		}
 		a := &answer{row: row, reading: s.readings[i]}
@@ -117,14 +117,14 @@ func (s Statement) Measurements(row warehouse.Answer, cost Cost, now time.Time) 
 	return kept
 }
 
-// Recall returns the probe's own statement and the answer that it would get, if a measurement proves that.
-func (p *Probe) Recall(m Measurement) (Statement, warehouse.Answer, bool) {
+// ReuseMeasurement returns the probe's own statement and the answer that it would get, if a measurement proves that.
+func (p *Probe) ReuseMeasurement(m Measurement) (Statement, warehouse.Answer, bool) {
 	// Rows that had no failure have none among fewer of them, so a window that has moved on needs no new look.
 	failures := m.Counts["failures"]
 	if clean := failures != nil && *failures == 0; p.Kind == contract.Fresh && (m.Window == nil || p.window != nil) || clean && m.Window.Covers(p.window) {
 		p = p.Within(m.Window)
 	}
-	if m.Proof == "" || m.Proof != p.proof() {
+	if m.InputHash == "" || m.InputHash != p.proof() {
 		return Statement{}, warehouse.Answer{}, false
 	}
 	s := compile([]*Probe{p})

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/checks/pattern"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/pattern"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 

@@ -26,15 +26,15 @@ func (p *Planned) judgeSchema() Result {
 	case len(differences) > 0:
 		r.Message = strings.Join(differences, "; ")
 	case len(declared) == 0:
-		r.Status, r.Message = StatusPass, "the "+cmp.Or(table.Kind, "table")+" exists"
+		r.Status, r.Message = StatusPass, "the "+cmp.Or(table.KindName, "table")+" exists"
 	default:
 		r.Status, r.Message = StatusPass, count(len(declared), "column")+" as declared"
 	}
 	if unseen := len(p.suite.Contract.Columns) - len(declared); unseen > 0 {
 		r.Message += "; " + count(unseen, "nested field") + " not in the catalog, and so not compared"
 	}
-	if table.Elsewhere != "" {
-		r.Message += "; " + table.Elsewhere
+	if table.DatabaseMismatch != "" {
+		r.Message += "; " + table.DatabaseMismatch
 	}
 	return r
 }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -31,8 +31,8 @@ func selectColumns(d *warehouse.Dialect, table *warehouse.Table, names []contrac
 	switch {
 	case table == nil:
 		return s, errors.New("the catalog was not read")
-	case table.Trouble() != nil:
-		return s, table.Trouble()
+	case table.ReadError() != nil:
+		return s, table.ReadError()
 	}
 	s.alias = s.unusedName(alias)
 	for _, name := range names {
@@ -152,8 +152,8 @@ func (s *selection) fromJoined(join string, conditions ...string) string {
 	if join != "" {
 		sql += "\n" + join
 	}
-	if s.table.Required != nil {
-		conditions = append([]string{s.table.Required(s.alias)}, conditions...)
+	if s.table.RequiredFilter != nil {
+		conditions = append([]string{s.table.RequiredFilter(s.alias)}, conditions...)
 	}
 	if where := and(conditions...); where != "" {
 		sql += "\nWHERE " + where

@@ -41,8 +41,8 @@ func (s *Suite) Only(keep func(Check) bool) *Suite {
 // All returns every check of the contract, even if the suite has only some.
 func (s *Suite) All() []Check { return cmp.Or(s.Whole, s).Checks }
 
-// Edition changes when the contract gains or loses a check.
-func (s *Suite) Edition() string {
+// ContractHash changes when the contract gains or loses a check.
+func (s *Suite) ContractHash() string {
 	var ids []string
 	for _, check := range s.All() {
 		ids = append(ids, check.ID)
@@ -92,7 +92,7 @@ type Check struct {
 func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) *Suite {
 	table := d.Path(c.Table)
 	s := &Suite{Key: Digest(warehouseName, c.Name, table), Warehouse: warehouseName, Dialect: d, Contract: c}
-	schema := contract.Clause{Kind: contract.Schema, Origin: "declared columns", Pos: c.Pos}
+	schema := contract.Clause{Kind: contract.Schema, Label: "declared columns", Pos: c.Pos}
 	places := map[string]int{}
 	s.Checks = make([]Check, 0, len(c.Clauses)+1)
 	for _, clause := range slices.Insert(slices.Clone(c.Clauses), 0, schema) {
@@ -102,7 +102,7 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 		if clause.Measure == "" {
 			clause.Untestable = cmp.Or(c.NoTable, clause.Untestable)
 		}
-		id, source := s.checkID(table, clause), clause.Origin+" at "+clause.Pos.String()
+		id, source := s.checkID(table, clause), clause.Label+" at "+clause.Pos.String()
 		if i, seen := places[id]; seen {
 			s.Checks[i].absorb(clause, source)
 			continue

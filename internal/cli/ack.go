@@ -4,11 +4,12 @@ import (
 	"os/user"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/oncall"
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/cli/report"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -23,12 +24,12 @@ func (a *app) ack() *cobra.Command {
 	by, comment := remarkFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withStore(cmd.Context(), func(s *store.Store) error {
-			incident, err := oncall.Acknowledge(cmd.Context(), s, args[0], alert.Acknowledgement{At: time.Now().UTC(), By: *by, Comment: *comment})
+			inc, err := service.Acknowledge(cmd.Context(), s, args[0], incident.Acknowledgement{At: time.Now().UTC(), By: *by, Comment: *comment})
 			if err != nil {
 				return fromStore(err)
 			}
-			return a.write(format, incident, func(t report.Text) {
-				t.Linef("Acknowledged the incident on %s. You will hear again if it gets worse, and when it resolves.", incident.Title())
+			return a.write(format, inc, func(t report.Text) {
+				t.Linef("Acknowledged the incident on %s. You will hear again if it gets worse, and when it resolves.", inc.Title())
 			})
 		})
 	}

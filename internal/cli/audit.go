@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/audit"
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/coverage"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/server/web"
 	"github.com/contractd/contractd/internal/store"
-	"github.com/contractd/contractd/internal/web"
 )
 
 func (a *app) audit() *cobra.Command {
@@ -28,7 +28,7 @@ and contract, with the pass rate and the time to resolve. List the contracts wit
 no owner or route, and the models that should have a contract. No row is read.`,
 		Example: "  contractd audit --since 90d --format csv > coverage.csv",
 	}
-	writers := map[string]func(io.Writer, audit.Report) error{"csv": report.AuditCSV, "markdown": report.AuditMarkdown, "html": web.WriteAudit}
+	writers := map[string]func(io.Writer, coverage.Report) error{"csv": report.AuditCSV, "markdown": report.AuditMarkdown, "html": web.WriteAudit}
 	format, from, selected := formatFlag(cmd, "csv", "markdown", "html"), sourceFlags(cmd), a.selectFlag(cmd)
 	since := cmd.Flags().String("since", "30d", "how far back the pass rate and the incidents go")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
@@ -37,7 +37,7 @@ no owner or route, and the models that should have a contract. No row is read.`,
 			return fmt.Errorf("--since %s is not a length of time; write it like 7d or 12w", *since)
 		}
 		problems, now := &problem.List{}, time.Now().UTC().Truncate(time.Millisecond)
-		in := audit.Input{From: now.Add(-period), To: now}
+		in := coverage.Input{From: now.Add(-period), To: now}
 		if in.Project, in.Assumed, err = a.readProject(paths, from, config.Needs{Warehouses: true, Store: true}, problems); err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ no owner or route, and the models that should have a contract. No row is read.`,
 		if err := gather(cmd.Context(), &in); err != nil {
 			return unchecked(err)
 		}
-		r := audit.New(in)
+		r := coverage.New(in)
 		if write := writers[format.value]; write != nil {
 			return unchecked(write(a.stdout, r))
 		}
@@ -62,7 +62,7 @@ no owner or route, and the models that should have a contract. No row is read.`,
 }
 
 // gather adds what the catalogs and the store say.
-func gather(ctx context.Context, in *audit.Input) error {
+func gather(ctx context.Context, in *coverage.Input) error {
 	plan, err := in.Project.Plan(ctx, in.Suites, project.PlanOptions{Offline: in.Assumed, CoverageOnly: true})
 	if err != nil {
 		return err

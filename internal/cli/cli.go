@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/cli/report"
 )
 
 // The exit codes. Programs rely on them.

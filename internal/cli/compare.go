@@ -11,14 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/change"
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/compare"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/contract/diff"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/report"
-	"github.com/contractd/contractd/internal/selector"
 )
 
 type compareOptions struct {
@@ -94,7 +94,7 @@ func (a *app) pairs(o *compareOptions, args []string) (pairs []compare.Pair, err
 		return nil, err
 	}
 	var p *project.Project
-	var builds []change.Rebuilt
+	var builds []diff.Rebuilt
 	if len(args) == 2 && slices.ContainsFunc(args, isFile) {
 		p, builds, err = a.changedModels(o, args[0], args[1])
 	} else {
@@ -132,7 +132,7 @@ func isFile(path string) bool {
 	return err == nil && !info.IsDir() || strings.HasSuffix(path, ".json")
 }
 
-func (a *app) selectedContracts(o *compareOptions, args []string) (p *project.Project, builds []change.Rebuilt, err error) {
+func (a *app) selectedContracts(o *compareOptions, args []string) (p *project.Project, builds []diff.Rebuilt, err error) {
 	if o.schema == "" && o.warehouse == "" {
 		return nil, nil, errors.New("say where the other build is with --schema or --warehouse, or give two manifests")
 	}
@@ -142,8 +142,8 @@ func (a *app) selectedContracts(o *compareOptions, args []string) (p *project.Pr
 	suites, err := a.pick(p, append(*o.selected, args...), nil)
 	for _, suite := range suites {
 		isOtherBuild := suite.Warehouse == o.warehouse && o.schema == ""
-		if item := (change.Item{Contract: suite.Contract, Warehouse: suite.Warehouse}); suite.Contract.NoTable == "" && !isOtherBuild {
-			builds = append(builds, change.Rebuilt{Old: item, New: item})
+		if item := (diff.Item{Contract: suite.Contract, Warehouse: suite.Warehouse}); suite.Contract.NoTable == "" && !isOtherBuild {
+			builds = append(builds, diff.Rebuilt{Old: item, New: item})
 		}
 	}
 	if err == nil && len(builds) == 0 {
@@ -152,7 +152,7 @@ func (a *app) selectedContracts(o *compareOptions, args []string) (p *project.Pr
 	return p, builds, err
 }
 
-func (a *app) changedModels(o *compareOptions, oldPath, newPath string) (*project.Project, []change.Rebuilt, error) {
+func (a *app) changedModels(o *compareOptions, oldPath, newPath string) (*project.Project, []diff.Rebuilt, error) {
 	wanted, err := selector.Parse(*o.selected...)
 	if err != nil {
 		return nil, nil, err
@@ -166,11 +166,11 @@ func (a *app) changedModels(o *compareOptions, oldPath, newPath string) (*projec
 		if sets[i], _, err = a.readProject([]string{side.path}, &sourceOptions{warehouse: side.warehouse}, config.Needs{Warehouses: true}, problems); cmp.Or(err, problems.Err()) != nil {
 			return nil, nil, cmp.Or(err, problems.Err())
 		}
-		if !slices.ContainsFunc(sets[i].Declared().Items, func(item change.Item) bool { return item.Node != nil && item.Node.Code != "" }) {
+		if !slices.ContainsFunc(sets[i].Declared().Items, func(item diff.Item) bool { return item.Node != nil && item.Node.Code != "" }) {
 			return nil, nil, fmt.Errorf("%s holds no model's SQL, so nothing can be seen to have changed; give dbt's manifest.json", side.path)
 		}
 	}
-	return sets[1], slices.DeleteFunc(change.Rebuilds(sets[0].Declared().Items, sets[1].Declared().Items), func(b change.Rebuilt) bool {
+	return sets[1], slices.DeleteFunc(diff.Rebuilds(sets[0].Declared().Items, sets[1].Declared().Items), func(b diff.Rebuilt) bool {
 		return len(wanted) > 0 && !wanted.Matches(selector.Subject{Contract: b.New.Name, Warehouse: b.New.Warehouse, Group: b.New.Group, Tags: b.New.Tags, Owners: b.New.Owners})
 	}), nil
 }

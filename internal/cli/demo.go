@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/daemon"
 	"github.com/contractd/contractd/internal/demo"
-	"github.com/contractd/contractd/internal/oncall"
-	"github.com/contractd/contractd/internal/problem"
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -77,7 +77,7 @@ func (a *app) runDemo(ctx context.Context) (made report.Run, _ error) {
 	if err != nil {
 		return made, err
 	}
-	err = a.runJob(ctx, p, oncall.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}, func(run report.Run) error {
+	err = a.runJob(ctx, p, service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}, func(run report.Run) error {
 		made = run
 		return nil
 	})

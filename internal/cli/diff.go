@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/change"
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/contract/diff"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/report"
 )
 
 func (a *app) diff() *cobra.Command {
@@ -46,7 +46,7 @@ this folder. It exits 1 on a breaking change.`,
 		if len(old.Suites)+len(current.Suites) == 0 {
 			return unchecked(errors.New("nothing to compare: neither side holds a contract, constraint, test or freshness rule"))
 		}
-		d := report.NewDiff(change.Diff(change.Shapes(old.Declared().Items), current.Declared(), time.Now()))
+		d := report.NewDiff(diff.Diff(diff.Shapes(old.Declared().Items), current.Declared(), time.Now()))
 		if format.value == "markdown" {
 			err = unchecked(report.DiffMarkdown(a.stdout, d))
 		} else {

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/doctor"
-	"github.com/contractd/contractd/internal/problem"
-	"github.com/contractd/contractd/internal/report"
 	"github.com/contractd/contractd/internal/runner"
 )
 

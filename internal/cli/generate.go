@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/generate"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/contract/generate"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/report"
 )
 
 func (a *app) generate() *cobra.Command {

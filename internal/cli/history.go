@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/report"
-	"github.com/contractd/contractd/internal/selector"
+	"github.com/contractd/contractd/internal/cli/report"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/store"
 )
 

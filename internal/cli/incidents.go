@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/oncall"
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/cli/report"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -49,7 +49,7 @@ func (a *app) incidents() *cobra.Command {
 
 // fromStore tells the user's mistakes from the store's trouble.
 func fromStore(err error) error {
-	if _, refused := errors.AsType[oncall.Refusal](err); refused || errors.Is(err, store.ErrNotFound) {
+	if _, refused := errors.AsType[service.InvalidRequest](err); refused || errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	return unchecked(err)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/selector"
 	"github.com/contractd/contractd/internal/store"
 )
 

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/problem"
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/cli/report"
+	"github.com/contractd/contractd/internal/config/problem"
 )
 
 // choice is a flag that takes one of a few words. The first is its default.

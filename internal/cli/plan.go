@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/report"
 	"github.com/contractd/contractd/internal/store"
 )
 

@@ -15,10 +15,10 @@ import (
 
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/oncall"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -52,7 +52,7 @@ func (a *app) run() *cobra.Command {
 				return err
 			}
 		}
-		job := oncall.Job{Run: store.Run{Trigger: "cli"}, All: *all, Full: *full}
+		job := service.Job{Run: store.Run{Trigger: "cli"}, All: *all, Full: *full}
 		if job.Suites, err = a.pick(p, append(*selected, args...), built); *allowEmpty && errors.Is(err, errNothingBuilt) {
 			a.notef("The build made nothing that has a contract.")
 			return nil
@@ -92,7 +92,7 @@ func (a *app) writeRun(run report.Run, format *choice, quiet bool, files map[str
 }
 
 // runJob makes, records and shows a run, and then sends its alerts if it has a desk.
-func (a *app) runJob(ctx context.Context, p *project.Project, job oncall.Job, show func(report.Run) error) error {
+func (a *app) runJob(ctx context.Context, p *project.Project, job service.Job, show func(report.Run) error) error {
 	s, err := store.Open(ctx, p.Config.Store)
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func (a *app) runJob(ctx context.Context, p *project.Project, job oncall.Job, sh
 // deliver sends what is in the outbox, and stops once it has got nowhere for a few seconds. What is left stays there for the next sender.
 func (a *app) deliver(ctx context.Context, cfg *config.Config, s *store.Store) error {
 	const patience = 5 * time.Second
-	courier := &alert.Courier{Outbox: s, Site: func() string { return cfg.Daemon.PublicURL }, Log: a.logger("text", zapcore.WarnLevel)}
+	courier := &alert.Dispatcher{Outbox: s, Site: func() string { return cfg.Daemon.PublicURL }, Log: a.logger("text", zapcore.WarnLevel)}
 	for left, movedAt := -1, time.Now(); ; time.Sleep(100 * time.Millisecond) {
 		err := courier.Dispatch(ctx, cfg.Alerts.Directory)
 		courier.Wait()

@@ -9,8 +9,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/daemon"
-	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/store"
 )
 

@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/oncall"
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/cli/report"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -32,7 +33,7 @@ func (a *app) silence() *cobra.Command {
 		}
 		return a.withStore(ctx, func(s *store.Store) error {
 			if *end != "" {
-				silence, err := oncall.EndSilence(ctx, s, *end, now)
+				silence, err := service.EndSilence(ctx, s, *end, now)
 				if err != nil {
 					return fromStore(err)
 				}
@@ -45,12 +46,12 @@ func (a *app) silence() *cobra.Command {
 				}
 				return a.write(format, map[string]any{"silences": silences}, func(t report.Text) { t.Silences(silences) })
 			}
-			silence, covered, err := oncall.Silence(ctx, s, targets, alert.Silence{CreatedAt: now, Until: now.Add(length), By: *by, Comment: *comment})
+			silence, covered, err := service.Silence(ctx, s, targets, incident.Silence{CreatedAt: now, Until: now.Add(length), By: *by, Comment: *comment})
 			if err != nil {
 				return fromStore(err)
 			}
 			return a.write(format, silence, func(t report.Text) {
-				t.Silences([]alert.Silence{silence})
+				t.Silences([]incident.Silence{silence})
 				t.Linef("\nIt covers %s now. To end it early: contractd silence --end %s", report.Count(covered, "open incident"), silence.ID)
 			})
 		})

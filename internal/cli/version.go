@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/contractd/contractd/internal/report"
+	"github.com/contractd/contractd/internal/cli/report"
 )
 
 // resolveVersion falls back on what the Go tool recorded, as with go install.

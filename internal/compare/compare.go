@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/compare/profile"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/profile"
 	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/warehouse"
 )

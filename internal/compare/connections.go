@@ -49,7 +49,7 @@ func (cs connections) find(ctx context.Context, side Side) (*build, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	return &build{Table: c.tables[side.Table], session: c.Session, dialect: side.Warehouse.Platform.Dialect}, c.tables[side.Table].Trouble()
+	return &build{Table: c.tables[side.Table], session: c.Session, dialect: side.Warehouse.Platform.Dialect}, c.tables[side.Table].ReadError()
 }
 
 func (cs connections) close() {

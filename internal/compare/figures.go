@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/contractd/contractd/internal/profile"
+	"github.com/contractd/contractd/internal/compare/profile"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 

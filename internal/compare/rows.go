@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contractd/contractd/internal/compare/profile"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/profile"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -89,7 +89,7 @@ func KeyOf(c *contract.Contract) (key []contract.Name) {
 			slices.ContainsFunc(clause.Columns, func(n contract.Name) bool { return strings.Contains(n.Text, ".") }) {
 			continue
 		}
-		if strings.HasPrefix(clause.Origin, "primary") {
+		if clause.Origin.IsPrimaryKey() {
 			return clause.Columns
 		}
 		if key == nil {

@@ -6,16 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/selector"
 )
 
 // Alerts is the alerts section.
 type Alerts struct {
 	alert.Directory
-	Router alert.Router
+	Router incident.Router
 	// RemindEvery is zero for never.
 	RemindEvery time.Duration
 	OpenAfter   int
@@ -29,7 +31,7 @@ func (c *Config) readAlerts(v *document.Value, kinds map[string]alert.Configure)
 	}
 	a := &c.Alerts
 	for _, entry := range v.Get("channels").Entries() {
-		if strings.EqualFold(entry.Key, alert.ToOwners) {
+		if strings.EqualFold(entry.Key, incident.ToOwners) {
 			entry.Value.Errorf("%q stands for the owners' e-mail addresses; give the channel another name", entry.Key)
 		}
 		// One with a bad type still has its name, so that routes to it raise no second error.
@@ -55,21 +57,21 @@ func (c *Config) readAlerts(v *document.Value, kinds map[string]alert.Configure)
 	case len(a.Router.Routes) == 0:
 		for _, name := range slices.Sorted(maps.Keys(a.Channels)) {
 			if a.Channels[name].Send == nil {
-				name = alert.ToOwners
+				name = incident.ToOwners
 			}
 			a.Router.Default = contract.Union(a.Router.Default, []string{name})
 		}
 	default:
 		v.Warnf("alerts has no default, so an incident that no route takes is sent nowhere; add default: [a channel], or default: [] if that is meant")
 	}
-	if slices.Equal(a.Router.Default, []string{alert.ToOwners}) {
+	if slices.Equal(a.Router.Default, []string{incident.ToOwners}) {
 		v.Warnf("an incident whose owners have no e-mail address is sent nowhere; add a channel to default")
 	}
 	v.RejectUnknown()
 }
 
-func readMatch(match *document.Value) alert.Route {
-	var route alert.Route
+func readMatch(match *document.Value) incident.Route {
+	var route incident.Route
 	for _, field := range selector.Fields() {
 		var alternatives []selector.Term
 		for _, pattern := range match.Get(field).OneOrMany() {
@@ -94,10 +96,10 @@ func (a *Alerts) readDestinations(list *document.Value) []string {
 	var names []string
 	for _, item := range list.OneOrMany() {
 		name := item.Word()
-		if strings.EqualFold(name, alert.ToOwners) {
-			name = alert.ToOwners
+		if strings.EqualFold(name, incident.ToOwners) {
+			name = incident.ToOwners
 		}
-		if byMail := name == alert.ToOwners || a.Channels[name] == nil && alert.IsAddress(name); byMail && a.Mailer == nil {
+		if byMail := name == incident.ToOwners || a.Channels[name] == nil && incident.IsAddress(name); byMail && a.Mailer == nil {
 			item.Errorf("sending to %s needs a channel of type email; add one", item.Written())
 		} else if !byMail {
 			name = item.Choice("channel", slices.Sorted(maps.Keys(a.Channels))...)

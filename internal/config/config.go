@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/contract/dbt"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
-	"github.com/contractd/contractd/internal/selector"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 

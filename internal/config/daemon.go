@@ -12,13 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/alert/channel"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/schedule"
-	"github.com/contractd/contractd/internal/selector"
-	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/scheduler/cron"
 )
 
 // Daemon is the keys that only serve uses.
@@ -51,7 +51,7 @@ func (d Daemon) Admits(authorization string) bool {
 type Audit struct {
 	Name     string
 	Select   selector.Selector
-	Schedule schedule.Schedule
+	Schedule cron.Schedule
 	To       []string
 }
 
@@ -64,7 +64,7 @@ func IsLoopback(host string) bool {
 func (c *Config) readStore(v *document.Value) {
 	c.Store = v.Word()
 	switch {
-	case store.IsPostgres(c.Store):
+	case strings.HasPrefix(c.Store, "postgres://"), strings.HasPrefix(c.Store, "postgresql://"):
 		if address, err := url.Parse(c.Store); err == nil {
 			password, _ := address.User.Password()
 			c.addSecret(cmp.Or(password, address.Query().Get("password")))
@@ -120,11 +120,11 @@ func (c *Config) readDaemon(root *document.Value) {
 func (c *Config) readAudit(entry *document.Value) {
 	audit := Audit{Name: entry.Require("name", "name the audit, such as weekly").Word(), Select: readSelector(entry.Get("select"))}
 	// A schedule that doesn't parse has been reported.
-	audit.Schedule, _ = schedule.Parse(contract.ReadSchedule(entry.Require("schedule", "say when it runs, such as @weekly")), c.Zone)
+	audit.Schedule, _ = cron.Parse(contract.ReadSchedule(entry.Require("schedule", "say when it runs, such as @weekly")), c.Zone)
 	to := entry.Require("to", "list the channels that get its summary")
 	audit.To = c.Alerts.readDestinations(to)
 	for _, name := range audit.To {
-		if channel := c.Alerts.Find(name); name == alert.ToOwners || channel != nil && channel.Pages {
+		if channel := c.Alerts.Find(name); name == incident.ToOwners || channel != nil && channel.IsPager {
 			to.Errorf("%s takes only incidents; send an audit's summary to chat, e-mail or a webhook", name)
 		}
 	}

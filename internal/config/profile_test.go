@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/testbed"
 	"github.com/contractd/contractd/internal/warehouse"
 	"github.com/contractd/contractd/internal/warehouse/bigquery"

@@ -7,20 +7,20 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/dbt"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
 // Warehouse is an entry under warehouses. Its Platform is zero if the type was wrong.
 type Warehouse struct {
-	Name     string
-	Platform warehouse.Platform
-	Limits   warehouse.Limits
-	Open     warehouse.Opener
-	Thrift   runner.Thrift
+	Name       string
+	Platform   warehouse.Platform
+	Limits     warehouse.Limits
+	Open       warehouse.Opener
+	CostPolicy runner.CostPolicy
 	// Target is what its dbt profile says, if it has one.
 	Target dbt.Target
 }
@@ -46,18 +46,18 @@ func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.P
 		} else if i >= 0 {
 			w.Platform, w.Target.Type = platforms[i], types[i]
 			w.Open = w.Platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
-			w.Thrift = c.readThrift(v, w.Platform)
+			w.CostPolicy = c.readThrift(v, w.Platform)
 			v.RejectUnknown()
 		}
 		c.Warehouses = append(c.Warehouses, w)
 	}
 }
 
-func (c *Config) readThrift(v *document.Value, platform warehouse.Platform) runner.Thrift {
-	thrift := runner.Thrift{Zone: c.Zone, ReuseFor: v.Get("full_every").Duration(24 * time.Hour)}
-	if reuse := v.Get("reuse"); !reuse.Bool(platform.Versions == warehouse.Documented) {
+func (c *Config) readThrift(v *document.Value, platform warehouse.Platform) runner.CostPolicy {
+	thrift := runner.CostPolicy{Zone: c.Zone, ReuseFor: v.Get("full_every").Duration(24 * time.Hour)}
+	if reuse := v.Get("reuse"); !reuse.Bool(platform.Versions == warehouse.DocumentedVersions) {
 		thrift.ReuseFor = 0
-	} else if platform.Versions == warehouse.NoProof {
+	} else if platform.Versions == warehouse.NoVersions {
 		reuse.Errorf("nothing on %s proves a table unchanged, so no result can be reused; remove reuse, and use a window to read less", platform.Name)
 	}
 	budget := v.Get("daily_budget")

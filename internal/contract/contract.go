@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/problem"
 )
 
 // Contract is the promises about one table.
@@ -123,8 +123,8 @@ type Clause struct {
 	Measure string
 	// Identity, if set, stands for what it measures. It keeps a dbt test the same check whether or not its SQL is at hand.
 	Identity string
-	// Recipe is a digest of a singular test's source.
-	Recipe string
+	// SourceHash is a digest of a singular test's source.
+	SourceHash string
 	// Title names a query for people.
 	Title string
 	// Rule is a condition on the one column, in place of an Expression.
@@ -143,9 +143,11 @@ type Clause struct {
 	Untestable string
 	// InDDL means that dbt writes it into CREATE TABLE where the platform allows.
 	InDDL bool
-	// Origin names the kind of declaration, such as "primary_key constraint".
-	Origin string
-	Pos    problem.Pos
+	// Origin is the kind of declaration that the clause came from.
+	Origin Origin
+	// Label names that declaration for people, such as "primary_key constraint". No logic reads it.
+	Label string
+	Pos   problem.Pos
 }
 
 // The placeholders in a clause's SQL: the table, the clause's column, and the table's schema and database.

@@ -27,9 +27,9 @@ type Node struct {
 	Contract *Contract
 	// Code is its SQL, compiled where that is at hand.
 	Code string
-	// Recipe is a digest of its source and of the macros that it calls.
-	Recipe   string
-	Children []*Node
+	// SourceHash is a digest of its source and of the macros that it calls.
+	SourceHash string
+	Children   []*Node
 }
 
 // Readers returns what reads the node directly.

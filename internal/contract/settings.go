@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/schedule"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/scheduler/cron"
 )
 
 // Settings are what contract formats have no field for. They stand under a
@@ -23,8 +23,6 @@ type Settings struct {
 	// Window has no Last where it is switched off.
 	Window *Window
 }
-
-const freshnessOrigin = "freshness setting"
 
 // ReadSettings reads the settings among a mapping's keys.
 func ReadSettings(v *document.Value) Settings {
@@ -42,7 +40,7 @@ func ReadSchedule(v *document.Value) string {
 	if v.Word() == "" {
 		return ""
 	}
-	if _, err := schedule.Parse(v.Word(), time.UTC); err != nil {
+	if _, err := cron.Parse(v.Word(), time.UTC); err != nil {
 		v.Errorf("bad schedule %q: %v", v.Written(), err)
 		return ""
 	}
@@ -65,7 +63,7 @@ func readFreshness(v *document.Value) *Clause {
 	if !v.IsSet() {
 		return nil
 	}
-	clause := &Clause{Kind: Fresh, Origin: freshnessOrigin, Pos: v.Pos, Filter: v.Get("filter").Word()}
+	clause := &Clause{Kind: Fresh, Origin: FromFreshnessSetting, Label: "freshness setting", Pos: v.Pos, Filter: v.Get("filter").Word()}
 	clause.Columns, clause.Expression = ColumnOrExpression(v.Require("column", "name the column that holds each row's time").Text())
 	warnAfter, errorAfter := v.Get("warn_after"), v.Get("error_after")
 	clause.Freshness = &Freshness{
@@ -141,7 +139,7 @@ func (s Settings) Apply(c *Contract) {
 	var kept []Clause
 	for _, old := range c.Clauses {
 		sameValue := old.Kind == Fresh && strings.EqualFold(fmt.Sprint(Texts(old.Columns), old.Expression), fmt.Sprint(Texts(s.Freshness.Columns), s.Freshness.Expression))
-		if old.Origin == freshnessOrigin || sameValue && old.Filter == s.Freshness.Filter && !old.Freshness.Oldest {
+		if old.Origin == FromFreshnessSetting || sameValue && old.Filter == s.Freshness.Filter && !old.Freshness.Oldest {
 			continue
 		}
 		if sameValue {

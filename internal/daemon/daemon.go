@@ -18,8 +18,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/server"
+	"github.com/contractd/contractd/internal/server/web"
 	"github.com/contractd/contractd/internal/store"
-	"github.com/contractd/contractd/internal/web"
 )
 
 // Daemon holds what serve needs.
@@ -105,7 +105,7 @@ func (d *Daemon) site() string { return cmp.Or(d.Files.Project().Config.Daemon.P
 
 func (d *Daemon) state() web.State {
 	files := d.Files.now()
-	return web.State{Project: files.project, Trouble: files.trouble, Leading: d.leading.Load()}
+	return web.State{Project: files.project, LoadError: files.trouble, Leading: d.leading.Load()}
 }
 
 // pause waits, and reports whether ctx still lasts.

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/store"
 )

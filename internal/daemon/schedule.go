@@ -7,12 +7,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/contractd/contractd/internal/change"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/oncall"
+	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/contract/diff"
 	"github.com/contractd/contractd/internal/scheduler"
-	"github.com/contractd/contractd/internal/selector"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -62,16 +62,16 @@ func (d *dispatcher) follow(ctx context.Context) bool {
 	for _, suite := range p.Suites {
 		for _, part := range p.Parts(suite) {
 			d.suites[part.Key] = part.Suite
-			jobs = append(jobs, scheduler.Job{Key: part.Key, Schedule: part.Schedule, Lane: suite.Warehouse})
+			jobs = append(jobs, scheduler.Job{Key: part.Key, Schedule: part.Schedule, Group: suite.Warehouse})
 		}
 	}
 	for _, audit := range p.Config.Daemon.Audits {
 		key := "audit:" + audit.Name
 		d.audits[key] = audit
-		jobs = append(jobs, scheduler.Job{Key: key, Schedule: audit.Schedule, Lane: key, Patient: true})
+		jobs = append(jobs, scheduler.Job{Key: key, Schedule: audit.Schedule, Group: key, WaitForFirstSlot: true})
 	}
 	return d.saveSlots(ctx, d.board.Set(jobs, time.Now())) && d.announceChanges(ctx) &&
-		d.write(ctx, "apply the files", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) {
+		d.write(ctx, "apply the files", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
 			return p.Desk().Reloaded(ctx, tx, p.Subjects(), files.trouble, time.Now())
 		})
 }
@@ -83,9 +83,9 @@ func (d *dispatcher) announceChanges(ctx context.Context) bool {
 	}
 	current := d.files.project.Declared()
 	current.OneTarget = true
-	shapes := change.Shapes(current.Items)
-	var breaking []change.Change
-	written := d.write(ctx, "compare the contracts", func(ctx context.Context, tx *store.Tx) (_ []oncall.Change, err error) {
+	shapes := diff.Shapes(current.Items)
+	var breaking []diff.Change
+	written := d.write(ctx, "compare the contracts", func(ctx context.Context, tx *store.Tx) (_ []service.Change, err error) {
 		breaking, err = d.files.project.Desk().Revised(ctx, tx, current, shapes, time.Now())
 		return nil, err
 	})
@@ -96,7 +96,7 @@ func (d *dispatcher) announceChanges(ctx context.Context) bool {
 }
 
 func (d *dispatcher) saveSlots(ctx context.Context, slots map[string]scheduler.Slot) bool {
-	return len(slots) == 0 || d.write(ctx, "store the due times", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) {
+	return len(slots) == 0 || d.write(ctx, "store the due times", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
 		return nil, tx.SaveSlots(ctx, slots)
 	})
 }
@@ -127,7 +127,7 @@ func (d *dispatcher) takeRequests(ctx context.Context) bool {
 }
 
 func (d *dispatcher) add(run store.Run) *task {
-	t := &task{project: d.files.project, job: oncall.Job{Run: run, Desk: d.files.project.Desk()}}
+	t := &task{project: d.files.project, job: service.Job{Run: run, Desk: d.files.project.Desk()}}
 	t.job.Desk.Unsure = d.files.trouble != ""
 	d.tasks = append(d.tasks, t)
 	return t

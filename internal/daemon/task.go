@@ -9,16 +9,16 @@ import (
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/oncall"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/scheduler"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
 // task is a run that is due or was asked for.
 type task struct {
 	project *project.Project
-	job     oncall.Job
+	job     service.Job
 	// burst is set if it came from the board, and requested if from the queue.
 	burst     *scheduler.Burst
 	audit     *config.Audit
@@ -41,7 +41,7 @@ func (t *task) claim(claimed map[string]bool) (free bool) {
 
 // carryOut runs a task and records it. It waits out a store that is down, so no finding is dropped.
 func (t *term) carryOut(ctx context.Context, task *task) bool {
-	var report *oncall.Report
+	var report *service.Report
 	// The warehouse has its own time limits, so the run isn't held to the store's.
 	if !t.persist(ctx, "start a run", func(context.Context) (err error) {
 		report, err = task.job.Do(ctx, task.project.Runner, t.store)
@@ -54,7 +54,7 @@ func (t *term) carryOut(ctx context.Context, task *task) bool {
 		// Slots that passed during the run are skipped, not queued.
 		task.next = task.burst.Schedule.Next(time.Now())
 	}
-	if !t.write(ctx, "record a run", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) { return task.record(ctx, tx, report) }) {
+	if !t.write(ctx, "record a run", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) { return task.record(ctx, tx, report) }) {
 		return false
 	}
 	t.metrics.Ran(run, report.Outcomes)
@@ -70,7 +70,7 @@ func (t *term) carryOut(ctx context.Context, task *task) bool {
 }
 
 // record stores the run and uses up its slot or request together, so that a crash leaves both or neither.
-func (t *task) record(ctx context.Context, tx *store.Tx, report *oncall.Report) ([]oncall.Change, error) {
+func (t *task) record(ctx context.Context, tx *store.Tx, report *service.Report) ([]service.Change, error) {
 	// An earlier commit may have got through without our hearing of it.
 	if done, err := tx.HasRun(ctx, report.Run.ID); done || err != nil {
 		return nil, err

@@ -8,11 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/alert/channel"
-	"github.com/contractd/contractd/internal/oncall"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -75,8 +77,8 @@ func (t *term) persist(ctx context.Context, what string, work func(ctx context.C
 }
 
 // write is persist for one transaction, whose changes to incidents it logs.
-func (t *term) write(ctx context.Context, what string, work func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error)) bool {
-	var changes []oncall.Change
+func (t *term) write(ctx context.Context, what string, work func(ctx context.Context, tx *store.Tx) ([]service.Change, error)) bool {
+	var changes []service.Change
 	written := t.persist(ctx, what, func(ctx context.Context) error {
 		return t.store.Write(ctx, func(tx *store.Tx) (err error) {
 			changes, err = work(ctx, tx)
@@ -84,8 +86,8 @@ func (t *term) write(ctx context.Context, what string, work func(ctx context.Con
 		})
 	})
 	for i := 0; written && i < len(changes); i++ {
-		incident := changes[i].Incident
-		t.Log.Info("incident "+string(changes[i].Event), zap.String("incident", incident.ID), zap.String("subject", incident.Title()), zap.Strings("told", incident.Notified))
+		inc := changes[i].Incident
+		t.Log.Info("incident "+string(changes[i].Event), zap.String("incident", inc.ID), zap.String("subject", inc.Title()), zap.Strings("told", inc.Notified))
 	}
 	return written
 }
@@ -96,17 +98,17 @@ func (t *term) renew(ctx context.Context) {
 }
 
 func (t *term) deliver(ctx context.Context) {
-	courier := &alert.Courier{Outbox: t.store, Log: t.Log, Site: t.site, Attempted: t.metrics.Attempted}
+	courier := &alert.Dispatcher{Outbox: t.store, Log: t.Log, Site: t.site, Attempted: t.metrics.Attempted}
 	defer courier.Wait()
-	t.write(ctx, "free the outbox", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) { return nil, tx.ReleaseClaims(ctx) })
+	t.write(ctx, "free the outbox", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) { return nil, tx.ReleaseClaims(ctx) })
 	for ok := true; ok; ok = pause(ctx, tick) {
-		var due []*alert.Incident
+		var due []*incident.Incident
 		t.persist(ctx, "read the outbox", func(bounded context.Context) (err error) {
 			due, err = t.store.ToReview(bounded, time.Now())
 			return cmp.Or(err, courier.Dispatch(ctx, t.Files.Project().Config.Alerts.Directory))
 		})
 		if len(due) > 0 {
-			t.write(ctx, "send reminders", func(ctx context.Context, tx *store.Tx) ([]oncall.Change, error) {
+			t.write(ctx, "send reminders", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
 				return t.Files.Project().Desk().Review(ctx, tx, time.Now())
 			})
 		}

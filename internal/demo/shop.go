@@ -3,6 +3,7 @@ package demo
 
 import (
 	"context"
+	"embed"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,24 +11,28 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/configs"
-	"github.com/contractd/contractd/internal/oncall"
 	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 	"github.com/contractd/contractd/internal/warehouse"
 	"github.com/contractd/contractd/internal/warehouse/duckdb"
 )
 
-// Build writes the shop's files to dir and fills its database. withStory adds what Replay needs.
-func Build(ctx context.Context, dir string, withStory bool) error {
-	if err := unpack(ctx, dir, "demo", "shop.sql"); err != nil || !withStory {
+// data has the shop under shop/, and the scripts that make its past under history/.
+//
+//go:embed shop history
+var data embed.FS
+
+// Build writes the shop's files to dir and fills its database. withHistory adds what Replay needs.
+func Build(ctx context.Context, dir string, withHistory bool) error {
+	if err := unpack(ctx, dir, "shop", "shop.sql"); err != nil || !withHistory {
 		return err
 	}
-	return unpack(ctx, dir, "story", "begin.sql")
+	return unpack(ctx, dir, "history", "begin.sql")
 }
 
 func unpack(ctx context.Context, dir, folder, script string) error {
-	files, err := fs.Sub(configs.Demo, folder)
+	files, err := fs.Sub(data, folder)
 	if err == nil {
 		err = os.CopyFS(dir, files)
 	}
@@ -38,7 +43,7 @@ func unpack(ctx context.Context, dir, folder, script string) error {
 }
 
 func execute(ctx context.Context, dir, script string, replacements ...string) error {
-	text, err := configs.Demo.ReadFile(script)
+	text, err := data.ReadFile(script)
 	if err != nil {
 		return err
 	}
@@ -54,10 +59,10 @@ func Replay(ctx context.Context, dir string, p *project.Project, s *store.Store)
 		back := time.Duration(hours) * time.Hour
 		r.Now = func() time.Time { return time.Now().Add(-back) }
 		then := warehouse.StandardTime(warehouse.Time{Time: now.Add(-back).UTC(), Family: warehouse.Zoneless})
-		if err := execute(ctx, dir, "story/step.sql", "$hours", strconv.Itoa(hours), "$then", then); err != nil || hours == 0 {
+		if err := execute(ctx, dir, "history/step.sql", "$hours", strconv.Itoa(hours), "$then", then); err != nil || hours == 0 {
 			return err
 		}
-		report, err := oncall.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}.Do(ctx, &r, s)
+		report, err := service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}.Do(ctx, &r, s)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
@@ -20,13 +22,13 @@ func Notify(ctx context.Context, directory alert.Directory, destination string) 
 		return Finding{Subject: destination, What: "test message", Status: checks.StatusWarn, Detail: "it has no recipients of its own; test it with --notify=ADDRESS"}
 	}
 	check := checks.Summary{ID: "test", Contract: "contractd test", Kind: contract.Other, Description: "nothing", Severity: contract.Warn}
-	incident := &alert.Incident{
-		ID: store.NewID(), Subject: alert.Subject{Key: "test", Contract: check.Contract}, Severity: contract.Warn, OpenedAt: now,
-		Checks: []alert.Finding{{Result: checks.Result{Summary: check, Status: checks.StatusWarn, Evidence: checks.Evidence{Message: "this is a test from contractd doctor"}}}},
+	inc := &incident.Incident{
+		ID: store.NewID(), Subject: incident.Subject{Key: "test", Contract: check.Contract}, Severity: contract.Warn, OpenedAt: now,
+		Checks: []incident.Finding{{Result: checks.Result{Summary: check, Status: checks.StatusWarn, Evidence: checks.Evidence{Message: "this is a test from contractd doctor"}}}},
 	}
-	err := channel.Send(ctx, alert.Message{ID: "msg_test_" + store.NewID(), Event: alert.Opened, At: now, Incident: incident})
-	if err == nil && channel.Pages {
-		err = channel.Send(ctx, alert.Message{ID: "msg_test_" + store.NewID(), Event: alert.Resolved, At: now, Incident: incident})
+	err := channel.Send(ctx, alert.Message{ID: "msg_test_" + store.NewID(), Event: incident.Opened, At: now, Incident: inc})
+	if err == nil && channel.IsPager {
+		err = channel.Send(ctx, alert.Message{ID: "msg_test_" + store.NewID(), Event: incident.Resolved, At: now, Incident: inc})
 	}
 	if err != nil {
 		err = errors.New(directory.Redact(err.Error()))

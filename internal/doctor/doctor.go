@@ -72,7 +72,7 @@ func read(ctx context.Context, w *runner.Warehouse, session *runner.Session, log
 	if err == nil && login.Lacks == "" {
 		var row warehouse.Answer
 		row, err = session.Query(ctx, test)
-		detail = strings.Join(contract.Union([]string{"the " + table.Kind + " can be read"}, table.Caveats, row.Caveats), "; ")
+		detail = strings.Join(contract.Union([]string{"the " + table.KindName + " can be read"}, table.Caveats, row.Caveats), "; ")
 	}
 	finding := Examined(w.Name, table.Path.String(), detail, err)
 	if err != nil && (warehouse.CauseOf(err) == warehouse.Denied || table.MayBeHidden) {

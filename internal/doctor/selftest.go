@@ -60,7 +60,7 @@ func SelfTest(ctx context.Context, w *runner.Warehouse, home contract.Table) (fi
 	for i, planted := range []string{"a duplicate", "an orphan", "a NULL"} {
 		findings = append(findings, judge(w, planted, results[i]))
 	}
-	if w.Platform.Versions == warehouse.NoProof {
+	if w.Platform.Versions == warehouse.NoVersions {
 		return findings
 	}
 	return append(findings, testVersions(ctx, w, suite, childName))

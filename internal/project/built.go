@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/contract/dbt"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
-	"github.com/contractd/contractd/internal/selector"
 )
 
 // location is a table on a warehouse.

@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/dbt"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // listFiles returns the YAML and JSON files that a path stands for, and whether it named one outright.

@@ -14,8 +14,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/dbt"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // Revision is a commit's files, checked out in a folder of their own. The repository's index and work tree are left alone.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/runner"
-	"github.com/contractd/contractd/internal/schedule"
+	"github.com/contractd/contractd/internal/scheduler/cron"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -120,7 +120,7 @@ func (pl *planner) statements(suite *checks.Suite, catalog checks.Catalog) (stat
 	probes := map[string]*checks.Probe{}
 	for _, planned := range checks.Plan(suite, catalog) {
 		pl.Checks = append(pl.Checks, planned.Summary)
-		if _, probe := planned.Settle(pl.All); probe != nil && !pl.CoverageOnly && pl.warehouse.Platform.Configure != nil {
+		if _, probe := planned.ResultOrProbe(pl.All); probe != nil && !pl.CoverageOnly && pl.warehouse.Platform.Configure != nil {
 			window, err := probe.Window(pl.now)
 			switch {
 			case pl.Full, err != nil && pl.Offline:
@@ -147,7 +147,7 @@ func (pl *planner) statements(suite *checks.Suite, catalog checks.Catalog) (stat
 }
 
 // runs counts a schedule's due times in the next 30 days.
-func (pl *planner) runs(s schedule.Schedule) int {
+func (pl *planner) runs(s cron.Schedule) int {
 	key := s.String()
 	if _, counted := pl.slots[key]; !counted {
 		n, end := 0, pl.now.Add(daysInMonth*24*time.Hour)
@@ -162,7 +162,7 @@ func (pl *planner) runs(s schedule.Schedule) int {
 
 func (pl *planner) month(suites []*checks.Suite, bySuite [][]*Statement) Month {
 	w := pl.warehouse
-	m := Month{Warehouse: w.Name, Bursts: len(pl.minutes), WakeSeconds: len(pl.minutes) * int(w.Platform.WakeBill.Seconds()), Budget: w.Thrift.Budget}
+	m := Month{Warehouse: w.Name, Bursts: len(pl.minutes), WakeSeconds: len(pl.minutes) * int(w.Platform.MinBilledTime.Seconds()), Budget: w.CostPolicy.Budget}
 	var dollars float64
 	for i, suite := range suites {
 		last := pl.LastCosts[suite.Key]

@@ -9,18 +9,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/change"
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/oncall"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/contract/diff"
 	"github.com/contractd/contractd/internal/runner"
-	"github.com/contractd/contractd/internal/schedule"
-	"github.com/contractd/contractd/internal/selector"
-	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/scheduler/cron"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/warehouse"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 // Project is one consistent reading of the user's files. It never changes once loaded.
@@ -29,11 +30,11 @@ type Project struct {
 	Runner *runner.Runner
 	Suites []*checks.Suite
 	// Schedules are by suite key.
-	Schedules     map[string]schedule.Schedule
+	Schedules     map[string]cron.Schedule
 	DisabledTests int
 
 	// bare are the resources that promise nothing, and disabled those that are switched off.
-	bare     []change.Item
+	bare     []diff.Item
 	disabled []string
 	// tables has where each name is built, whether or not it promises anything.
 	tables map[string][]location
@@ -92,13 +93,13 @@ func findPlatform(name string) (warehouse.Platform, error) {
 
 func build(cfg *config.Config, sources []readSource, problems *problem.List) *Project {
 	p := &Project{
-		Config: cfg, tables: map[string][]location{}, Schedules: map[string]schedule.Schedule{},
+		Config: cfg, tables: map[string][]location{}, Schedules: map[string]cron.Schedule{},
 		Runner: &runner.Runner{Warehouses: map[string]*runner.Warehouse{}, Now: time.Now},
 	}
 	for _, w := range cfg.Warehouses {
 		if w.Platform.Dialect != nil {
 			p.Runner.Warehouses[w.Name] = runner.NewWarehouse(w.Name, w.Platform, w.Open, w.Limits, cfg.Redact)
-			p.Runner.Warehouses[w.Name].Thrift = w.Thrift
+			p.Runner.Warehouses[w.Name].CostPolicy = w.CostPolicy
 		}
 	}
 	applied := make([]bool, len(cfg.Overrides))
@@ -126,7 +127,7 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 			if c.Promises() {
 				p.add(c, w, places)
 			} else {
-				p.bare = append(p.bare, change.Item{Contract: c, Warehouse: w.Name, Dialect: w.Platform.Dialect})
+				p.bare = append(p.bare, diff.Item{Contract: c, Warehouse: w.Name, Dialect: w.Platform.Dialect})
 			}
 		}
 	}
@@ -137,7 +138,7 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 	}
 	for _, suite := range p.Suites {
 		// Its text was checked when it was read.
-		p.Schedules[suite.Key], _ = schedule.Parse(suite.Contract.Schedule, cfg.Zone)
+		p.Schedules[suite.Key], _ = cron.Parse(suite.Contract.Schedule, cfg.Zone)
 	}
 	return p
 }
@@ -169,10 +170,10 @@ func (p *Project) add(c *contract.Contract, w *runner.Warehouse, places map[stri
 }
 
 // Declared returns every resource in the files, with a contract or without.
-func (p *Project) Declared() change.Set {
-	set := change.Set{Disabled: p.disabled}
+func (p *Project) Declared() diff.Set {
+	set := diff.Set{Disabled: p.disabled}
 	for _, suite := range p.Suites {
-		set.Items = append(set.Items, change.Item{Contract: suite.Contract, Warehouse: suite.Warehouse, Dialect: suite.Dialect})
+		set.Items = append(set.Items, diff.Item{Contract: suite.Contract, Warehouse: suite.Warehouse, Dialect: suite.Dialect})
 	}
 	set.Items = append(set.Items, p.bare...)
 	for _, platform := range Wiring().Platforms {
@@ -185,18 +186,18 @@ func (p *Project) Declared() change.Set {
 
 // Subjects returns the key of everything in the project that can have an incident.
 func (p *Project) Subjects() map[string]bool {
-	keys := map[string]bool{alert.ConfigKey: true}
+	keys := map[string]bool{incident.ConfigKey: true}
 	for _, suite := range p.Suites {
-		keys[suite.Key], keys[alert.WarehouseKey(suite.Warehouse)], keys[alert.BudgetKey(suite.Warehouse)] = true, true, true
+		keys[suite.Key], keys[incident.WarehouseKey(suite.Warehouse)], keys[incident.BudgetKey(suite.Warehouse)] = true, true, true
 	}
 	return keys
 }
 
 // Desk returns the project's rules for incidents.
-func (p *Project) Desk() *oncall.Desk {
-	desk := &oncall.Desk{Router: p.Config.Alerts.Router, RemindEvery: p.Config.Alerts.RemindEvery}
+func (p *Project) Desk() *service.Recorder {
+	desk := &service.Recorder{Router: p.Config.Alerts.Router, RemindEvery: p.Config.Alerts.RemindEvery}
 	for name, channel := range p.Config.Alerts.Channels {
-		if channel.Pages {
+		if channel.IsPager {
 			desk.Pagers = append(desk.Pagers, name)
 		}
 	}
@@ -225,7 +226,7 @@ func (p *Project) With(next *Project) *Project {
 type Part struct {
 	Key      string
 	Suite    *checks.Suite
-	Schedule schedule.Schedule
+	Schedule cron.Schedule
 }
 
 // Parts splits off the rules that have a schedule of their own. The first part has the suite's key and schedule.
@@ -242,7 +243,7 @@ func (p *Project) Parts(suite *checks.Suite) []Part {
 	}
 	parts := []Part{{suite.Key, suite, p.Schedules[suite.Key]}}
 	for _, text := range texts[1:] {
-		parsed, _ := schedule.Parse(text, p.Config.Zone)
+		parsed, _ := cron.Parse(text, p.Config.Zone)
 		parts = append(parts, Part{suite.Key + " " + text, suite.Only(func(c checks.Check) bool { return own(c) == text }), parsed})
 		parts[0].Suite = suite.Only(func(c checks.Check) bool { return own(c) == "" })
 	}

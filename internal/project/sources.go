@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/contract/odcs"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // readSource is a config entry with what its files hold.

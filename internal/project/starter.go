@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/contract/odcs"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 const starterText = `warehouses:
@@ -61,10 +61,10 @@ func Starter(dir, kind string) (text, advice string, err error) {
 		return "", "", errors.New("there is no dbt_project.yml or ODCS contract here; run contractd init in the folder that has them")
 	}
 	platform, err := findPlatform(kind)
-	if err != nil || platform.Starter == nil {
+	if err != nil || platform.StarterKeys == nil {
 		return "", "", errors.New("say which warehouse holds the tables with --type snowflake, bigquery, postgres or duckdb")
 	}
-	keys := platform.Starter(func(key, otherwise string) string {
+	keys := platform.StarterKeys(func(key, otherwise string) string {
 		if given := server.Get(key).Word(); given != "" && strings.EqualFold(odcs.PlatformOf(server), platform.Name) {
 			return fmt.Sprintf("%q", given)
 		}

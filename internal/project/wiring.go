@@ -5,12 +5,12 @@ import (
 	"github.com/contractd/contractd/internal/alert/channel"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/sqltext"
 	"github.com/contractd/contractd/internal/warehouse"
 	"github.com/contractd/contractd/internal/warehouse/bigquery"
 	"github.com/contractd/contractd/internal/warehouse/duckdb"
 	"github.com/contractd/contractd/internal/warehouse/postgres"
 	"github.com/contractd/contractd/internal/warehouse/snowflake"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 // Wiring lists every warehouse and channel. A new one is one more line here.

@@ -10,8 +10,8 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// Thrift is how a warehouse's bill is kept down.
-type Thrift struct {
+// CostPolicy is how a warehouse's bill is kept down.
+type CostPolicy struct {
 	// ReuseFor is how long a measurement of an unchanged table stands. Zero turns reuse off.
 	ReuseFor time.Duration
 	// Budget is the most that a day may cost, in one of its two units. Zero is no limit.
@@ -21,7 +21,7 @@ type Thrift struct {
 }
 
 // Day names the budget's day at a time.
-func (t Thrift) Day(at time.Time) string { return at.In(t.Zone).Format(time.DateOnly) }
+func (t CostPolicy) Day(at time.Time) string { return at.In(t.Zone).Format(time.DateOnly) }
 
 // Ledger keeps each warehouse's spending by day, for all processes that share it.
 type Ledger interface {
@@ -31,9 +31,9 @@ type Ledger interface {
 
 var errOverBudget = errors.New("over budget")
 
-// Metered is Query with its cost, held to the warehouse's budget unless ledger is nil.
-func (s *Session) Metered(ctx context.Context, sql string, ledger Ledger, now time.Time) (answer warehouse.Answer, cost checks.Cost, err error) {
-	w, budget := s.warehouse, s.warehouse.Thrift.Budget
+// QueryWithinBudget is Query with its cost, held to the warehouse's budget unless ledger is nil.
+func (s *Session) QueryWithinBudget(ctx context.Context, sql string, ledger Ledger, now time.Time) (answer warehouse.Answer, cost checks.Cost, err error) {
+	w, budget := s.warehouse, s.warehouse.CostPolicy.Budget
 	if budget == (checks.Cost{}) {
 		ledger = nil
 	}
@@ -49,7 +49,7 @@ func (s *Session) Metered(ctx context.Context, sql string, ledger Ledger, now ti
 	refused := false
 	err = w.bounded(ctx, func(ctx context.Context) (err error) {
 		if ledger != nil {
-			granted, err := ledger.Spend(ctx, w.Name, w.Thrift.Day(now), reserved, func(spent checks.Cost) bool {
+			granted, err := ledger.Spend(ctx, w.Name, w.CostPolicy.Day(now), reserved, func(spent checks.Cost) bool {
 				return budget.Bytes > 0 && spent.Bytes+reserved.Bytes <= budget.Bytes || spent.Seconds < budget.Seconds
 			})
 			if err != nil {
@@ -62,7 +62,7 @@ func (s *Session) Metered(ctx context.Context, sql string, ledger Ledger, now ti
 		started := time.Now()
 		answer, err = s.conn.Query(ctx, sql)
 		cost = checks.Cost{Seconds: time.Since(started).Seconds(), Bytes: answer.BytesBilled}
-		if cost.Bytes == 0 && (warehouse.Halts(err) || len(answer.Caveats) > 0) {
+		if cost.Bytes == 0 && (warehouse.IsFatal(err) || len(answer.Caveats) > 0) {
 			// An abandoned job can still be billed, and a row policy hides the bill.
 			cost.Bytes = reserved.Bytes
 		}
@@ -70,13 +70,13 @@ func (s *Session) Metered(ctx context.Context, sql string, ledger Ledger, now ti
 			settling, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 			defer cancel()
 			// The answer is paid for, so it stands even if this is lost.
-			_, _ = ledger.Spend(settling, w.Name, w.Thrift.Day(now), cost.Plus(reserved.Times(-1)), nil)
+			_, _ = ledger.Spend(settling, w.Name, w.CostPolicy.Day(now), cost.Plus(reserved.Times(-1)), nil)
 		}
 		return err
 	})
 	if refused {
 		err = &warehouse.Error{Cause: warehouse.Limited, Err: fmt.Errorf(
-			"%w: warehouse %s's %s for today is spent, or too little is left; raise its daily_budget, or wait for midnight in %s", errOverBudget, w.Name, budget, w.Thrift.Zone)}
+			"%w: warehouse %s's %s for today is spent, or too little is left; raise its daily_budget, or wait for midnight in %s", errOverBudget, w.Name, budget, w.CostPolicy.Zone)}
 	}
 	return answer, cost, err
 }

@@ -19,8 +19,8 @@ type Runner struct {
 // Options adjust one run.
 type Options struct {
 	RunID string
-	// Insist picks the enforced checks that are tested all the same. Nil picks none.
-	Insist func(suite *checks.Suite, checkID string) bool
+	// ForceTest picks the enforced checks that are tested all the same. Nil picks none.
+	ForceTest func(suite *checks.Suite, checkID string) bool
 	// Full reads every row afresh: nothing is reused, and no window applies.
 	Full bool
 	// Memories are what earlier runs left, by suite key.
@@ -65,7 +65,7 @@ func ByWarehouse(suites []*checks.Suite) map[string][]*checks.Suite {
 }
 
 func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite, options Options, finish func(checks.Outcome)) {
-	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: options.RunID, Versions: w.Thrift.ReuseFor > 0}, suites)
+	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: options.RunID, Versions: w.CostPolicy.ReuseFor > 0}, suites)
 	if err != nil {
 		for _, suite := range suites {
 			finish(unreachable(suite, err))
@@ -81,8 +81,8 @@ func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite
 		wg.Go(func() {
 			for suite := range queue {
 				outcome := (&tableRun{Options: options, session: session, now: r.Now}).run(ctx, suite, catalog)
-				if w.Thrift.Budget != (checks.Cost{}) {
-					outcome.BudgetTerm = w.Thrift.Day(r.Now()) + " " + w.Thrift.Budget.String()
+				if w.CostPolicy.Budget != (checks.Cost{}) {
+					outcome.BudgetPeriod = w.CostPolicy.Day(r.Now()) + " " + w.CostPolicy.Budget.String()
 				}
 				finish(outcome)
 			}
@@ -99,7 +99,7 @@ func unreachable(suite *checks.Suite, err error) checks.Outcome {
 	outcome := checks.Outcome{Suite: suite, Unreachable: err.Error()}
 	catalog := checks.Catalog{suite.Contract.Table: {Err: err}}
 	for _, planned := range checks.Plan(suite, catalog) {
-		result, _ := planned.Settle(false)
+		result, _ := planned.ResultOrProbe(false)
 		outcome.Results = append(outcome.Results, result)
 	}
 	return outcome

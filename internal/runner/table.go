@@ -33,7 +33,7 @@ func (t *tableRun) run(ctx context.Context, suite *checks.Suite, catalog checks.
 	plan := checks.Plan(suite, catalog)
 	var probes []*checks.Probe
 	for _, planned := range plan {
-		result, probe := planned.Settle(t.Insist != nil && t.Insist(suite, planned.ID))
+		result, probe := planned.ResultOrProbe(t.ForceTest != nil && t.ForceTest(suite, planned.ID))
 		if probe == nil {
 			t.results[result.ID] = result
 		} else if probe, err := t.narrow(probe); err != nil {
@@ -112,10 +112,10 @@ func (t *tableRun) narrow(probe *checks.Probe) (*checks.Probe, error) {
 // reuse judges a probe by its last measurement if that still holds. It returns what is left to ask.
 func (t *tableRun) reuse(probe *checks.Probe) []*checks.Probe {
 	m, now := t.memory.Measurements[probe.ID], t.now()
-	if age := now.Sub(m.At); t.Full || age < 0 || age >= t.session.warehouse.Thrift.ReuseFor {
+	if age := now.Sub(m.At); t.Full || age < 0 || age >= t.session.warehouse.CostPolicy.ReuseFor {
 		return []*checks.Probe{probe}
 	}
-	statement, row, holds := probe.Recall(m)
+	statement, row, holds := probe.ReuseMeasurement(m)
 	if !holds {
 		return []*checks.Probe{probe}
 	}
@@ -135,7 +135,7 @@ func (t *tableRun) withSample(ctx context.Context, planned *checks.Planned, resu
 		return result
 	}
 	m, measured := t.memory.Measurements[result.ID]
-	if result.Reused && m.SampleProof == checks.Digest(sql) {
+	if result.Reused && m.SampleHash == checks.Digest(sql) {
 		result.Sample = m.Sample
 		return result
 	}
@@ -145,14 +145,14 @@ func (t *tableRun) withSample(ctx context.Context, planned *checks.Planned, resu
 		return result
 	}
 	if result.Sample = checks.NewSample(columns, answer.Rows); measured {
-		m.Sample, m.SampleProof = result.Sample, checks.Digest(sql)
+		m.Sample, m.SampleHash = result.Sample, checks.Digest(sql)
 		t.memory.Measurements[result.ID] = m
 	}
 	return result
 }
 
 func (t *tableRun) ask(ctx context.Context, sql string) (warehouse.Answer, checks.Cost, error) {
-	answer, cost, err := t.session.Metered(ctx, sql, t.Ledger, t.now())
+	answer, cost, err := t.session.QueryWithinBudget(ctx, sql, t.Ledger, t.now())
 	if !errors.Is(err, errOverBudget) {
 		t.mu.Lock()
 		defer t.mu.Unlock()

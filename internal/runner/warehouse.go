@@ -12,9 +12,9 @@ import (
 
 // Warehouse is a configured warehouse. Its limits hold across all runs that use it at once.
 type Warehouse struct {
-	Name     string
-	Platform warehouse.Platform
-	Thrift   Thrift
+	Name       string
+	Platform   warehouse.Platform
+	CostPolicy CostPolicy
 
 	open   warehouse.Opener
 	limits warehouse.Limits

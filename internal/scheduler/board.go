@@ -4,17 +4,17 @@ package scheduler
 import (
 	"time"
 
-	"github.com/contractd/contractd/internal/schedule"
+	"github.com/contractd/contractd/internal/scheduler/cron"
 )
 
 // Job is something that runs on a schedule.
 type Job struct {
 	Key      string
-	Schedule schedule.Schedule
-	// Lane parts jobs that must not wait for each other, such as those on different warehouses.
-	Lane string
-	// Patient means that a new job waits for its first slot, where others run at once.
-	Patient bool
+	Schedule cron.Schedule
+	// Group parts jobs that must not wait for each other, such as those on different warehouses.
+	Group string
+	// WaitForFirstSlot means that a new job waits for its first slot, where others run at once.
+	WaitForFirstSlot bool
 }
 
 // Slot is a job's next due time, and the schedule that gave it.
@@ -26,7 +26,7 @@ type Slot struct {
 // Burst is jobs that are due together, and so run as one.
 type Burst struct {
 	Keys     []string
-	Schedule schedule.Schedule
+	Schedule cron.Schedule
 	Due      time.Time
 }
 
@@ -59,7 +59,7 @@ func (b *Board) Set(jobs []Job, now time.Time) map[string]Slot {
 		switch {
 		case b.taken[job.Key], known && slot.Schedule == job.Schedule.String():
 			continue
-		case !known && !job.Patient:
+		case !known && !job.WaitForFirstSlot:
 			slot.Due = now
 		case !known, slot.Due.After(now):
 			slot.Due = job.Schedule.Next(now)
@@ -84,7 +84,7 @@ func (b *Board) Take(now time.Time, busy func(key string) bool) []Burst {
 			continue
 		}
 		b.taken[job.Key] = true
-		g := group{job.Lane, slot.Schedule, slot.Due.UnixMilli()}
+		g := group{job.Group, slot.Schedule, slot.Due.UnixMilli()}
 		if _, started := places[g]; !started {
 			places[g] = len(bursts)
 			bursts = append(bursts, Burst{Schedule: job.Schedule, Due: slot.Due})

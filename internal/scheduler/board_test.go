@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/contractd/contractd/internal/schedule"
+	"github.com/contractd/contractd/internal/scheduler/cron"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func job(key, text string) Job {
-	s, _ := schedule.Parse(text, time.UTC)
+	s, _ := cron.Parse(text, time.UTC)
 	return Job{Key: key, Schedule: s}
 }
 
@@ -26,7 +26,7 @@ func take(b *Board, at time.Time) (bursts []Burst, summary string) {
 func TestDowntimeGivesOneCatchUpRun(t *testing.T) {
 	b := NewBoard(map[string]Slot{"a": {"@hourly", noon}, "b": {"@hourly", noon}, "later": {"@daily", noon.Add(12 * time.Hour)}})
 	audit := job("audit", "@hourly")
-	audit.Patient = true
+	audit.WaitForFirstSlot = true
 	now := noon.Add(330 * time.Minute)
 	made := b.Set([]Job{job("a", "@hourly"), job("b", "@hourly"), job("later", "@daily"), job("new", "@daily"), job("busy", "@daily"), audit}, now)
 	bursts, got := take(b, now)

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/selector"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -49,5 +49,5 @@ func (s *Server) listContracts(r *http.Request) (any, error) {
 		}
 		views = append(views, view)
 	}
-	return map[string]any{"contracts": views, "total": len(suites), "problems": state.Trouble}, err
+	return map[string]any{"contracts": views, "total": len(suites), "problems": state.LoadError}, err
 }

@@ -6,9 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/oncall"
+	"github.com/contractd/contractd/internal/incident"
+
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -26,11 +27,11 @@ func (s *Server) listIncidents(r *http.Request) (any, error) {
 }
 
 func (s *Server) getIncident(r *http.Request) (any, error) {
-	incident, err := s.store.Incident(r.Context(), r.PathValue("id"))
+	inc, err := s.store.Incident(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return nil, fmt.Errorf("incident %s: %w", r.PathValue("id"), err)
 	}
-	return incident, nil
+	return inc, nil
 }
 
 // remark is who is acting, and why.
@@ -44,7 +45,7 @@ func (s *Server) acknowledge(r *http.Request) (any, error) {
 	if err := decodeBody(r, &body); err != nil {
 		return nil, err
 	}
-	return oncall.Acknowledge(r.Context(), s.store, r.PathValue("id"), alert.Acknowledgement{At: time.Now().UTC(), By: cmp.Or(body.By, "api"), Comment: body.Comment})
+	return service.Acknowledge(r.Context(), s.store, r.PathValue("id"), incident.Acknowledgement{At: time.Now().UTC(), By: cmp.Or(body.By, "api"), Comment: body.Comment})
 }
 
 func (s *Server) listSilences(r *http.Request) (any, error) {
@@ -62,18 +63,18 @@ func (s *Server) addSilence(r *http.Request) (any, error) {
 	if err := decodeBody(r, &body); err != nil {
 		return nil, err
 	}
-	silence := alert.Silence{CreatedAt: time.Now().UTC(), Until: body.Until.UTC(), By: cmp.Or(body.By, "api"), Comment: body.Comment}
+	silence := incident.Silence{CreatedAt: time.Now().UTC(), Until: body.Until.UTC(), By: cmp.Or(body.By, "api"), Comment: body.Comment}
 	if length, ok := document.ParseDuration(body.For); ok && body.Until.IsZero() {
 		silence.Until = silence.CreatedAt.Add(length)
 	} else if body.For != "" || body.Until.IsZero() {
 		return nil, fail(http.StatusBadRequest, `say when it ends with either "for", such as "2h", or "until"`)
 	}
-	silence, _, err := oncall.Silence(r.Context(), s.store, body.Select, silence)
+	silence, _, err := service.Silence(r.Context(), s.store, body.Select, silence)
 	return withStatus{http.StatusCreated, silence}, err
 }
 
 func (s *Server) endSilence(r *http.Request) (any, error) {
-	return oncall.EndSilence(r.Context(), s.store, r.PathValue("id"), time.Now().UTC())
+	return service.EndSilence(r.Context(), s.store, r.PathValue("id"), time.Now().UTC())
 }
 
 func (s *Server) listUndelivered(r *http.Request) (any, error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/server/web"
 	"github.com/contractd/contractd/internal/store"
-	"github.com/contractd/contractd/internal/web"
 )
 
 // Metrics counts this process's work. The gauges are read from the store at each scrape, so every replica reports the same.
@@ -107,7 +107,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	storeUp := errors.Join(latestErr, openErr, backlogErr, queueErr) == nil
 
 	gauge("leader", "1 on the replica that schedules.")(number[state.Leading])
-	gauge("config_ok", "0 while the config or a contract file is broken.")(number[state.Trouble == ""])
+	gauge("config_ok", "0 while the config or a contract file is broken.")(number[state.LoadError == ""])
 	gauge("contracts", "Contracts being checked.")(float64(len(state.Project.Suites)))
 	gauge("store_up", "1 if the store answered this scrape.")(number[storeUp])
 	if !storeUp {
@@ -115,8 +115,8 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge("runs_queued", "Requested runs that have not finished.")(float64(len(queued)))
 	for _, w := range state.Project.Config.Warehouses {
-		if budget := w.Thrift.Budget; budget != (checks.Cost{}) {
-			spent, err := g.store.Spent(ctx, w.Name, w.Thrift.Day(time.Now()))
+		if budget := w.CostPolicy.Budget; budget != (checks.Cost{}) {
+			spent, err := g.store.Spent(ctx, w.Name, w.CostPolicy.Day(time.Now()))
 			used := spent.Seconds / budget.Seconds
 			if budget.Bytes > 0 {
 				used = float64(spent.Bytes) / float64(budget.Bytes)

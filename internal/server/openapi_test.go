@@ -7,9 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"go.yaml.in/yaml/v4"
 
-	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/store"
 )
@@ -44,7 +45,7 @@ func TestOpenAPIDescribesEveryRouteAndField(t *testing.T) {
 		t.Errorf("served %v\ndescribed %v", served, described)
 	}
 	for name, value := range map[string]any{
-		"Contract": contractView{}, "Run": store.Run{}, "Result": checks.Result{}, "Incident": store.Incident{}, "Delivery": store.Delivery{}, "Silence": alert.Silence{},
+		"Contract": contractView{}, "Run": store.Run{}, "Result": checks.Result{}, "Incident": store.Incident{}, "Delivery": store.Delivery{}, "Silence": incident.Silence{},
 	} {
 		if got, want := slices.Sorted(maps.Keys(spec.Components.Schemas[name].Properties)), jsonFields(reflect.TypeOf(value)); !slices.Equal(got, want) {
 			t.Errorf("%s is described with %v\nbut has %v", name, got, want)

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/cli/report"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract/dbt"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/report"
-	"github.com/contractd/contractd/internal/selector"
 	"github.com/contractd/contractd/internal/store"
 )
 

@@ -17,10 +17,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/oncall"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/server/web"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
-	"github.com/contractd/contractd/internal/web"
 )
 
 //go:embed openapi.yaml
@@ -132,7 +132,7 @@ func (s *Server) explain(r *http.Request, err error) failure {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return failure{http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d KB", tooLarge.Limit>>10)}
 	}
-	switch _, refused := errors.AsType[oncall.Refusal](err); {
+	switch _, refused := errors.AsType[service.InvalidRequest](err); {
 	case refused:
 		return failure{http.StatusUnprocessableEntity, err}
 	case errors.Is(err, store.ErrNotFound):
@@ -151,7 +151,7 @@ func (s *Server) ready(r *http.Request) (any, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 	defer cancel()
 	state := s.state()
-	return map[string]bool{"ready": true, "leader": state.Leading, "config_ok": state.Trouble == ""}, s.store.Ping(ctx)
+	return map[string]bool{"ready": true, "leader": state.Leading, "config_ok": state.LoadError == ""}, s.store.Ping(ctx)
 }
 
 func readBody(r *http.Request) ([]byte, error) {

@@ -6,28 +6,28 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/incident"
 )
 
-// Watches returns what is remembered of each subject that has an open incident or a streak, by key.
-func (q queries) Watches(ctx context.Context) (map[string]alert.Watch, error) {
-	incidents, err := collect(ctx, q, wholeJSON[alert.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL`)
+// IncidentStates returns what is remembered of each subject that has an open incident or a streak, by key.
+func (q queries) IncidentStates(ctx context.Context) (map[string]incident.State, error) {
+	incidents, err := collect(ctx, q, wholeJSON[incident.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL`)
 	if err != nil {
 		return nil, err
 	}
-	streaks, err := collectByKey(ctx, q, wholeJSON[map[string]alert.Streak], `SELECT subject_key, body FROM streaks`)
-	watches := map[string]alert.Watch{}
+	streaks, err := collectByKey(ctx, q, wholeJSON[map[string]incident.Streak], `SELECT subject_key, body FROM streaks`)
+	watches := map[string]incident.State{}
 	for key, s := range streaks {
-		watches[key] = alert.Watch{Streaks: s}
+		watches[key] = incident.State{Streaks: s}
 	}
-	for _, incident := range incidents {
-		watches[incident.Key] = alert.Watch{Incident: &incident, Streaks: watches[incident.Key].Streaks}
+	for _, inc := range incidents {
+		watches[inc.Key] = incident.State{Incident: &inc, Streaks: watches[inc.Key].Streaks}
 	}
 	return watches, err
 }
 
 // SaveStreaks replaces a subject's streaks.
-func (tx *Tx) SaveStreaks(ctx context.Context, key string, streaks map[string]alert.Streak) error {
+func (tx *Tx) SaveStreaks(ctx context.Context, key string, streaks map[string]incident.Streak) error {
 	if len(streaks) == 0 {
 		return tx.exec(ctx, `DELETE FROM streaks WHERE subject_key = $1`, key)
 	}
@@ -36,19 +36,19 @@ func (tx *Tx) SaveStreaks(ctx context.Context, key string, streaks map[string]al
 
 // SaveIncident stores an incident as it now stands, to be looked at again at
 // reviewAt unless that is zero. A second open one for the same subject is refused.
-func (tx *Tx) SaveIncident(ctx context.Context, incident *alert.Incident, reviewAt time.Time) error {
+func (tx *Tx) SaveIncident(ctx context.Context, inc *incident.Incident, reviewAt time.Time) error {
 	var resolvedAt *int64
-	if incident.ResolvedAt != nil {
-		resolvedAt = nullMillis(*incident.ResolvedAt)
+	if inc.ResolvedAt != nil {
+		resolvedAt = nullMillis(*inc.ResolvedAt)
 	}
 	return tx.exec(ctx, `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body, worst) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at, body = excluded.body, worst = excluded.worst`,
-		incident.ID, incident.Key, incident.Contract, incident.OpenedAt.UnixMilli(), resolvedAt, nullMillis(reviewAt), toJSON(incident), incident.Worst().Rank())
+		inc.ID, inc.Key, inc.Contract, inc.OpenedAt.UnixMilli(), resolvedAt, nullMillis(reviewAt), toJSON(inc), inc.Worst().Rank())
 }
 
 // ToReview returns the open incidents whose time for another look has come.
-func (q queries) ToReview(ctx context.Context, now time.Time) ([]*alert.Incident, error) {
-	return collect(ctx, q, wholeJSON[*alert.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL AND review_at <= $1 ORDER BY opened_at`, now.UnixMilli())
+func (q queries) ToReview(ctx context.Context, now time.Time) ([]*incident.Incident, error) {
+	return collect(ctx, q, wholeJSON[*incident.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL AND review_at <= $1 ORDER BY opened_at`, now.UnixMilli())
 }
 
 // ReviewAll makes every open incident due for a look, as when routes or silences change.
@@ -57,8 +57,8 @@ func (tx *Tx) ReviewAll(ctx context.Context) error {
 }
 
 // Current implements alert.Outbox.
-func (q queries) Current(ctx context.Context, since time.Time) ([]*alert.Incident, error) {
-	return collect(ctx, q, wholeJSON[*alert.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL
+func (q queries) Current(ctx context.Context, since time.Time) ([]*incident.Incident, error) {
+	return collect(ctx, q, wholeJSON[*incident.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL
 		UNION ALL SELECT body FROM incidents WHERE resolved_at > $1`, since.UnixMilli())
 }
 
@@ -77,7 +77,7 @@ func (tx *Tx) AddEvent(ctx context.Context, incidentID string, event Event) erro
 
 // Incident is an incident with its timeline and the state of its messages.
 type Incident struct {
-	alert.Incident
+	incident.Incident
 	Events        []Event    `json:"events"`
 	Messages      []Delivery `json:"messages"`
 	SilencedUntil time.Time  `json:"silenced_until,omitzero"`
@@ -142,16 +142,16 @@ func (q queries) incidents(ctx context.Context, query string, args ...any) ([]In
 		return nil, err
 	}
 	for i := range incidents {
-		incident := &incidents[i]
-		if incident.ResolvedAt == nil {
-			incident.SilencedUntil = alert.SilencedUntil(silences, incident.Subject)
+		inc := &incidents[i]
+		if inc.ResolvedAt == nil {
+			inc.SilencedUntil = incident.SilencedUntil(silences, inc.Subject)
 		}
-		incident.Events, err = collect(ctx, q, func(e *Event) []any { return []any{fromMillis{&e.At}, &e.Event, &e.Detail} },
-			`SELECT at, event, detail FROM incident_events WHERE incident_id = $1 ORDER BY seq`, incident.ID)
+		inc.Events, err = collect(ctx, q, func(e *Event) []any { return []any{fromMillis{&e.At}, &e.Event, &e.Detail} },
+			`SELECT at, event, detail FROM incident_events WHERE incident_id = $1 ORDER BY seq`, inc.ID)
 		if err != nil {
 			return nil, err
 		}
-		if incident.Messages, err = q.deliveries(ctx, `incident_id = $1 ORDER BY seq`, incident.ID); err != nil {
+		if inc.Messages, err = q.deliveries(ctx, `incident_id = $1 ORDER BY seq`, inc.ID); err != nil {
 			return nil, err
 		}
 	}

@@ -16,8 +16,8 @@ var ErrNotLeader = errors.New("another replica leads")
 // ErrInUse is returned to a second daemon on an SQLite store.
 var ErrInUse = errors.New("another contractd serve is using the store")
 
-// term is one spell as the leader.
-type term struct {
+// leadership is one spell as the leader.
+type leadership struct {
 	epoch  int64
 	length time.Duration
 	lock   *flock.Flock
@@ -30,10 +30,10 @@ type term struct {
 // On PostgreSQL it is a lease by the server's clock, which each write renews.
 func (s *Store) Lead(ctx context.Context, holder string, length time.Duration) (*Store, error) {
 	leader := *s
-	leader.term = &term{length: length}
+	leader.leadership = &leadership{length: length}
 	if s.path != "" {
-		leader.term.lock = flock.New(s.path + ".lock")
-		if locked, err := leader.term.lock.TryLock(); err != nil {
+		leader.leadership.lock = flock.New(s.path + ".lock")
+		if locked, err := leader.leadership.lock.TryLock(); err != nil {
 			return nil, err
 		} else if !locked {
 			return nil, fmt.Errorf("%w %s; stop it, or move the store to PostgreSQL to run replicas", ErrInUse, s.path)
@@ -41,7 +41,7 @@ func (s *Store) Lead(ctx context.Context, holder string, length time.Duration) (
 		return &leader, nil
 	}
 	err := s.writer.QueryRowContext(ctx, `UPDATE lease SET epoch = epoch + 1, holder = $1, expires_at = clock_timestamp() + make_interval(secs => $2)
-		WHERE expires_at < clock_timestamp() RETURNING epoch`, holder, length.Seconds()).Scan(&leader.term.epoch)
+		WHERE expires_at < clock_timestamp() RETURNING epoch`, holder, length.Seconds()).Scan(&leader.leadership.epoch)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrNotLeader
 	}
@@ -51,7 +51,7 @@ func (s *Store) Lead(ctx context.Context, holder string, length time.Duration) (
 // unfenced is for recording what has been sent or spent, which is so whoever leads now.
 func (s *Store) unfenced() *Store {
 	unfenced := *s
-	unfenced.term = nil
+	unfenced.leadership = nil
 	return &unfenced
 }
 
@@ -66,9 +66,9 @@ func (s *Store) Renew(ctx context.Context) error {
 // Resign gives up the lead, so that a standby needn't wait for the lease to run out.
 func (s *Store) Resign(ctx context.Context) error {
 	if s.path != "" {
-		return s.term.lock.Unlock()
+		return s.leadership.lock.Unlock()
 	}
-	return s.exec(ctx, `UPDATE lease SET expires_at = '-infinity' WHERE epoch = $1`, s.term.epoch)
+	return s.exec(ctx, `UPDATE lease SET expires_at = '-infinity' WHERE epoch = $1`, s.leadership.epoch)
 }
 
 // takeTurn starts a write on PostgreSQL by locking the lease's row. That orders
@@ -81,12 +81,12 @@ func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx) error {
 	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '8s'`); err != nil {
 		return err
 	}
-	if s.term == nil {
+	if s.leadership == nil {
 		_, err := tx.ExecContext(ctx, `SELECT FROM lease FOR UPDATE`)
 		return err
 	}
 	err := tx.QueryRowContext(ctx, `UPDATE lease SET expires_at = clock_timestamp() + make_interval(secs => $2) WHERE epoch = $1 RETURNING epoch`,
-		s.term.epoch, s.term.length.Seconds()).Scan(new(int64))
+		s.leadership.epoch, s.leadership.length.Seconds()).Scan(new(int64))
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrNotLeader
 	}

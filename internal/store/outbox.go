@@ -81,11 +81,11 @@ func (s *Store) Waiting(ctx context.Context, now time.Time) ([]string, error) {
 }
 
 // Claim implements alert.Outbox. The least tried go first, so one message that always fails holds up only its own thread.
-func (s *Store) Claim(ctx context.Context, channel string, storm int, now, until time.Time) (envelopes []alert.Envelope, err error) {
+func (s *Store) Claim(ctx context.Context, channel string, storm int, now, until time.Time) (envelopes []alert.QueuedMessage, err error) {
 	const largestDigest = 2000
 	err = s.Write(ctx, func(tx *Tx) error {
-		next := func(condition string, limit int) ([]alert.Envelope, error) {
-			return collect(ctx, tx.queries, func(e *alert.Envelope) []any { return []any{fromJSON{&e.Message}, &e.Attempts} },
+		next := func(condition string, limit int) ([]alert.QueuedMessage, error) {
+			return collect(ctx, tx.queries, func(e *alert.QueuedMessage) []any { return []any{fromJSON{&e.Message}, &e.Attempts} },
 				`SELECT body, attempts FROM outbox WHERE channel = $2 AND `+condition+` ORDER BY attempts, seq LIMIT $3`, now.UnixMilli(), channel, limit)
 		}
 		if storm > 0 {
@@ -106,8 +106,8 @@ func (s *Store) Claim(ctx context.Context, channel string, storm int, now, until
 	return envelopes, nil
 }
 
-// Settle implements alert.Outbox.
-func (s *Store) Settle(ctx context.Context, envelopes []alert.Envelope, attempt alert.Attempt) error {
+// RecordAttempt implements alert.Outbox.
+func (s *Store) RecordAttempt(ctx context.Context, envelopes []alert.QueuedMessage, attempt alert.Attempt) error {
 	state := Pending
 	if attempt.Error == "" {
 		state = Delivered
@@ -126,7 +126,7 @@ func (tx *Tx) ReleaseClaims(ctx context.Context) error {
 	return tx.exec(ctx, `UPDATE outbox SET claimed_until = 0 WHERE state = 'pending' AND claimed_until > 0`)
 }
 
-func messageIDs(envelopes []alert.Envelope) []string {
+func messageIDs(envelopes []alert.QueuedMessage) []string {
 	ids := make([]string, len(envelopes))
 	for i, envelope := range envelopes {
 		ids[i] = envelope.ID

@@ -60,7 +60,7 @@ func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) e
 		}
 		// A part without the schema check is only some rules or foreign keys, which can make the contract look worse but not better.
 		if suite.Whole == nil || len(suite.Checks) > 0 && suite.Checks[0].Kind == contract.Schema {
-			latest.add(ctx, suite.Key, run.ID, run.FinishedAt.UnixMilli(), string(outcome.Status()), suite.Edition())
+			latest.add(ctx, suite.Key, run.ID, run.FinishedAt.UnixMilli(), string(outcome.Status()), suite.ContractHash())
 		} else if err := tx.worsen(ctx, suite.Key, outcome.Status()); err != nil {
 			return err
 		}
@@ -143,8 +143,8 @@ type Latest struct {
 	RunID      string        `json:"run"`
 	FinishedAt time.Time     `json:"finished_at"`
 	Status     checks.Status `json:"status"`
-	// Edition is that of the suite that ran, if known.
-	Edition string `json:"-"`
+	// ContractHash is that of the suite that ran, if known.
+	ContractHash string `json:"-"`
 }
 
 // Latest returns each contract's last whole outcome, by suite key.
@@ -155,5 +155,5 @@ func (q queries) Latest(ctx context.Context) (map[string]Latest, error) {
 const selectLatest = `SELECT suite_key, run_id, finished_at, status, edition FROM latest`
 
 func latestColumns(l *Latest) []any {
-	return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status, &l.Edition}
+	return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status, &l.ContractHash}
 }

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/contractd/contractd/internal/change"
+	"github.com/contractd/contractd/internal/contract/diff"
 )
 
 // SwapShapes stores the contracts' shapes. It returns those that were stored before, or nil if nothing is different.
-func (tx *Tx) SwapShapes(ctx context.Context, shapes []change.Shape) (old []change.Shape, err error) {
+func (tx *Tx) SwapShapes(ctx context.Context, shapes []diff.Shape) (old []diff.Shape, err error) {
 	stored, err := collectByKey(ctx, tx.queries, whole[string], `SELECT shape_key, body FROM shapes`)
 	if err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (tx *Tx) SwapShapes(ctx context.Context, shapes []change.Shape) (old []chan
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		old = append(old, change.Shape{})
+		old = append(old, diff.Shape{})
 		if err = json.Unmarshal([]byte(stored[key]), &old[len(old)-1]); err == nil && bodies[key] == "" {
 			err = tx.exec(ctx, `DELETE FROM shapes WHERE shape_key = $1`, key)
 		}

@@ -28,8 +28,8 @@ type Store struct {
 	writer, reader *sql.DB
 	// path is the SQLite file. It is empty on PostgreSQL.
 	path string
-	// term is set on the store that Lead returned.
-	term *term
+	// leadership is set on the store that Lead returned.
+	leadership *leadership
 }
 
 // Tx is a write in progress. It can also read.

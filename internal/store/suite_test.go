@@ -13,6 +13,7 @@ import (
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/scheduler"
 	"github.com/contractd/contractd/internal/testbed"
 )
@@ -139,44 +140,44 @@ func testRuns(f fixture) {
 	f.equal("unknown", errors.Is(err, ErrNotFound), true)
 }
 
-func incident(id, key string) *alert.Incident {
-	return &alert.Incident{ID: id, Subject: alert.Subject{Key: key, Contract: key}, OpenedAt: noon}
+func newIncident(id, key string) *incident.Incident {
+	return &incident.Incident{ID: id, Subject: incident.Subject{Key: key, Contract: key}, OpenedAt: noon}
 }
 
-func (f fixture) enqueue(tx *Tx, channel string, event alert.Event, i *alert.Incident) error {
+func (f fixture) enqueue(tx *Tx, channel string, event incident.Event, i *incident.Incident) error {
 	return tx.Enqueue(f.Context(), channel, alert.Message{Event: event, At: noon, Incident: i})
 }
 
 func testAtomic(f fixture) {
 	ctx, crash := f.Context(), errors.New("crash")
 	err := f.Write(ctx, func(tx *Tx) error {
-		return errors.Join(tx.SaveRun(ctx, Run{ID: "r"}, nil), tx.SaveIncident(ctx, incident("i", "k"), noon), f.enqueue(tx, "c", alert.Opened, incident("i", "k")), crash)
+		return errors.Join(tx.SaveRun(ctx, Run{ID: "r"}, nil), tx.SaveIncident(ctx, newIncident("i", "k"), noon), f.enqueue(tx, "c", incident.Opened, newIncident("i", "k")), crash)
 	})
 	f.equal("the error", err.Error(), "crash")
-	f.equal("what is left", []int{len(must(f.Runs(ctx, nil, 9, 0))), len(must(f.Watches(ctx))), len(must(f.Undelivered(ctx, 9, 0)))}, []int{0, 0, 0})
+	f.equal("what is left", []int{len(must(f.Runs(ctx, nil, 9, 0))), len(must(f.IncidentStates(ctx))), len(must(f.Undelivered(ctx, 9, 0)))}, []int{0, 0, 0})
 }
 
 func testIncidents(f fixture) {
-	ctx, streaks := f.Context(), map[string]alert.Streak{"c": {Errors: 2, Since: noon}}
+	ctx, streaks := f.Context(), map[string]incident.Streak{"c": {Errors: 2, Since: noon}}
 	f.write(func(tx *Tx) error {
-		return errors.Join(tx.SaveIncident(ctx, incident("one", "k"), noon.Add(time.Hour)), tx.AddEvent(ctx, "one", Event{noon, "opened", "why"}), tx.SaveStreaks(ctx, "k", streaks))
+		return errors.Join(tx.SaveIncident(ctx, newIncident("one", "k"), noon.Add(time.Hour)), tx.AddEvent(ctx, "one", Event{noon, "opened", "why"}), tx.SaveStreaks(ctx, "k", streaks))
 	})
-	f.equal("watches", must(f.Watches(ctx)), map[string]alert.Watch{"k": {Incident: incident("one", "k"), Streaks: streaks}})
-	f.equal("a second open one is refused", f.Write(ctx, func(tx *Tx) error { return tx.SaveIncident(ctx, incident("two", "k"), noon) }) != nil, true)
+	f.equal("watches", must(f.IncidentStates(ctx)), map[string]incident.State{"k": {Incident: newIncident("one", "k"), Streaks: streaks}})
+	f.equal("a second open one is refused", f.Write(ctx, func(tx *Tx) error { return tx.SaveIncident(ctx, newIncident("two", "k"), noon) }) != nil, true)
 	f.equal("not yet to review", len(must(f.ToReview(ctx, noon))), 0)
 
 	until := time.Now().Add(time.Hour).UTC()
 	f.write(func(tx *Tx) error {
-		return tx.SaveSilence(ctx, alert.Silence{ID: "s", Select: []string{"k*"}, Until: until})
+		return tx.SaveSilence(ctx, incident.Silence{ID: "s", Select: []string{"k*"}, Until: until})
 	})
 	f.equal("a silence asks for a review", len(must(f.ToReview(ctx, noon))), 1)
 	f.equal("silenced", must(f.Incident(ctx, "ONE")).SilencedUntil, until)
 	f.equal("expired", len(must(f.Silences(ctx, until))), 0)
 
-	resolved := incident("one", "k")
+	resolved := newIncident("one", "k")
 	resolved.ResolvedAt = &noon
 	f.write(func(tx *Tx) error {
-		return errors.Join(tx.SaveIncident(ctx, resolved, time.Time{}), tx.SaveIncident(ctx, incident("two", "k"), time.Time{}))
+		return errors.Join(tx.SaveIncident(ctx, resolved, time.Time{}), tx.SaveIncident(ctx, newIncident("two", "k"), time.Time{}))
 	})
 	f.equal("open", must(f.Incidents(ctx, IncidentFilter{OpenOnly: true, Limit: 9}))[0].ID, "two")
 	f.equal("timeline", must(f.Incident(ctx, "one")).Events, []Event{{noon, "opened", "why"}})
@@ -186,20 +187,20 @@ func testIncidents(f fixture) {
 func testOutbox(f fixture) {
 	ctx, later := f.Context(), noon.Add(time.Minute)
 	f.write(func(tx *Tx) error {
-		return errors.Join(f.enqueue(tx, "c", alert.Opened, incident("i", "k")), f.enqueue(tx, "c", alert.Resolved, incident("i", "k")))
+		return errors.Join(f.enqueue(tx, "c", incident.Opened, newIncident("i", "k")), f.enqueue(tx, "c", incident.Resolved, newIncident("i", "k")))
 	})
 	taken := must(f.Claim(ctx, "c", 0, noon, later))
-	f.equal("first in its thread", taken[0].Event, alert.Opened)
+	f.equal("first in its thread", taken[0].Event, incident.Opened)
 	f.equal("claimed, and the next must wait", must(f.Waiting(ctx, noon)), []string{})
 	f.write(func(tx *Tx) error { return tx.ReleaseClaims(ctx) })
 	f.equal("after a crash, the same id", must(f.Claim(ctx, "c", 0, noon, later))[0].ID, taken[0].ID)
 
-	testbed.Must(f, f.Settle(ctx, taken, alert.Attempt{At: noon, Error: "down", RetryAt: later}))
+	testbed.Must(f, f.RecordAttempt(ctx, taken, alert.Attempt{At: noon, Error: "down", RetryAt: later}))
 	f.equal("not due", len(must(f.Claim(ctx, "c", 0, noon, later))), 0)
 	f.equal("due", must(f.Waiting(ctx, later)), []string{"c"})
 	f.equal("backlog", must(f.Backlogs(ctx)), []Backlog{{"c", Pending, 2}})
-	testbed.Must(f, f.Settle(ctx, taken, alert.Attempt{At: later}))
-	f.equal("then the next", must(f.Claim(ctx, "c", 5, later, later))[0].Event, alert.Resolved)
+	testbed.Must(f, f.RecordAttempt(ctx, taken, alert.Attempt{At: later}))
+	f.equal("then the next", must(f.Claim(ctx, "c", 5, later, later))[0].Event, incident.Resolved)
 }
 
 func testQueue(f fixture) {
@@ -233,10 +234,10 @@ func testPrune(f fixture) {
 	}
 	recent := f.saveRun("recent", later, outcome("kept", checks.StatusPass))
 	f.write(func(tx *Tx) error {
-		ended, unsent := incident("ended", "a"), incident("unsent", "b")
+		ended, unsent := newIncident("ended", "a"), newIncident("unsent", "b")
 		ended.ResolvedAt, unsent.ResolvedAt = &noon, &noon
 		return errors.Join(tx.SaveIncident(ctx, ended, noon), tx.AddEvent(ctx, "ended", Event{}), tx.SaveIncident(ctx, unsent, noon),
-			f.enqueue(tx, "c", alert.Resolved, unsent), tx.SaveIncident(ctx, incident("open", "c"), noon))
+			f.enqueue(tx, "c", incident.Resolved, unsent), tx.SaveIncident(ctx, newIncident("open", "c"), noon))
 	})
 	testbed.Must(f, f.Prune(ctx, later))
 	f.equal("runs", must(f.Runs(ctx, nil, 99, 0)), []Run{recent})
@@ -252,8 +253,8 @@ func testTurns(f fixture) {
 		wg.Go(func() {
 			for range 10 {
 				if err := s.Write(ctx, func(tx *Tx) error {
-					n := must(tx.Watches(ctx))["k"].Streaks["c"].Failures
-					return tx.SaveStreaks(ctx, "k", map[string]alert.Streak{"c": {Failures: n + 1}})
+					n := must(tx.IncidentStates(ctx))["k"].Streaks["c"].Failures
+					return tx.SaveStreaks(ctx, "k", map[string]incident.Streak{"c": {Failures: n + 1}})
 				}); err != nil {
 					f.Error(err)
 				}
@@ -261,7 +262,7 @@ func testTurns(f fixture) {
 		})
 	}
 	wg.Wait()
-	f.equal("no update is lost", must(f.Watches(ctx))["k"].Streaks["c"].Failures, 40)
+	f.equal("no update is lost", must(f.IncidentStates(ctx))["k"].Streaks["c"].Failures, 40)
 }
 
 func testOneLeader(f fixture) {

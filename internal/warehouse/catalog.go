@@ -22,9 +22,10 @@ type Table struct {
 	// MayBeHidden means that a missing table might only lack a grant.
 	MayBeHidden bool
 	// Err is why this one table could not be described.
-	Err error
-	// Kind is in plain words, such as "table" or "view".
-	Kind        string
+	Err  error
+	Kind TableKind
+	// KindName is the warehouse's own word for it, such as "dynamic table". No logic reads it.
+	KindName    string
 	Columns     []Column
 	Constraints []Constraint
 	// Conditions are all of its check constraints, as the catalog writes them.
@@ -36,13 +37,27 @@ type Table struct {
 	Version string
 	// Caveats are what could hide its bad rows, such as a policy.
 	Caveats []string
-	// Required, if set, returns a condition without which the warehouse refuses to read the table. It holds for every row.
-	Required func(alias string) string
-	// Elsewhere says so when the table was found in another database than the contract names.
-	Elsewhere string
+	// RequiredFilter, if set, returns a condition without which the warehouse refuses to read the table. It holds for every row.
+	RequiredFilter func(alias string) string
+	// DatabaseMismatch says so when the table was found in another database than the contract names.
+	DatabaseMismatch string
 	// Assumed is set when there was no connection, and says what the description rests on.
 	Assumed string
 }
+
+// TableKind is what the rules need to know about how a table keeps its rows.
+type TableKind int
+
+// The kinds of table.
+const (
+	// OtherTable is any table that is not ordinary: partitioned, external, foreign, dynamic and so on.
+	OtherTable TableKind = iota
+	OrdinaryTable
+	// HybridTable enforces keys on a warehouse whose ordinary tables don't.
+	HybridTable
+	// View is a view, materialized or not.
+	View
+)
 
 // Column is a column in the catalog.
 type Column struct {
@@ -66,8 +81,8 @@ type Constraint struct {
 	// Condition is the requested expression that a check constraint is equal to.
 	Condition string
 
-	// Doubt says why it doesn't prove the promise. Empty means that it does.
-	Doubt string
+	// NotEnforcedReason says why it doesn't prove the promise. Empty means that it does.
+	NotEnforcedReason string
 	// Trusted means that the optimizer assumes it, though nothing enforces it.
 	Trusted bool
 }
@@ -91,8 +106,8 @@ func Resolve[T any](candidates []T, closeness func(T) int) int {
 	return best
 }
 
-// Trouble says why the table cannot be read, or is nil.
-func (t *Table) Trouble() error {
+// ReadError says why the table cannot be read, or is nil.
+func (t *Table) ReadError() error {
 	if t.Err == nil && t.Missing != "" {
 		return errors.New(t.Missing)
 	}

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 // CoverageOnly describes a platform that contractd has no driver for. Its dialect reads contracts, but writes no SQL to run.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 // Dialect is how one warehouse's SQL differs from the others'.
@@ -83,8 +83,8 @@ func (d *Dialect) QuotePath(path Path) string {
 // From is the FROM clause that reads all of a table.
 func (d *Dialect) From(table *Table, alias string) string {
 	sql := "FROM " + d.QuotePath(table.Path) + " AS " + alias
-	if table.Required != nil {
-		sql += " WHERE " + table.Required(alias)
+	if table.RequiredFilter != nil {
+		sql += " WHERE " + table.RequiredFilter(alias)
 	}
 	return sql
 }
@@ -123,7 +123,7 @@ func (d *Dialect) Find(tables []*Table, wanted contract.Table, database string, 
 		}
 		found := *tables[i]
 		if wanted.Database.Text != "" && d.Closeness(wanted.Database, database) == 0 {
-			found.Elsewhere = "the contract names database " + wanted.Database.Text + ", but the connection is to " + database
+			found.DatabaseMismatch = "the contract names database " + wanted.Database.Text + ", but the connection is to " + database
 		}
 		return &found
 	}

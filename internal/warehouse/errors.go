@@ -75,8 +75,8 @@ func Retry(ctx context.Context, try func() (transient bool, err error)) error {
 	}
 }
 
-// Halts reports whether err leaves no point in going on to the next table.
-func Halts(err error) bool {
+// IsFatal reports whether err leaves no point in going on to the next table.
+func IsFatal(err error) bool {
 	return err != nil && (CauseOf(err) == Unreachable || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded))
 }
 
@@ -87,7 +87,7 @@ func EachTable(ctx context.Context, tables []*Table, concurrency int, describe f
 	for i, table := range tables {
 		group.Go(func() error {
 			err := describe(ctx, i)
-			if Halts(err) {
+			if IsFatal(err) {
 				return err
 			}
 			table.Err = cmp.Or(table.Err, err)

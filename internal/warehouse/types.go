@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 // Family groups types that hold the same sort of value.

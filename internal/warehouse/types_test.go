@@ -3,7 +3,7 @@ package warehouse
 import (
 	"testing"
 
-	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 var plain = &Dialect{Syntax: sqltext.Syntax{}, Canonical: func(t Type) Type { return t }}

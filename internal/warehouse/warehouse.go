@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
 )
 
 // Platform is one kind of warehouse.
@@ -21,27 +21,27 @@ type Platform struct {
 	// serves plans without a connection; with one, only the catalog decides.
 	Enforces []contract.Kind
 	// Versions says whether the platform can prove a table unchanged.
-	Versions Proof
+	Versions VersionSupport
 	// BillsBytes means that its connections are Estimators, and its budget is in bytes, not seconds.
 	BillsBytes bool
-	// WakeBill is the least that is billed for waking it.
-	WakeBill time.Duration
+	// MinBilledTime is the least that is billed for waking it.
+	MinBilledTime time.Duration
 	// Configure reads the platform's own keys of a config entry. It is nil for one that can only be planned for.
 	Configure func(settings Settings) Opener
 	// FromProfile turns a target of dbt's profiles.yml into those keys. get returns the first of its names that is set.
 	FromProfile func(get func(names ...string) string) (map[string]any, error)
-	// Starter returns those keys for a new config. known returns what an ODCS server says, or otherwise.
-	Starter func(known func(key, otherwise string) string) []string
+	// StarterKeys returns those keys for a new config. known returns what an ODCS server says, or otherwise.
+	StarterKeys func(known func(key, otherwise string) string) []string
 }
 
-// Proof is how far a platform's table versions can be relied on.
-type Proof int
+// VersionSupport is how far a platform's table versions can be relied on.
+type VersionSupport int
 
 // The degrees of proof. Reuse is on by default only where it is Documented.
 const (
-	NoProof Proof = iota
-	Unverified
-	Documented
+	NoVersions VersionSupport = iota
+	UnverifiedVersions
+	DocumentedVersions
 )
 
 // Settings is a warehouse's entry in the config.

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/contract"
 )
@@ -32,21 +34,21 @@ func Alertmanager(settings alert.Settings) *alert.Channel {
 		addresses.Errorf("the list is empty; give at least one address")
 	}
 	return &alert.Channel{
-		Pages:        true,
+		IsPager:      true,
 		Send:         func(ctx context.Context, m alert.Message) error { return a.post(ctx, a.alerts(m)) },
 		Refresh:      a.refresh,
 		RefreshEvery: every,
 	}
 }
 
-func (a alertmanager) refresh(ctx context.Context, incidents []*alert.Incident) error {
+func (a alertmanager) refresh(ctx context.Context, incidents []*incident.Incident) error {
 	var errs []error
 	for batch := range slices.Chunk(incidents, 50) {
 		var alerts []object
-		for _, incident := range batch {
-			m := alert.Message{Event: alert.Opened, At: time.Now(), Incident: incident}
-			if incident.ResolvedAt != nil {
-				m.Event = alert.Resolved
+		for _, inc := range batch {
+			m := alert.Message{Event: incident.Opened, At: time.Now(), Incident: inc}
+			if inc.ResolvedAt != nil {
+				m.Event = incident.Resolved
 			}
 			alerts = append(alerts, a.alerts(m)...)
 		}
@@ -68,7 +70,7 @@ func (a alertmanager) alerts(m alert.Message) []object {
 	}
 	now := time.Now()
 	endsAt := now.Add(a.lasts)
-	if m.Event == alert.Resolved {
+	if m.Event == incident.Resolved {
 		endsAt = now
 	}
 	alerts := []object{one(i.Severity, endsAt)}

@@ -8,7 +8,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/testbed"
 )
@@ -74,7 +75,7 @@ func TestAlertmanagerClusterAndEscalation(t *testing.T) {
 
 	m.Incident.Severity, m.Incident.Escalated = contract.Error, true
 	cluster := configured(t, Alertmanager, fmt.Sprintf("url: ['http://%s', 'http://%s']", first.address, second.address))
-	testbed.Must(t, cluster.Refresh(t.Context(), []*alert.Incident{m.Incident}))
+	testbed.Must(t, cluster.Refresh(t.Context(), []*incident.Incident{m.Incident}))
 	for _, member := range []service{first, second} {
 		if alerts, _ := firing(member.address); len(alerts) != 1 || alerts[0].Labels["severity"] != "error" || alerts[0].Labels["owner"] != "sales" {
 			t.Errorf("want one alert, at the new severity: %v", alerts)

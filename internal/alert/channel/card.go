@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/contractd/contractd/internal/alert"
@@ -71,7 +73,7 @@ func newCard(m alert.Message) card {
 	if m.Audit != nil {
 		c.facts = []fact{{"Results", m.Audit.Counts.String()}, {"Contracts", fmt.Sprint(m.Audit.Contracts)}}
 		footer = append(footer, "For every result: contractd history --run "+m.Audit.RunID)
-	} else if c.facts = incidentFacts(m); m.Event != alert.Resolved {
+	} else if c.facts = incidentFacts(m); m.Event != incident.Resolved {
 		footer = append(footer, fmt.Sprintf("For the detail: contractd incidents %s. To stop reminders: contractd ack %[1]s", m.Incident.ID))
 	}
 	if c.footer = strings.Join(footer, " "); m.Incident != nil {
@@ -100,10 +102,10 @@ func title(m alert.Message) string {
 		return "Audit " + m.Audit.Name + ": all is well"
 	}
 	i := m.Incident
-	if m.Event == alert.Resolved {
+	if m.Event == incident.Resolved {
 		return "Resolved: " + i.Title()
 	}
-	return map[alert.Event]string{alert.Updated: "Updated: ", alert.Reminder: "Still open: "}[m.Event] + m.Headline()
+	return map[incident.Event]string{incident.Updated: "Updated: ", incident.Reminder: "Still open: "}[m.Event] + m.Headline()
 }
 
 func toneOf(m alert.Message) tone {
@@ -112,7 +114,7 @@ func toneOf(m alert.Message) tone {
 		return bad
 	case m.Audit != nil && (len(m.Audit.Checks)+m.OmittedChecks > 0 || m.Audit.Contracts == 0):
 		return worrying
-	case m.Audit != nil, m.Event == alert.Resolved:
+	case m.Audit != nil, m.Event == incident.Resolved:
 		return good
 	case m.Incident.Severity == contract.Warn:
 		return worrying
@@ -150,7 +152,7 @@ func incidentFacts(m alert.Message) []fact {
 func digestCard(messages []alert.Message, most int) card {
 	c, resolved := card{tone: good, footer: "For the detail: contractd incidents"}, 0
 	for i, m := range messages {
-		if c.tone = min(c.tone, toneOf(m)); m.Event == alert.Resolved {
+		if c.tone = min(c.tone, toneOf(m)); m.Event == incident.Resolved {
 			resolved++
 		}
 		if i < most {

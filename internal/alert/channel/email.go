@@ -9,7 +9,7 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/config/document"
 )
 
 type mailer struct {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/config/document"
 )
 
 // ReadURL returns an http or https address. All of it is a secret, since services put tokens in the path.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/contract"
 )
@@ -21,7 +23,7 @@ func PagerDuty(settings alert.Settings) *alert.Channel {
 	key := settings.Require("routing_key", "give the service's integration key").Word()
 	settings.Secret(key)
 	return &alert.Channel{
-		Pages: true,
+		IsPager: true,
 		// An integration key takes about 120 events a minute.
 		Pace: 500 * time.Millisecond,
 		Send: func(ctx context.Context, m alert.Message) error {
@@ -33,7 +35,7 @@ func PagerDuty(settings alert.Settings) *alert.Channel {
 func pagerDutyEvent(key string, m alert.Message) object {
 	i := m.Incident
 	event := object{"routing_key": key, "dedup_key": "contractd-" + i.ID, "event_action": "resolve"}
-	if m.Event == alert.Resolved {
+	if m.Event == incident.Resolved {
 		return event
 	}
 	c := newCard(m)

@@ -9,12 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/contractd/contractd/internal/incident"
+
 	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/change"
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/contract/diff"
 	"github.com/contractd/contractd/internal/testbed"
 )
 
@@ -59,20 +61,20 @@ func configured(t *testing.T, configure alert.Configure, entry string) *alert.Ch
 	return channel
 }
 
-func finding(description, message, query string) alert.Finding {
-	return alert.Finding{Since: time.Date(2026, 1, 1, 9, 30, 0, 0, time.UTC), Result: checks.Result{
+func finding(description, message, query string) incident.Finding {
+	return incident.Finding{Since: time.Date(2026, 1, 1, 9, 30, 0, 0, time.UTC), Result: checks.Result{
 		Summary: checks.Summary{Contract: "orders", Description: description}, Status: checks.StatusFail, Evidence: checks.Evidence{Message: message, Query: query},
 	}}
 }
 
 func opened() alert.Message {
-	return alert.Message{ID: "msg_1", Event: alert.Opened, At: time.Now(), Incident: &alert.Incident{
+	return alert.Message{ID: "msg_1", Event: incident.Opened, At: time.Now(), Incident: &incident.Incident{
 		ID: "inc1", URL: "http://127.0.0.1:8080/incidents/inc1", Severity: contract.Error, OpenedAt: time.Now().Add(-time.Minute), OpenedFor: "sales",
-		Subject: alert.Subject{
+		Subject: incident.Subject{
 			Key: "k", Contract: "orders", Warehouse: "analytics", Table: "marts.orders", Owners: []string{"sales", "ann@example.com"},
 			Downstream: []contract.Consumer{{Name: "line_refunds", Kind: "model"}, {Name: "revenue_board", Kind: "dashboard"}},
 		},
-		Checks: []alert.Finding{finding("unique (order_id)", "12 surplus rows", "SELECT k FROM t WHERE n > 1")},
+		Checks: []incident.Finding{finding("unique (order_id)", "12 surplus rows", "SELECT k FROM t WHERE n > 1")},
 	}}
 }
 
@@ -124,10 +126,10 @@ func TestChannels(t *testing.T) {
 func testLife(tr trial) {
 	m := opened()
 	tr.send(m, "orders", "unique (order_id)", "12 surplus rows", "2026-01-01", "09:30", "ann@example.com", "line_refunds", "revenue_board", "SELECT k FROM t WHERE n > 1", "http://127.0.0.1:8080/incidents/inc1")
-	if tr.channel.Pages != (tr.open != nil) || tr.open != nil && !tr.open() {
+	if tr.channel.IsPager != (tr.open != nil) || tr.open != nil && !tr.open() {
 		tr.Fatal("a pager, and only a pager, holds an open alert")
 	}
-	m.Event, m.Incident.Resolution = alert.Resolved, "every check passes again"
+	m.Event, m.Incident.Resolution = incident.Resolved, "every check passes again"
 	if tr.open == nil {
 		tr.send(m, "every check passes again")
 	} else if tr.send(m); tr.open() {
@@ -139,7 +141,7 @@ func testHostileText(tr trial) {
 	const hostile = "<!channel> *a* [b](http://evil.example) & <at>c</at>"
 	m := opened()
 	m.Incident.Contract, m.Incident.Owners = hostile+"\r\nBcc: spy@example.com", []string{hostile}
-	m.Incident.Checks = []alert.Finding{finding(hostile, "said "+hostile, "SELECT '```' "+hostile)}
+	m.Incident.Checks = []incident.Finding{finding(hostile, "said "+hostile, "SELECT '```' "+hostile)}
 	tr.send(m, "said "+hostile)
 }
 
@@ -163,7 +165,7 @@ func testDown(tr trial) {
 }
 
 func testNews(tr trial) {
-	if tr.channel.Pages {
+	if tr.channel.IsPager {
 		// The config refuses this, which a script test shows.
 		if tr.open() {
 			tr.Error("an alert is open before anything was sent")
@@ -171,8 +173,8 @@ func testNews(tr trial) {
 		return
 	}
 	tr.send(alert.Message{ID: "msg_1", Event: alert.Audited, Audit: &alert.Audit{Name: "weekly", RunID: "run1", Contracts: 3, Counts: checks.Tally{checks.StatusPass: 41}}}, "weekly", "41", "run1")
-	gone := change.Change{Contract: "orders", Column: "amount", Detail: "is gone <!channel>", Affected: slices.Repeat([]change.Affected{{Consumer: contract.Consumer{Name: "line_refunds"}}}, 500)}
-	tr.send(alert.Message{ID: "msg_1", Event: alert.Changed, Changes: slices.Repeat([]change.Change{gone}, 300)}, "is gone <!channel>", "line_refunds")
+	gone := diff.Change{Contract: "orders", Column: "amount", Detail: "is gone <!channel>", Affected: slices.Repeat([]diff.Affected{{Consumer: contract.Consumer{Name: "line_refunds"}}}, 500)}
+	tr.send(alert.Message{ID: "msg_1", Event: alert.Changed, Changes: slices.Repeat([]diff.Change{gone}, 300)}, "is gone <!channel>", "line_refunds")
 }
 
 func testStorm(tr trial, digests bool) {

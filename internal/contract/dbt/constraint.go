@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/sqltext"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 // constraintReader turns dbt constraints into a node's clauses.
@@ -23,7 +23,7 @@ func (r constraintReader) read(v *document.Value, column *contract.Name) {
 	}
 	kind := v.Require("type", "say which constraint this is, such as type: not_null").
 		Choice("constraint type", "not_null", "unique", "primary_key", "foreign_key", "check", "custom")
-	clause := contract.Clause{Origin: kind + " constraint", Pos: v.Pos, InDDL: r.node.contract.Closed}
+	clause := contract.Clause{Origin: contract.FromDBTConstraint, Label: kind + " constraint", Pos: v.Pos, InDDL: r.node.contract.Closed}
 	expression, to, toColumns := v.Get("expression").Word(), v.Get("to").Word(), readNames(v.Get("to_columns"))
 	clause.Columns = r.node.spell(readNames(v.Get("columns")))
 	if column != nil {
@@ -52,6 +52,7 @@ func (r constraintReader) read(v *document.Value, column *contract.Name) {
 		r.add(clause)
 	case kind == "primary_key":
 		r.node.primaryKey = clause.Columns
+		clause.Origin = contract.FromDBTPrimaryKey
 		r.add(contract.PrimaryKey(clause)...)
 	case kind == "foreign_key":
 		clause.Kind = contract.ForeignKey
@@ -61,7 +62,8 @@ func (r constraintReader) read(v *document.Value, column *contract.Name) {
 	}
 	// dbt appends a key's expression to its DDL, where it can promise more.
 	if more := strings.TrimSpace(noPromise.ReplaceAllString(expression, "")); more != "" && kind != "" && kind != "check" && kind != "custom" {
-		clause.Origin = "the expression of a key"
+		clause.Origin = contract.FromOther
+		clause.Label = "the expression of a key"
 		r.readCondition(v, "custom", more, clause)
 	}
 }

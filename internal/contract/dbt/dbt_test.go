@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 func byName(p *Project) map[string]*contract.Contract {
@@ -43,7 +43,7 @@ func properties(text string) (map[string]*contract.Contract, []problem.Problem) 
 
 func foreignKeys(c *contract.Contract) (keys []string) {
 	for _, clause := range c.Clauses {
-		if clause.Kind == contract.ForeignKey && strings.HasSuffix(clause.Origin, "constraint") {
+		if clause.Kind == contract.ForeignKey && clause.Origin.IsDBTConstraint() {
 			target := "unresolved"
 			if clause.Parent != nil {
 				target = fmt.Sprint(clause.Parent.Table, contract.Texts(clause.Parent.Columns))

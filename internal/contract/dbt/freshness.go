@@ -3,8 +3,8 @@ package dbt
 import (
 	"regexp"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
 )
 
 var thisPattern = regexp.MustCompile(`\{\{-?\s*this\s*-?\}\}`)
@@ -24,7 +24,7 @@ func (f sourceFreshness) clauses() []contract.Clause {
 	if limits.WarnAfter == 0 && limits.ErrorAfter == 0 {
 		return nil
 	}
-	clause := contract.Clause{Kind: contract.Fresh, Freshness: &limits, Origin: "source freshness", Pos: f.limits.Pos}
+	clause := contract.Clause{Kind: contract.Fresh, Freshness: &limits, Label: "source freshness", Pos: f.limits.Pos}
 	switch {
 	case f.query.Word() != "":
 		// As in dbt, the query wins over a field and is not filtered.

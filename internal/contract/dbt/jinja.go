@@ -15,8 +15,8 @@ import (
 	"github.com/nikolalohinski/gonja/v2/loaders"
 	"github.com/nikolalohinski/gonja/v2/parser"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
 )
 
 // Target is what dbt's profile would supply.

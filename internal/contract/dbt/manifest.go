@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // The manifest schemas that are known. dbt 2.0 also declares the newest.
@@ -82,7 +82,7 @@ func ReadManifest(path string, data []byte, problems *problem.List) *Project {
 		return newProject(problems)
 	}
 	for _, n := range r.project.nodes {
-		n.contract.Node.Recipe = r.recipes.of(n.id)
+		n.contract.Node.SourceHash = r.recipes.of(n.id)
 	}
 	version := 0
 	if match := schemaVersion.FindStringSubmatch(r.schema); match != nil {

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
 )
 
 // builder makes the clause of a test that is run without dbt's SQL, so that it can join the table's scan.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // The resource types that are read.
@@ -137,7 +137,7 @@ func (n *node) addColumn(v *document.Value) (contract.Name, bool) {
 		Pos:      v.Pos,
 	}
 	if strings.HasSuffix(strings.ToLower(column.Type), " not null") {
-		n.contract.Clauses = append(n.contract.Clauses, contract.Clause{Kind: contract.NotNull, Columns: []contract.Name{name}, Origin: "data_type", Pos: v.Pos})
+		n.contract.Clauses = append(n.contract.Clauses, contract.Clause{Kind: contract.NotNull, Columns: []contract.Name{name}, Label: "data_type", Pos: v.Pos})
 	}
 	if hasJinja(column.Type) {
 		v.Warnf("only dbt can work out this data_type, so it is not compared; use its manifest")

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // IsProperties reports whether a YAML document has the shape of a dbt property file. It warns of one that nearly has.
@@ -95,7 +95,7 @@ func (r propertyReader) add(res resource, holder *document.Value) *node {
 	}
 	n := newNode(res)
 	// This is how another project's manifest would name it.
-	n.id, n.contract.Node.Recipe = res.kind+"."+res.ref.project+"."+res.ref.String(), digest(res.code)
+	n.id, n.contract.Node.SourceHash = res.kind+"."+res.ref.project+"."+res.ref.String(), digest(res.code)
 	for _, t := range tests {
 		t.jinja = r.jinja
 		n.tests = append(n.tests, t)

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // test is a dbt data test, from a manifest or a file.
@@ -74,7 +74,7 @@ func (s scope) addTest(n *node, t test) {
 	if t.singular {
 		name = "singular"
 	}
-	clause := contract.Clause{Origin: name + " test", Pos: t.pos, Recipe: t.recipe}
+	clause := contract.Clause{Label: name + " test", Pos: t.pos, SourceHash: t.recipe}
 	thresholds, understood := t.thresholds(&clause)
 	measure := cmp.Or(t.config.Get("fail_calc").Word(), "count(*)")
 	b := &builder{scope: s, node: n, test: t, clause: clause}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/contractd/contractd/internal/document"
+	"github.com/contractd/contractd/internal/config/document"
 )
 
 // highestVersion is dbt's default for latest_version: numbers compare as numbers.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
 )
 
 // Options are what the config says about a set of files.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // readOption returns the clauses of one of a property's logicalTypeOptions.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // path leads to a property by its names, its ids, and the names that the warehouse stores.
@@ -35,7 +35,7 @@ func (o *object) read(v *document.Value) {
 	}
 	if len(key) > 0 {
 		slices.SortStableFunc(key, func(a, b keyPart) int { return a.position - b.position })
-		clause := contract.Clause{Origin: "primaryKey", Pos: v.Pos}
+		clause := contract.Clause{Origin: contract.FromODCSPrimaryKey, Label: "primaryKey", Pos: v.Pos}
 		for _, part := range key {
 			clause.Columns = append(clause.Columns, part.column)
 		}
@@ -74,7 +74,7 @@ func (o *object) readProperty(v *document.Value, parent path, key *[]keyPart) {
 // readValue reads what a property, or the items of an array, promise.
 func (o *object) readValue(v *document.Value, column contract.Name, at path, key *[]keyPart) {
 	add := func(source *document.Value, origin string, clause contract.Clause) {
-		clause.Origin, clause.Pos, clause.Untestable = origin, source.Pos, cmp.Or(at.untestable, clause.Untestable)
+		clause.Label, clause.Pos, clause.Untestable = origin, source.Pos, cmp.Or(at.untestable, clause.Untestable)
 		if clause.Columns == nil {
 			clause.Columns = []contract.Name{column}
 		}

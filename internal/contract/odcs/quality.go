@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
-	"github.com/contractd/contractd/internal/schedule"
+	"github.com/contractd/contractd/internal/scheduler/cron"
 )
 
 // readRules reads the quality rules and relationships of an object, or of the property that columns names.
@@ -43,7 +43,7 @@ func (o *object) readQuality(v *document.Value, columns []contract.Name) []contr
 		kind = "library"
 	}
 	title := cmp.Or(v.Get("name").Word(), v.Get("id").Word(), v.Get("description").Word())
-	clause := contract.Clause{Origin: kind + " rule", Pos: v.Pos, Columns: columns, Severity: readSeverity(v.Get("severity")), Schedule: readSchedule(v)}
+	clause := contract.Clause{Label: kind + " rule", Pos: v.Pos, Columns: columns, Severity: readSeverity(v.Get("severity")), Schedule: readSchedule(v)}
 	clause.Thresholds = readThresholds(v)
 	arguments := document.Overlay(v.Keep(func(e document.Entry) bool { return e.IsOneOf("validValues") }), v.Get("arguments"))
 	defer v.WarnMisspelt("validValues", "method", "tags")
@@ -180,7 +180,7 @@ func readSchedule(rule *document.Value) string {
 	if !v.IsSet() {
 		return ""
 	}
-	if _, err := schedule.Parse(v.Word(), time.UTC); err != nil || scheduler != "" && !strings.EqualFold(scheduler, "cron") {
+	if _, err := cron.Parse(v.Word(), time.UTC); err != nil || scheduler != "" && !strings.EqualFold(scheduler, "cron") {
 		v.Warnf("%q is not a cron schedule, so the contract's own applies", v.Written())
 		return ""
 	}

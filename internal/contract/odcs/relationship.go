@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
 )
 
 // link is a relationship, kept until every file has been read.
@@ -20,7 +20,7 @@ type link struct {
 func (r *reader) resolve(o *object) {
 	for _, l := range o.links {
 		to := l.Get("to").Words()
-		clause := contract.Clause{Kind: contract.ForeignKey, Origin: "relationship", Pos: l.Pos, Columns: l.columns}
+		clause := contract.Clause{Kind: contract.ForeignKey, Label: "relationship", Pos: l.Pos, Columns: l.columns}
 		child := o
 		if from := l.Get("from").Words(); l.columns == nil {
 			child, clause.Columns = r.findAll(o, from)

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
 )
 
 // readSLA adds a service level to each element that it names.
@@ -23,7 +23,7 @@ func readSLA(v *document.Value, objects []*object, defaultElement string) {
 	age, isLength := parseLength(value, v.Get("unit").Word())
 	for element := range strings.SplitSeq(cmp.Or(v.Get("element").Word(), defaultElement), ",") {
 		o, column := findElement(objects, strings.TrimSpace(element))
-		clause := contract.Clause{Kind: contract.Other, Origin: "sla " + property, Pos: v.Pos, Expression: strings.Join(strings.Fields(property+" "+value+" "+v.Get("unit").Word()), " ")}
+		clause := contract.Clause{Kind: contract.Other, Label: "sla " + property, Pos: v.Pos, Expression: strings.Join(strings.Fields(property+" "+value+" "+v.Get("unit").Word()), " ")}
 		switch {
 		case !isAge && !isRetention:
 			clause.Untestable = "no query shows whether this service level is met"

@@ -48,9 +48,14 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 }
 
 func (c *conn) fill(table *warehouse.Table, metadata *bigquery.TableMetadata) {
-	table.Kind = strings.ToLower(strings.ReplaceAll(string(metadata.Type), "_", " "))
-	if metadata.Type == bigquery.ExternalTable {
-		table.Kind = "external table"
+	table.KindName = strings.ToLower(strings.ReplaceAll(string(metadata.Type), "_", " "))
+	switch metadata.Type {
+	case bigquery.RegularTable:
+		table.Kind = warehouse.OrdinaryTable
+	case bigquery.ViewTable, bigquery.MaterializedView:
+		table.Kind = warehouse.View
+	case bigquery.ExternalTable:
+		table.KindName = "external table"
 	}
 	table.Columns = c.columns(metadata.Schema)
 	if metadata.Type == bigquery.RegularTable {
@@ -59,7 +64,7 @@ func (c *conn) fill(table *warehouse.Table, metadata *bigquery.TableMetadata) {
 	if hasPolicyTags(metadata.Schema) {
 		table.Caveats = []string{warehouse.MaskingPolicy}
 	}
-	table.Required = c.everyPartition(metadata, table.Columns)
+	table.RequiredFilter = c.everyPartition(metadata, table.Columns)
 	if byTime := metadata.TimePartitioning; byTime != nil && byTime.Field == "" {
 		table.PartitionStart = func(loaded time.Time) time.Time { return partitionStart(loaded.UTC(), byTime.Type) }
 		table.PseudoColumns = []warehouse.Column{{Name: "_PARTITIONTIME", Type: c.dialect.ParseType("TIMESTAMP")}, {Name: "_PARTITIONDATE", Type: c.dialect.ParseType("DATE")}}
@@ -72,11 +77,11 @@ func (c *conn) fill(table *warehouse.Table, metadata *bigquery.TableMetadata) {
 	}
 	const doubt = "is declared, but BigQuery enforces no key"
 	if key := metadata.TableConstraints.PrimaryKey; key != nil {
-		table.Constraints = append(table.Constraints, warehouse.Constraint{Kind: contract.Unique, Primary: true, Columns: key.Columns, Doubt: doubt, Trusted: true})
+		table.Constraints = append(table.Constraints, warehouse.Constraint{Kind: contract.Unique, Primary: true, Columns: key.Columns, NotEnforcedReason: doubt, Trusted: true})
 	}
 	for _, key := range metadata.TableConstraints.ForeignKeys {
 		parent := key.ReferencedTable
-		constraint := warehouse.Constraint{Kind: contract.ForeignKey, Name: key.Name, Parent: warehouse.Path{parent.ProjectID, parent.DatasetID, parent.TableID}, Doubt: doubt, Trusted: true}
+		constraint := warehouse.Constraint{Kind: contract.ForeignKey, Name: key.Name, Parent: warehouse.Path{parent.ProjectID, parent.DatasetID, parent.TableID}, NotEnforcedReason: doubt, Trusted: true}
 		for _, pair := range key.ColumnReferences {
 			constraint.Columns, constraint.ParentColumns = append(constraint.Columns, pair.ReferencingColumn), append(constraint.ParentColumns, pair.ReferencedColumn)
 		}

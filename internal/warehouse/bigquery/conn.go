@@ -107,7 +107,7 @@ func (c *conn) tryJob(ctx context.Context, sql string) (job *rest.Job, err error
 			err = ctx.Err()
 		}
 	}
-	if job.Status != nil || warehouse.Halts(err) {
+	if job.Status != nil || warehouse.IsFatal(err) {
 		c.cancel(ctx, reference)
 	}
 	if hasStatus(err, http.StatusNotFound) && reference.Location == "" && started {

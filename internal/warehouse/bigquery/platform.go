@@ -11,8 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/document"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -28,10 +28,10 @@ const (
 func Platform() warehouse.Platform {
 	return warehouse.Platform{
 		Name: "bigquery", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure,
-		Versions:    warehouse.Documented,
+		Versions:    warehouse.DocumentedVersions,
 		BillsBytes:  true,
 		FromProfile: fromProfile,
-		Starter:     starter,
+		StarterKeys: starter,
 	}
 }
 

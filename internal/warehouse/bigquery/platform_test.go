@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 

@@ -105,7 +105,10 @@ func (c *conn) parsed(ctx context.Context, condition string) string {
 }
 
 func (r relation) table(d *warehouse.Dialect, collated bool) *warehouse.Table {
-	table := &warehouse.Table{Path: warehouse.Path{r.Schema, r.Name}, Kind: r.Kind}
+	table := &warehouse.Table{Path: warehouse.Path{r.Schema, r.Name}, Kind: warehouse.OrdinaryTable, KindName: r.Kind}
+	if r.Kind == "view" {
+		table.Kind = warehouse.View
+	}
 	for _, column := range r.Columns {
 		table.Columns = append(table.Columns, warehouse.Column{Name: column.Name, Type: d.ParseType(column.Type)})
 	}
@@ -117,7 +120,7 @@ func (r relation) table(d *warehouse.Dialect, collated bool) *warehouse.Table {
 		case "PRIMARY KEY", "UNIQUE":
 			constraint.Kind = contract.Unique
 			if collated {
-				constraint.Doubt = "ignores the collations in this table"
+				constraint.NotEnforcedReason = "ignores the collations in this table"
 			}
 		case "FOREIGN KEY":
 			// DuckDB has no foreign keys across schemas.
@@ -129,7 +132,7 @@ func (r relation) table(d *warehouse.Dialect, collated bool) *warehouse.Table {
 				return c.Type.Family == warehouse.Zoned && slices.Contains(k.Columns, c.Name)
 			})
 			if readsZoned || d.Varies(k.Expression) {
-				constraint.Doubt = warehouse.ChangeableCheck
+				constraint.NotEnforcedReason = warehouse.ChangeableCheck
 			}
 		}
 		table.Constraints = append(table.Constraints, constraint)

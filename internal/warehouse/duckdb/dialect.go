@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/sqltext"
 	"github.com/contractd/contractd/internal/warehouse"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 func newDialect() *warehouse.Dialect {

@@ -16,10 +16,10 @@ func Platform() warehouse.Platform {
 		Name:        "duckdb",
 		Dialect:     newDialect(),
 		Enforces:    []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
-		Versions:    warehouse.Unverified,
+		Versions:    warehouse.UnverifiedVersions,
 		Configure:   configure,
 		FromProfile: fromProfile,
-		Starter:     starter,
+		StarterKeys: starter,
 	}
 }
 

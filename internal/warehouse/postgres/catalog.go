@@ -84,15 +84,16 @@ func (c *conn) parsed(ctx context.Context, table *warehouse.Table, condition str
 
 func (r relation) table(d *warehouse.Dialect) *warehouse.Table {
 	table := &warehouse.Table{
-		Path: warehouse.Path{r.Schema, r.Name},
-		Kind: map[string]string{"r": "table", "p": "partitioned table", "v": "view", "m": "materialized view", "f": "foreign table"}[r.Kind],
+		Path:     warehouse.Path{r.Schema, r.Name},
+		Kind:     map[string]warehouse.TableKind{"r": warehouse.OrdinaryTable, "v": warehouse.View, "m": warehouse.View}[r.Kind],
+		KindName: map[string]string{"r": "table", "p": "partitioned table", "v": "view", "m": "materialized view", "f": "foreign table"}[r.Kind],
 	}
 	tableDoubt := cmp.Or(
 		when(r.Kind == "f", "is on a foreign table, where PostgreSQL only assumes it"),
 		when(r.ForeignParts, "does not cover the table's foreign partitions"),
 		when(r.Inherited, "need not hold in the tables that inherit from this one"))
 	add := func(constraint warehouse.Constraint, doubts ...string) {
-		constraint.Doubt = cmp.Or(slices.Insert(doubts, 0, tableDoubt)...)
+		constraint.NotEnforcedReason = cmp.Or(slices.Insert(doubts, 0, tableDoubt)...)
 		table.Constraints = append(table.Constraints, constraint)
 	}
 	const notValid = "is NOT VALID, so older rows were never checked"

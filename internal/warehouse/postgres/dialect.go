@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/sqltext"
 	"github.com/contractd/contractd/internal/warehouse"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
 func newDialect() *warehouse.Dialect {
@@ -41,7 +41,7 @@ func fold(name contract.Name) string {
 
 // isNull hides the test from the planner, which believes a foreign table's NOT NULL.
 func isNull(value string, table *warehouse.Table) string {
-	if table.Kind == "table" {
+	if table.Kind == warehouse.OrdinaryTable {
 		return value + " IS NULL"
 	}
 	return "pg_catalog.num_nulls(" + value + ") = 1"

@@ -19,7 +19,7 @@ func Platform() warehouse.Platform {
 		Enforces:    []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
 		Configure:   configure,
 		FromProfile: fromProfile,
-		Starter:     starter,
+		StarterKeys: starter,
 	}
 }
 

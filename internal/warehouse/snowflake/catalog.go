@@ -15,12 +15,6 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// The kinds of table on which some constraints hold. On any other, nothing is taken as proof.
-const (
-	standardTable = "table"
-	hybridTable   = "hybrid table"
-)
-
 // listing remembers what SHOW has said during one Describe.
 type listing struct {
 	*conn
@@ -35,7 +29,7 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	bySchema := map[string][]*warehouse.Table{}
 	for i, request := range requests {
 		table, err := l.find(ctx, request.Table.Within(c.home()))
-		if warehouse.Halts(err) {
+		if warehouse.IsFatal(err) {
 			return nil, err
 		}
 		key := c.dialect.QuotePath(table.Path)
@@ -72,8 +66,9 @@ func (l listing) find(ctx context.Context, wanted contract.Table) (*warehouse.Ta
 		object, err = l.lookUp(ctx, wanted.Name, "TABLES"+in, "VIEWS"+in)
 	}
 	if object != nil {
-		table.Path[2], table.Kind = object["name"], kindOf(object)
-		if l.purpose.Versions && table.Kind == standardTable {
+		table.Path[2] = object["name"]
+		table.Kind, table.KindName = kindOf(object)
+		if l.purpose.Versions && table.Kind == warehouse.OrdinaryTable {
 			// The start of a version, which readPolicies and readVersions complete or withdraw.
 			table.Version = fmt.Sprintln(object["created_on"], object["rows"], l.session.role)
 		}
@@ -111,26 +106,26 @@ func (l listing) lookUp(ctx context.Context, name contract.Name, listings ...str
 	return nil, nil
 }
 
-func kindOf(object record) string {
+func kindOf(object record) (kind warehouse.TableKind, name string) {
 	_, isView := object["is_materialized"]
 	switch {
 	case object.is("is_materialized"):
-		return "materialized view"
+		return warehouse.View, "materialized view"
 	case isView:
-		return "view"
+		return warehouse.View, "view"
 	case object.is("is_dynamic"):
-		return "dynamic table"
+		return warehouse.OtherTable, "dynamic table"
 	case object.is("is_external"):
-		return "external table"
+		return warehouse.OtherTable, "external table"
 	case object.is("is_iceberg"):
-		return "Iceberg table"
+		return warehouse.OtherTable, "Iceberg table"
 	case object.is("is_hybrid"):
-		return hybridTable
+		return warehouse.HybridTable, "hybrid table"
 	case object.is("is_event"), object["is_dynamic"] == "", !slices.Contains([]string{"TABLE", "TRANSIENT", "TEMPORARY"}, object["kind"]):
 		// is_dynamic is not a documented column, so without it nothing is taken for granted.
-		return "table of unknown kind"
+		return warehouse.OtherTable, "table of unknown kind"
 	}
-	return standardTable
+	return warehouse.OrdinaryTable, "table"
 }
 
 func (c *conn) readColumns(ctx context.Context, tables []*warehouse.Table) error {
@@ -152,7 +147,7 @@ func (c *conn) readColumns(ctx context.Context, tables []*warehouse.Table) error
 				t.Type = fmt.Sprintf("%s(%d)", t.Type, t.Scale)
 			}
 			table.Columns = append(table.Columns, warehouse.Column{Name: r["column_name"], Type: c.dialect.ParseType(t.Type)})
-			if t.Nullable != nil && !*t.Nullable && (table.Kind == standardTable || table.Kind == hybridTable) {
+			if t.Nullable != nil && !*t.Nullable && (table.Kind == warehouse.OrdinaryTable || table.Kind == warehouse.HybridTable) {
 				table.Constraints = append(table.Constraints, warehouse.Constraint{Kind: contract.NotNull, Columns: []string{r["column_name"]}})
 			}
 		}
@@ -192,8 +187,8 @@ func (c *conn) readKeys(ctx context.Context, all []*warehouse.Table) error {
 			for i, r := range parts {
 				if i == 0 || r[listing.nameColumn] != parts[i-1][listing.nameColumn] {
 					key := warehouse.Constraint{Kind: listing.kind, Name: r[listing.nameColumn], Primary: listing.what == "PRIMARY KEYS"}
-					if table.Kind != hybridTable {
-						key.Doubt, key.Trusted = "is stored, but Snowflake enforces keys only on hybrid tables", r.is("rely")
+					if table.Kind != warehouse.HybridTable {
+						key.NotEnforcedReason, key.Trusted = "is stored, but Snowflake enforces keys only on hybrid tables", r.is("rely")
 					}
 					table.Constraints = append(table.Constraints, key)
 				}
@@ -220,7 +215,7 @@ func (c *conn) readPolicies(ctx context.Context, tables []*warehouse.Table) erro
 	return warehouse.EachTable(ctx, tables, c.limits.Concurrency, func(ctx context.Context, i int) error {
 		table := tables[i]
 		row, err := c.Query(ctx, fmt.Sprintf("SELECT GET_DDL('%s', %s)", objectType(table), literal(c.dialect.QuotePath(table.Path))))
-		if warehouse.Halts(err) {
+		if warehouse.IsFatal(err) {
 			return err
 		}
 		// Shared objects have no DDL to show, and can be tested all the same.
@@ -250,7 +245,7 @@ func (c *conn) readVersions(ctx context.Context, all []*warehouse.Table) error {
 			calls[i] = fmt.Sprintf("CAST(SYSTEM$LAST_CHANGE_COMMIT_TIME(%s) AS VARCHAR) AS m%d", literal(c.dialect.QuotePath(table.Path)), i+1)
 		}
 		row, err := c.Query(ctx, "SELECT "+strings.Join(calls, ", "))
-		if warehouse.Halts(err) {
+		if warehouse.IsFatal(err) {
 			return err
 		}
 		for i, table := range tables {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/snowflakedb/gosnowflake/v2"
 
-	"github.com/contractd/contractd/internal/document"
-	"github.com/contractd/contractd/internal/problem"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 

@@ -18,10 +18,10 @@ import (
 func Platform() warehouse.Platform {
 	return warehouse.Platform{
 		Name: "snowflake", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure,
-		Versions:    warehouse.Unverified,
-		WakeBill:    time.Minute,
-		FromProfile: fromProfile,
-		Starter:     starter,
+		Versions:      warehouse.UnverifiedVersions,
+		MinBilledTime: time.Minute,
+		FromProfile:   fromProfile,
+		StarterKeys:   starter,
 	}
 }
 

@@ -61,7 +61,7 @@ func (c *conn) showOfTables(ctx context.Context, what, tableColumn string, table
 	byTable := map[string][]record{}
 	if len(tables) > 1 {
 		all, err := c.show(ctx, what+" IN SCHEMA "+c.dialect.QuotePath(tables[0].Path[:2]))
-		if warehouse.Halts(err) {
+		if warehouse.IsFatal(err) {
 			return nil, err
 		}
 		if err == nil && len(all) < showCap {
@@ -83,7 +83,7 @@ func (c *conn) showOfTables(ctx context.Context, what, tableColumn string, table
 }
 
 func objectType(table *warehouse.Table) string {
-	if strings.HasSuffix(table.Kind, "view") {
+	if table.Kind == warehouse.View {
 		return "VIEW"
 	}
 	return "TABLE"

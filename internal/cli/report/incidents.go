@@ -1,0 +1,101 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/incident"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// Incidents is what whoever is on call needs to see.
+type Incidents struct {
+	Incidents   []store.Incident `json:"incidents"`
+	Undelivered []store.Delivery `json:"undelivered"`
+}
+
+// Incidents writes a line for each, then the messages that haven't arrived.
+func (t Text) Incidents(list Incidents, now time.Time) {
+	var rows [][]any
+	for _, i := range list.Incidents {
+		var failing []string
+		for _, finding := range i.Checks {
+			failing = append(failing, finding.Description)
+		}
+		rows = append(rows, []any{i.ID, i.Title(), state(i.Severity), checks.Age(now.Sub(i.OpenedAt)) + " ago", standing(i), owners(i.Owners), few(failing)})
+	}
+	if len(rows) == 0 {
+		t.Linef("No incidents.")
+	} else {
+		t.table([]string{"Incident", "About", "Severity", "Opened", "State", "Owner", "Checks"}, rows)
+	}
+	if len(list.Undelivered) > 0 {
+		t.Heading("Messages that have not been delivered")
+		t.deliveries(list.Undelivered)
+	}
+}
+
+func standing(i store.Incident) string {
+	text := "open"
+	switch {
+	case i.ResolvedAt != nil:
+		return "resolved"
+	case i.Acknowledged != nil:
+		text = "acknowledged by " + i.Acknowledged.By
+	case len(i.Told()) == 0:
+		text = "open, nobody told"
+	}
+	if !i.SilencedUntil.IsZero() {
+		text += ", silenced until " + clock(i.SilencedUntil)
+	}
+	return text
+}
+
+func (t Text) deliveries(messages []store.Delivery) {
+	var rows [][]any
+	for _, m := range messages {
+		rows = append(rows, []any{clock(m.CreatedAt), cmp.Or(m.IncidentID, "-"), m.Event, m.Channel, m.State, m.Attempts, m.Error})
+	}
+	t.table([]string{"Queued", "Incident", "Event", "Channel", "State", "Attempts", "Last error"}, rows)
+}
+
+// Incident writes all that is known of one.
+func (t Text) Incident(i store.Incident) {
+	t.Linef("Incident %s on %s: %s, severity %s", i.ID, i.Title(), standing(i), i.Severity)
+	for _, consumer := range i.Downstream {
+		t.Linef("  Downstream: %s %s", consumer.Kind, strings.Join(append([]string{consumer.Name}, consumer.Owners...), ", "))
+	}
+	var results []checks.Result
+	for _, finding := range i.Checks {
+		results = append(results, finding.Result)
+	}
+	if i.ResolvedAt == nil {
+		t.Findings(results)
+	}
+	var rows [][]any
+	for _, event := range i.Events {
+		rows = append(rows, []any{clock(event.At), state(event.Event), event.Detail})
+	}
+	t.Heading("Timeline")
+	t.table([]string{"When", "Event", "Detail"}, rows)
+	if len(i.Messages) > 0 {
+		t.Heading("Messages")
+		t.deliveries(i.Messages)
+	}
+}
+
+// Silences writes a line for each.
+func (t Text) Silences(silences []incident.Silence) {
+	var rows [][]any
+	for _, s := range silences {
+		rows = append(rows, []any{s.ID, s.About, clock(s.Until), s.By, s.Comment})
+	}
+	if len(rows) == 0 {
+		t.Linef("No silences.")
+		return
+	}
+	t.table([]string{"Silence", "Covers", "Until", "By", "Comment"}, rows)
+}

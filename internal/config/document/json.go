@@ -1,0 +1,68 @@
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/contractd/contractd/internal/config/problem"
+)
+
+// UnmarshalJSON keeps the order of keys. It lets a reader of a large generated
+// file build trees for only the fields it needs; Place must follow.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return v.decodeJSON(decoder)
+}
+
+func (v *Value) decodeJSON(decoder *json.Decoder) error {
+	token, err := decoder.Token()
+	if err != nil || token == nil {
+		return err
+	}
+	if _, opens := token.(json.Delim); !opens {
+		v.kind = scalar
+		if v.text, v.isString = token.(string); !v.isString {
+			v.text = fmt.Sprint(token)
+		}
+		return nil
+	}
+	v.kind = list
+	if token == json.Delim('{') {
+		v.kind = mapping
+	}
+	for decoder.More() {
+		child := &Value{}
+		if v.kind == list {
+			v.items = append(v.items, child)
+		} else {
+			key, err := decoder.Token()
+			if err != nil {
+				return err
+			}
+			v.entries = append(v.entries, Entry{Key: fmt.Sprint(key), Value: child})
+		}
+		if err := child.decodeJSON(decoder); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token()
+	return err
+}
+
+// Place gives a decoded tree its position and the list that takes its problems.
+func (v *Value) Place(pos problem.Pos, problems *problem.List) *Value {
+	if v == nil {
+		return nil
+	}
+	v.Pos, v.problems = pos, problems
+	for _, item := range v.items {
+		item.Place(pos, problems)
+	}
+	for i := range v.entries {
+		v.entries[i].Pos = pos
+		v.entries[i].Value.Place(pos, problems)
+	}
+	return v
+}

@@ -1,0 +1,207 @@
+// Package document reads YAML and JSON into a tree that remembers positions.
+// Its accessors never fail: they record a problem and return a zero value, so a
+// reader can go on and report everything at once. A nil *Value is an absent one.
+package document
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/contractd/contractd/internal/config/problem"
+)
+
+type kind uint8
+
+const (
+	null kind = iota
+	scalar
+	list
+	mapping
+)
+
+func (k kind) String() string {
+	return [...]string{"nothing", "a single value", "a list", "a mapping of keys to values"}[k]
+}
+
+// Value is a scalar, list or mapping.
+type Value struct {
+	Pos problem.Pos
+
+	kind     kind
+	text     string
+	isString bool
+	items    []*Value
+	entries  []Entry
+	// written is the text before ${NAME} was expanded. Messages show it, as the result may be a secret.
+	written string
+	// unset marks a value whose variable is missing, so that one cause gives one message.
+	unset    bool
+	asked    []string
+	problems *problem.List
+}
+
+// Entry is one key of a mapping.
+type Entry struct {
+	Key   string
+	Pos   problem.Pos
+	Value *Value
+}
+
+// IsSet reports whether the value is present and not null.
+func (v *Value) IsSet() bool { return v != nil && v.kind != null }
+
+// IsScalar reports whether the value is text, a number or a boolean.
+func (v *Value) IsScalar() bool { return v != nil && v.kind == scalar }
+
+// IsString reports whether the value is text rather than a number or a boolean.
+func (v *Value) IsString() bool { return v.IsScalar() && v.isString }
+
+// IsList reports whether the value is a list.
+func (v *Value) IsList() bool { return v != nil && v.kind == list }
+
+// IsMapping reports whether the value is a mapping.
+func (v *Value) IsMapping() bool { return v != nil && v.kind == mapping }
+
+// Errorf records an error at the value.
+func (v *Value) Errorf(format string, args ...any) {
+	if v != nil && !v.unset {
+		v.problems.Errorf(v.Pos, format, args...)
+	}
+}
+
+// Warnf records a warning at the value.
+func (v *Value) Warnf(format string, args ...any) {
+	if v != nil && !v.unset {
+		v.problems.Warnf(v.Pos, format, args...)
+	}
+}
+
+// Written returns a scalar as it stands in the file, which is safe to show.
+func (v *Value) Written() string {
+	if v != nil && v.written != "" {
+		return v.written
+	}
+	return v.Text()
+}
+
+func (v *Value) is(want kind) bool {
+	if v.IsSet() && v.kind != want {
+		v.Errorf("expected %s here, found %s; check the indentation", want, v.kind)
+	}
+	return v != nil && v.kind == want
+}
+
+// Items returns the elements of a list.
+func (v *Value) Items() []*Value {
+	if !v.is(list) {
+		return nil
+	}
+	return v.items
+}
+
+// OneOrMany returns the elements of a list, or a lone value as a list of one.
+func (v *Value) OneOrMany() []*Value {
+	if v.IsSet() && !v.IsList() {
+		return []*Value{v}
+	}
+	return v.Items()
+}
+
+// Entries returns a mapping's keys and values in file order.
+func (v *Value) Entries() []Entry {
+	if !v.is(mapping) {
+		return nil
+	}
+	return v.entries
+}
+
+// Get returns a mapping's value for key, in any letter case.
+func (v *Value) Get(key string) *Value {
+	if !v.is(mapping) {
+		return nil
+	}
+	if !slices.Contains(v.asked, key) {
+		v.asked = append(v.asked, key)
+	}
+	var found *Entry
+	for i, entry := range v.entries {
+		if !strings.EqualFold(entry.Key, key) {
+			continue
+		}
+		if found != nil {
+			v.problems.Errorf(entry.Pos, "%q repeats %q from line %d in another letter case; keep one", entry.Key, found.Key, found.Pos.Line)
+			continue
+		}
+		found = &v.entries[i]
+	}
+	if found == nil {
+		return nil
+	}
+	return found.Value
+}
+
+// Require is Get for a key that must have a value. The hint says what to put there.
+func (v *Value) Require(key, hint string) *Value {
+	value := v.Get(key)
+	if empty := !value.IsSet() || (value.IsScalar() && value.text == "" && !value.unset); empty && (v.IsMapping() || !v.IsSet()) {
+		v.Errorf("%q is missing: %s", key, hint)
+		return nil
+	}
+	return value
+}
+
+// RejectUnknown reports each key that no Get has asked for.
+func (v *Value) RejectUnknown() {
+	for _, entry := range v.unknown(nil) {
+		v.problems.Errorf(entry.Pos, "unknown key %q %s", entry.Key, problem.Hint(entry.Key, v.asked))
+	}
+}
+
+// WarnMisspelt is for formats that others own and extend. It reports only the
+// unknown keys that look like a slip for one that was asked for.
+func (v *Value) WarnMisspelt(alsoKnown ...string) {
+	for _, entry := range v.unknown(alsoKnown) {
+		if meant := problem.Closest(entry.Key, v.asked); meant != "" {
+			v.problems.Warnf(entry.Pos, "unknown key %q is ignored (did you mean %q?)", entry.Key, meant)
+		}
+	}
+}
+
+func (v *Value) unknown(alsoKnown []string) []Entry {
+	if !v.IsMapping() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(v.entries), func(entry Entry) bool {
+		same := func(key string) bool { return strings.EqualFold(key, entry.Key) }
+		return slices.ContainsFunc(v.asked, same) || slices.ContainsFunc(alsoKnown, same)
+	})
+}
+
+// First returns the first value that is present, even if it is null.
+func First(values ...*Value) *Value {
+	for _, v := range values {
+		if v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+// Overlay merges mappings key by key, later ones winning. Absent layers are skipped.
+func Overlay(layers ...*Value) *Value {
+	var merged *Value
+	for _, layer := range layers {
+		if !layer.is(mapping) {
+			continue
+		}
+		if merged == nil {
+			merged = &Value{kind: mapping, problems: layer.problems}
+		}
+		merged.Pos = layer.Pos
+		merged.entries = slices.DeleteFunc(merged.entries, func(old Entry) bool {
+			return slices.ContainsFunc(layer.entries, func(entry Entry) bool { return strings.EqualFold(entry.Key, old.Key) })
+		})
+		merged.entries = append(merged.entries, layer.entries...)
+	}
+	return merged
+}

@@ -1,0 +1,143 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/contractd/contractd/internal/config/problem"
+)
+
+// Limits on one document, which stop a small hostile file from filling memory.
+const (
+	maxDepth       = 100
+	maxAliasValues = 1_000_000
+)
+
+// ReadYAML reads a file that holds one YAML or JSON document. An empty file gives a null value.
+func ReadYAML(path string, problems *problem.List) (*Value, bool) {
+	data, ok := ReadFile(path, MaxYAMLSize, problems)
+	if !ok {
+		return nil, false
+	}
+	return ParseYAML(path, data, problems)
+}
+
+// ParseYAML is ReadYAML for text in memory.
+func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) {
+	root := &Value{Pos: problem.Pos{File: path, Line: 1, Column: 1}, problems: problems}
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var node yaml.Node
+		err := decoder.Decode(&node)
+		if errors.Is(err, io.EOF) {
+			return root, true
+		}
+		if err != nil {
+			reportSyntax(path, data, err, problems)
+			return nil, false
+		}
+		builder := treeBuilder{path: path, problems: problems}
+		switch next := builder.build(node.Content[0], 0, false); {
+		case builder.refused:
+			return nil, false
+		case next.IsSet() && root.IsSet():
+			next.Errorf("a second YAML document starts here; remove the --- above it, or move it to a file of its own")
+			return nil, false
+		case next.IsSet():
+			root = next
+		}
+	}
+}
+
+func reportSyntax(path string, data []byte, err error, problems *problem.List) {
+	pos, message := problem.Pos{File: path}, err.Error()
+	remedy := "check the indentation, and quote any value that holds { } [ ] : or #"
+	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+		pos.Line, pos.Column, message = syntax.Mark.Line, syntax.Mark.Column, syntax.Message
+		if syntax.Stage == yaml.ReaderStage {
+			pos.Line = 1 + bytes.Count(data[:min(syntax.Mark.Index, len(data))], []byte("\n"))
+			remedy = "save the file as UTF-8 text"
+		}
+	}
+	lines := strings.Split(string(data), "\n")
+	// The parser often notices a line late.
+	switch near := strings.Join(lines[max(0, min(pos.Line, len(lines))-2):min(pos.Line, len(lines))], "\n"); {
+	case strings.Contains(near, "\t"):
+		remedy = "indent with spaces, not tabs"
+	case strings.Contains(near, "\u00a0"):
+		remedy = "replace the no-break space on this line or the one above with a plain one"
+	}
+	problems.Errorf(pos, "not valid YAML: %s; %s", message, remedy)
+}
+
+// treeBuilder copies parser nodes into Values, expanding aliases and merge keys.
+type treeBuilder struct {
+	path     string
+	problems *problem.List
+	aliased  int
+	refused  bool
+}
+
+func (b *treeBuilder) pos(node *yaml.Node) problem.Pos {
+	return problem.Pos{File: b.path, Line: node.Line, Column: node.Column}
+}
+
+func (b *treeBuilder) build(node *yaml.Node, depth int, inAlias bool) *Value {
+	v := &Value{Pos: b.pos(node), problems: b.problems}
+	if inAlias {
+		b.aliased++
+	}
+	switch {
+	case b.refused:
+	case depth > maxDepth:
+		b.refused = true
+		v.Errorf("nested more than %d levels deep; flatten it, and check that no anchor contains itself", maxDepth)
+	case b.aliased > maxAliasValues:
+		b.refused = true
+		v.Errorf("aliases expand to more than %d values; use fewer nested anchors", maxAliasValues)
+	case node.Kind == yaml.AliasNode:
+		return b.build(node.Alias, depth+1, true)
+	case node.Kind == yaml.SequenceNode:
+		v.kind = list
+		for _, item := range node.Content {
+			v.items = append(v.items, b.build(item, depth+1, inAlias))
+		}
+	case node.Kind == yaml.MappingNode:
+		v.kind = mapping
+		b.fill(v, node, depth, inAlias)
+	case node.ShortTag() != "!!null":
+		v.kind, v.text = scalar, node.Value
+		v.isString = node.ShortTag() == "!!str" || node.ShortTag() == "!!timestamp"
+	}
+	return v
+}
+
+func (b *treeBuilder) fill(v *Value, node *yaml.Node, depth int, inAlias bool) {
+	lines := map[string]int{}
+	var inherited []Entry
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		key, value := node.Content[i], b.build(node.Content[i+1], depth+1, inAlias)
+		switch line, repeated := lines[key.Value]; {
+		case key.ShortTag() == "!!merge":
+			for _, source := range value.OneOrMany() {
+				inherited = append(inherited, source.Entries()...)
+			}
+		case key.Kind == yaml.MappingNode:
+			b.problems.Errorf(b.pos(key), "a value that starts with {{ must be in quotes")
+		case repeated:
+			b.problems.Errorf(b.pos(key), "key %q is already set on line %d; merge the two", key.Value, line)
+		default:
+			lines[key.Value] = key.Line
+			v.entries = append(v.entries, Entry{Key: key.Value, Pos: b.pos(key), Value: value})
+		}
+	}
+	for _, entry := range inherited {
+		if _, overridden := lines[entry.Key]; !overridden {
+			lines[entry.Key] = entry.Pos.Line
+			v.entries = append(v.entries, entry)
+		}
+	}
+}

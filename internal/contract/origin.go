@@ -1,0 +1,21 @@
+package contract
+
+// Origin is the kind of declaration that a clause came from.
+type Origin int
+
+// The origins that some rule treats specially. Every other declaration is FromOther.
+const (
+	FromOther Origin = iota
+	// FromDBTConstraint is any dbt constraint but a primary key.
+	FromDBTConstraint
+	FromDBTPrimaryKey
+	FromODCSPrimaryKey
+	// FromFreshnessSetting is freshness under meta.contractd, or in the config's overrides.
+	FromFreshnessSetting
+)
+
+// IsDBTConstraint reports whether the clause stands under constraints in a dbt model.
+func (o Origin) IsDBTConstraint() bool { return o == FromDBTConstraint || o == FromDBTPrimaryKey }
+
+// IsPrimaryKey reports whether the clause is part of a declared primary key.
+func (o Origin) IsPrimaryKey() bool { return o == FromDBTPrimaryKey || o == FromODCSPrimaryKey }

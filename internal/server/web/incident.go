@@ -1,0 +1,167 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/incident"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/service"
+	"github.com/contractd/contractd/internal/store"
+)
+
+const (
+	incidentsPerPage = 8
+	findingsPerPage  = 20
+	mostEvents       = 50
+)
+
+type incidentsPage struct {
+	Incidents []store.Incident
+	OpenOnly  bool
+	Pager     pager
+}
+
+func (s *Site) incidents(v *visit) error {
+	page, offset := incidentsPage{OpenOnly: v.r.Form.Get("state") == "open"}, v.offset("page", incidentsPerPage)
+	found, err := s.store.Incidents(v.r.Context(), store.IncidentFilter{OpenOnly: page.OpenOnly, WorstFirst: page.OpenOnly, Limit: incidentsPerPage + 1, Offset: offset})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 && offset > 0 {
+		return v.redirect("/incidents?state=" + url.QueryEscape(v.r.Form.Get("state")))
+	}
+	page.Incidents = found[:min(len(found), incidentsPerPage)]
+	page.Pager = v.pager("page", offset, incidentsPerPage, len(page.Incidents), len(found) > incidentsPerPage)
+	v.Title, v.Section = "Incidents", "incidents"
+	return s.render(v, http.StatusOK, "incidents", page)
+}
+
+type incidentPage struct {
+	store.Incident
+	Findings  []incident.Finding
+	Pager     pager
+	Consumers consumers
+	// Listed means that its contract is still in the files.
+	Listed    bool
+	Unchecked []string
+	Silences  []incident.Silence
+	// Earlier counts the events and messages that are left out.
+	Earlier int
+}
+
+func (s *Site) incident(v *visit) (err error) {
+	if err := s.noteRun(v); err != nil {
+		return err
+	}
+	var page incidentPage
+	if page.Incident, err = s.store.Incident(v.r.Context(), v.r.PathValue("id")); err != nil {
+		return err
+	}
+	page.Findings, page.Pager = paged(v, "page", findingsPerPage, page.Checks)
+	page.Consumers, page.Earlier = fewConsumers(page.Downstream), max(0, len(page.Events)-mostEvents)+max(0, len(page.Messages)-mostEvents)
+	page.Events, page.Messages = newestFirst(page.Events), newestFirst(page.Messages)
+	_, page.Listed = v.Project.Schedules[page.Key]
+	if page.Unchecked, err = s.unchecked(v, page.Incident); err != nil {
+		return err
+	}
+	if page.Silences, err = s.silencesOn(v, page.Subject); err != nil {
+		return err
+	}
+	v.Title, v.Section = page.Headline(), "incidents"
+	return s.render(v, http.StatusOK, "incident", page)
+}
+
+func newestFirst[T any](items []T) []T {
+	slices.Reverse(items)
+	return items[:min(len(items), mostEvents)]
+}
+
+// signature is who is acting, which the browser remembers for next time, and why.
+func (v *visit) signature() (by, comment string) {
+	if by = alert.Cut(strings.TrimSpace(v.r.PostForm.Get("by")), 100); by != "" {
+		v.setCookie(nameCookie, by, 365*24*time.Hour)
+	}
+	return cmp.Or(by, "someone on the web page"), strings.TrimSpace(v.r.PostForm.Get("comment"))
+}
+
+func (s *Site) acknowledge(v *visit) error {
+	ack := incident.Acknowledgement{At: v.Now.UTC()}
+	ack.By, ack.Comment = v.signature()
+	inc, err := service.Acknowledge(v.r.Context(), s.store, v.r.PathValue("id"), ack)
+	if err != nil {
+		return err
+	}
+	return v.redirect("/incidents/" + inc.ID)
+}
+
+func (s *Site) silence(v *visit) error {
+	inc, err := s.store.Incident(v.r.Context(), v.r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	length, ok := document.ParseDuration(v.r.PostForm.Get("for"))
+	if !ok {
+		return refusal{errors.New("choose how long the silence lasts")}
+	}
+	silence := incident.Silence{CreatedAt: v.Now.UTC(), Until: v.Now.UTC().Add(length)}
+	silence.By, silence.Comment = v.signature()
+	if _, _, err := service.Silence(v.r.Context(), s.store, []string{inc.ID}, silence); err != nil {
+		return err
+	}
+	return v.redirect("/incidents/" + inc.ID)
+}
+
+// unsilence ends a silence, and goes back to the page that showed it. One that has just run out needs no ending.
+func (s *Site) unsilence(v *visit) error {
+	if _, err := service.EndSilence(v.r.Context(), s.store, v.r.PostForm.Get("silence"), v.Now.UTC()); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return v.redirect(path.Dir(v.Path()))
+}
+
+func (s *Site) silencesOn(v *visit, subject incident.Subject) ([]incident.Silence, error) {
+	silences, err := s.store.Silences(v.r.Context(), v.Now)
+	return slices.DeleteFunc(silences, func(one incident.Silence) bool {
+		return incident.SilencedUntil([]incident.Silence{one}, subject).IsZero()
+	}), err
+}
+
+// unchecked returns the keys of the contracts that an open incident about a warehouse or its budget is holding up.
+func (s *Site) unchecked(v *visit, inc store.Incident) (keys []string, _ error) {
+	if inc.Table != "" || inc.Warehouse == "" || inc.ResolvedAt != nil {
+		return nil, nil
+	}
+	l, err := s.roster.get(v.r.Context(), s.store, v.Project)
+	for _, e := range l.entries {
+		if e.Warehouse == inc.Warehouse && e.Last.Status == checks.StatusError {
+			keys = append(keys, e.Key)
+		}
+	}
+	return keys, err
+}
+
+// runIncident checks the incident's contract again, or those that it is holding up.
+func (s *Site) runIncident(v *visit) error {
+	inc, err := s.store.Incident(v.r.Context(), v.r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	keys, err := s.unchecked(v, inc)
+	if _, listed := v.Project.Schedules[inc.Key]; listed {
+		keys = []string{inc.Key}
+	}
+	if err != nil || keys == nil {
+		return cmp.Or[error](err, refusal{errors.New("this incident has no contract to run")})
+	}
+	return s.queue(v, store.Request{Keys: keys}, "/incidents/"+inc.ID)
+}

@@ -1,0 +1,312 @@
+package conformance
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/incident"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/service"
+	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/testbed"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+const day = 24 * time.Hour
+
+// keeper makes runs that remember each other, as a daemon's do, on a clock of its own. Each opens the store anew, as after a restart.
+type keeper struct {
+	*site
+	store string
+	clock time.Time
+	// last is the latest run, and events what it did to incidents.
+	last   store.Run
+	events []string
+}
+
+// keeper turns reuse on wherever it can be.
+func (s *site) keeper() *keeper {
+	if s.reuses() {
+		s.entry += ", reuse: true"
+	}
+	return &keeper{site: s, store: filepath.Join(s.t.TempDir(), "store.db"), clock: now}
+}
+
+func (s *site) reuses() bool { return s.platform.Versions != warehouse.NoVersions }
+
+func (k *keeper) run(contracts string) ran     { return k.do(contracts, service.Job{}) }
+func (k *keeper) runFull(contracts string) ran { return k.do(contracts, service.Job{Full: true}) }
+
+func (k *keeper) do(contracts string, job service.Job) ran {
+	k.t.Helper()
+	ctx, p := k.t.Context(), k.load(contracts)
+	p.Runner.Now = func() time.Time { return k.clock }
+	s, err := store.Open(ctx, k.store)
+	testbed.Must(k.t, err)
+	defer func() { _ = s.Close() }()
+	job.Suites, job.Desk = p.Suites, p.Desk()
+	report, err := job.Do(ctx, p.Runner, s)
+	testbed.Must(k.t, err)
+	k.last, k.events = report.Run, nil
+	testbed.Must(k.t, s.Write(ctx, func(tx *store.Tx) error {
+		changes, err := report.Record(ctx, tx)
+		for _, change := range changes {
+			if change.Event != incident.Reminder {
+				k.events = append(k.events, string(change.Event)+" "+change.Incident.Title())
+			}
+		}
+		return err
+	}))
+	return ran{site: k.site, project: p, outcomes: report.Outcomes}
+}
+
+func (k *keeper) wantEvents(want ...string) {
+	k.t.Helper()
+	if !slices.Equal(k.events, want) {
+		k.t.Errorf("got the events %q, want %q", k.events, want)
+	}
+}
+
+func (r ran) wantReused(reused bool, prefixes ...string) {
+	r.t.Helper()
+	for _, prefix := range prefixes {
+		if result := r.result(prefix); result.Reused != (reused && r.reuses()) {
+			r.t.Errorf("%s: reused is %t (%s)", prefix, result.Reused, result.Message)
+		}
+	}
+}
+
+func testReuse(s *site) {
+	k := s.keeper()
+	s.config = "samples: 2"
+	s.table("parent", "id <int>", 1)
+	s.table("child", "id <int>, seen <zoned>", row{1, ago(time.Hour, warehouse.Zoned)}, row{1, nil})
+	s.sql("CREATE VIEW $s.seen AS SELECT id FROM $s.child")
+	const steady = `models:
+- name: child
+  meta: {contractd: {freshness: {column: seen, error_after: 3h}}}
+  constraints: [{type: foreign_key, columns: [id], expression: parent (id)}, {type: check, expression: abs(id) < 5}]
+  columns: [{name: id, data_tests: [not_null, unique]}]`
+	all := []string{"child fresh", "child foreign", "child check", "child not_null", "child unique"}
+	k.run(steady).wantReused(false, all...)
+
+	k.clock = now.Add(time.Hour)
+	r := k.run(steady)
+	r.wantReused(true, all...)
+	r.want("child fresh", "pass", "2h old")
+	if repeated := r.want("child unique", "fail 1"); repeated.Sample == nil || repeated.Query == "" {
+		s.t.Errorf("a reused failure lost its sample or query: %+v", repeated)
+	}
+	if s.reuses() && (k.last.Statements != 0 || k.last.Reused != 5 || k.last.Saved.Seconds == 0) {
+		s.t.Errorf("an unchanged table cost %+v", k.last.Usage)
+	}
+
+	// The clock and the thresholds are judged afresh.
+	k.clock = now.Add(3 * time.Hour)
+	r = k.run(strings.Replace(steady, "unique]", "{unique: {config: {severity: warn}}}]", 1))
+	r.want("child fresh", "fail", "4h old")
+	r.want("child unique", "warn 1")
+	r.wantReused(true, all...)
+
+	s.sql("DELETE FROM $s.parent WHERE id = 1")
+	r = k.run(steady)
+	r.want("child foreign", "fail 2")
+	r.wantReused(false, "child foreign")
+	k.runFull(steady).wantReused(false, all...)
+	k.run(steady).wantReused(true, all...)
+	k.clock = k.clock.Add(day)
+	k.run(steady).wantReused(false, all...)
+
+	const unprovable = `models:
+- {name: seen, constraints: [{type: unique, columns: [id]}]}
+- name: child
+  constraints:
+  - {type: check, expression: "seen < current_timestamp"}
+  - {type: check, expression: "id in (select id from $s.parent)"}
+  columns: [{name: id, data_tests: [{not_null: {config: {where: "seen < current_timestamp"}}}]}]`
+	k.run(unprovable)
+	if k.run(unprovable); k.last.Reused > 0 {
+		s.t.Errorf("reused %d results of a view, the clock or a subquery", k.last.Reused)
+	}
+}
+
+func testWindows(s *site) {
+	k := s.keeper()
+	old, recent := ago(7*day, warehouse.Zoned), ago(time.Hour, warehouse.Zoned)
+	s.table("parent", "id <int>, loaded <zoned>", row{1, old}, row{2, old})
+	s.table("events", "id <int>, n <int>, loaded <zoned>", row{1, 1, old}, row{9, -1, old}, row{9, nil, old}, row{2, 1, recent})
+	const contracts = `models:
+- name: events
+  meta: {contractd: {window: {column: loaded, last: 1d}, freshness: {column: loaded, error_after: 30d}}}
+  constraints:
+  - {type: unique, columns: [id]}
+  - {type: not_null, columns: [n]}
+  - {type: check, expression: n > 0}
+  - {type: foreign_key, columns: [id], expression: parent (id)}`
+	r := k.run(contracts)
+	for _, check := range []string{"unique", "not_null", "check", "foreign"} {
+		if result := r.want("events "+check, "pass", "covers only rows with loaded from 2026-03-09 12:00 UTC"); *result.Rows != 1 {
+			s.t.Errorf("%s examined %d rows", check, *result.Rows)
+		}
+	}
+
+	// Key 1 was loaded last week too. A row with no time is in every window.
+	s.sql(fmt.Sprintf("INSERT INTO $s.events VALUES (1, 1, %s), (NULL, -5, NULL)", s.literal(recent)))
+	r = k.run(contracts)
+	r.wantShown(r.want("events unique", "fail 1"), 2)
+	r.wantShown(r.want("events check", "fail 1"), 1)
+	k.wantEvents("opened events")
+
+	// The bad rows age out of the window, but not out of sight.
+	s.sql("DELETE FROM $s.events WHERE n = -5")
+	for k.clock.Before(now.Add(3 * day)) {
+		k.clock = k.clock.Add(day)
+		k.run(contracts)
+	}
+	r = k.run(contracts)
+	r.want("events unique", "fail 1", "from 2026-03-09 12:00")
+	r.want("events not_null", "pass", "zero rows", "from 2026-03-12 12:00")
+	r.want("events fresh", "pass", "3d 1h old")
+	k.wantEvents()
+	s.sql("DELETE FROM $s.events WHERE id = 1")
+	k.run(contracts).want("events unique", "pass", "from 2026-03-09 12:00")
+	k.wantEvents("resolved events")
+
+	// A row that came and aged while nothing ran is not skipped.
+	s.insert("events", row{2, nil, warehouse.Time{Time: k.clock.Add(time.Hour), Family: warehouse.Zoned}})
+	k.clock = k.clock.Add(5 * day)
+	k.run(contracts).want("events not_null", "fail 1")
+	k.wantEvents("opened events")
+
+	// What a full run finds stays failing.
+	k.runFull(contracts).want("events foreign", "fail 2")
+	r = k.run(contracts)
+	for _, check := range []string{"unique", "not_null", "check", "foreign"} {
+		if result := r.want("events "+check, "fail"); result.Window != nil {
+			s.t.Errorf("%s was retested on only %s", check, result.Window)
+		}
+	}
+	k.wantEvents()
+
+	s.table("local", "n <int>, at_noon <zoneless>, on_day <date>", row{nil, ago(5*time.Hour, warehouse.Zoneless), ago(0, warehouse.Date)})
+	windowed := func(window string) ran {
+		return s.run("models: [{name: local, meta: {contractd: {window: " + window + "}}, constraints: [{type: not_null, columns: [n]}]}]")
+	}
+	windowed("{column: at_noon, last: 2h}").want("local not_null", "pass")
+	windowed("{column: at_noon, last: 2h, timezone: America/New_York}").want("local not_null", "fail 1")
+	windowed("{column: on_day, last: 1h}").want("local not_null", "fail 1")
+	windowed("{column: on_dya, last: 1h}").want("local not_null", "error", `did you mean "on_day"`)
+	windowed("{column: n, last: 1h}").want("local not_null", "error", "needs a date or timestamp")
+}
+
+// testThriftNeverPassesBadData changes tables at random while the clock moves. Each result must be what plain Go finds
+// in the rows that it says it covers, and those must include the contract's window and all that the check last failed on.
+func testThriftNeverPassesBadData(s *site) {
+	const colAt, steps, last = 4, 30, 2 * day
+	random, k := rand.New(rand.NewPCG(2026, 6)), s.keeper()
+	data := map[string][]row{}
+	contracts := "models:\n"
+	parents := map[string]string{"whole": "recent", "recent": "whole"}
+	for _, name := range []string{"whole", "recent"} {
+		s.table(name, "a <int>, b <int>, s <text>, d <decimal>, loaded <zoned>")
+		contracts += "- name: " + name + "\n"
+		if name == "recent" {
+			contracts += "  meta: {contractd: {window: {column: loaded, last: 2d}}}\n"
+		}
+		contracts += "  constraints:\n"
+		for _, rule := range randomRules(parents[name]) {
+			contracts += "  - " + rule.constraint + "\n"
+		}
+	}
+	failedOn, seen := map[string]*checks.Window{}, map[string]int{}
+	for range steps {
+		k.clock = k.clock.Add(time.Duration(random.IntN(20)) * time.Hour)
+		name := []string{"whole", "recent"}[random.IntN(2)]
+		switch random.IntN(5) {
+		case 0, 1:
+			rows, _ := randomRows(random)
+			for _, r := range rows[:min(len(rows), 3)] {
+				r = append(r, warehouse.Time{Time: k.clock.Add(-time.Duration(random.IntN(120)) * time.Hour), Family: warehouse.Zoned})
+				s.insert(name, r)
+				data[name] = append(data[name], r)
+			}
+		case 2:
+			s.sql("DELETE FROM $s." + name + " WHERE a IS NULL OR a < 2")
+			data[name] = slices.DeleteFunc(data[name], func(r row) bool { return r[colA] == nil || r[colA].(int) < 2 })
+		}
+		r := k.run(contracts)
+		for name, parent := range parents {
+			for _, rule := range randomRules("") {
+				result := r.result(name + " " + rule.name)
+				covered := slices.DeleteFunc(slices.Clone(data[name]), func(r row) bool {
+					return result.Window != nil && r[colAt].(warehouse.Time).Before(result.Window.From)
+				})
+				failures := rule.failures(covered, data[parent])
+				if strings.HasPrefix(rule.name, "unique") {
+					// What the other rows repeat among themselves is out of scope, and all else is in.
+					failures = rule.failures(withSameKeys(rule, covered, data[name]), nil)
+				}
+				r.want(name+" "+rule.name, fmt.Sprint(map[bool]string{true: "pass ", false: "fail "}[failures == 0], failures))
+				before, failing := failedOn[result.ID]
+				if result.Window != nil && (name == "whole" || result.Window.From.After(k.clock.Add(-last)) || failing && !result.Window.Covers(before)) {
+					s.t.Fatalf("%s %s covers only %s at %s", name, rule.name, result.Window, k.clock)
+				}
+				if delete(failedOn, result.ID); failures > 0 {
+					failedOn[result.ID] = result.Window
+				}
+				seen[fmt.Sprint(result.Status, result.Reused, len(covered) < len(data[name]))]++
+			}
+		}
+	}
+	if want := map[bool]int{true: 8, false: 4}[s.reuses()]; len(seen) != want {
+		s.t.Errorf("the seed must give passes and failures, reused and not, windowed and not: %v", seen)
+	}
+}
+
+// withSameKeys returns the rows of all that a unique rule takes for the same as one of some.
+func withSameKeys(unique rule, some, all []row) []row {
+	return slices.DeleteFunc(slices.Clone(all), func(r row) bool {
+		return !slices.ContainsFunc(some, func(other row) bool { return unique.failures([]row{r, other}, nil) > 0 })
+	})
+}
+
+func testBudget(s *site) {
+	// Enough for one statement.
+	budget := "0.001ms"
+	if s.platform.BillsBytes {
+		budget = "15MiB"
+	}
+	entry := s.entry + ", concurrency: 1"
+	k := s.keeper()
+	s.entry = entry + ", reuse: false, daily_budget: " + budget
+	s.table("a", "k <int>", 1)
+	s.table("b", "k <int>", 1)
+	const contracts = "models: [{name: a, constraints: [{type: not_null, columns: [k]}]}, {name: b, constraints: [{type: not_null, columns: [k]}]}]"
+	r := k.run(contracts)
+	r.want("a not_null", "pass")
+	r.want("b not_null", "error", "raise its daily_budget")
+	k.wantEvents("opened the daily budget of main")
+	for range 3 {
+		r = k.run(contracts)
+		r.want("a not_null", "error", "over budget")
+		r.want("a schema", "pass")
+		if k.wantEvents(); k.last.Statements > 0 {
+			s.t.Errorf("sent %d statements with no budget left", k.last.Statements)
+		}
+	}
+	// A run that needs no budget is no sign that there is any.
+	k.run("models: [{name: a, columns: [{name: k, data_type: <int>}]}]")
+	k.wantEvents()
+
+	k.clock = now.Add(12 * time.Hour)
+	k.run("models: [{name: b, constraints: [{type: not_null, columns: [k]}]}]").want("b not_null", "pass")
+	k.wantEvents("resolved the daily budget of main")
+	if k.last.Cost.Seconds == 0 || s.platform.BillsBytes != (k.last.Cost.Bytes == 10<<20) {
+		s.t.Errorf("the run's cost is %+v", k.last.Cost)
+	}
+}
