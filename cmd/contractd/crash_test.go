@@ -15,93 +15,134 @@ import (
 	"github.com/contractd/contractd/internal/testbed"
 )
 
-// TestKillLosesNothing kills the daemon at random moments while the data and the receiver come and go.
+// TestKillLosesNothing kills the daemon at random moments, while the tables break and recover and the receiver goes
+// down and comes back.
 func TestKillLosesNothing(t *testing.T) {
 	kills, err := strconv.Atoi(cmp.Or(os.Getenv("KILLS"), "12"))
 	testbed.Must(t, err)
 	s := newSite(t, "", "")
-	random, slowestStart := rand.New(rand.NewPCG(9, 9)), time.Duration(0)
+	random := rand.New(rand.NewPCG(9, 9))
+
+	var slowestStart time.Duration
 	for range kills {
 		for _, table := range []string{"a", "b"} {
-			[]func(string){s.spoil, s.mend}[random.IntN(2)](table)
+			if random.IntN(2) == 0 {
+				s.addDuplicate(table)
+			} else {
+				s.resetRows(table)
+			}
 		}
 		s.receiver.Down.Store(random.IntN(3) == 0)
-		started, daemon := time.Now(), serve(t, s.config)
-		// The sleeps pick the moment of death. Nothing waits on them for a result.
+
+		started := time.Now()
+		daemon := serve(t, s.config)
 		if random.IntN(5) > 0 {
 			daemon.await(`"leading"`, 1)
 			slowestStart = max(slowestStart, time.Since(started))
 		}
-		// Runs start on the second, so half of the kills aim at the moments just after it.
-		if delay := time.Duration(random.IntN(1400)) * time.Millisecond; random.IntN(2) == 0 {
-			time.Sleep(delay)
-		} else {
-			time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + delay/5)))
-		}
+		// The sleep only picks the moment of the kill. No result depends on its length.
+		time.Sleep(timeUntilKill(random))
 		daemon.kill()
 	}
+
 	s.receiver.Down.Store(false)
 	daemon := serve(t, s.config)
-	s.spoil("a")
+	s.addDuplicate("a")
 	daemon.awaitMore("run finished", 3)
-	s.mend("a")
-	s.mend("b")
+	s.resetRows("a")
+	s.resetRows("b")
+	listsNothing := func(path string) bool {
+		return strings.Contains(daemon.want(200, "", "GET", path, ""), "[]}")
+	}
 	testbed.Eventually(t, "every incident to resolve and every message to arrive", func() bool {
-		return strings.Contains(daemon.want(200, "", "GET", "/api/v1/incidents", ""), "[]}") && strings.Contains(daemon.want(200, "", "GET", "/api/v1/undelivered", ""), "[]}")
+		return listsNothing("/api/v1/incidents") && listsNothing("/api/v1/undelivered")
 	})
 	daemon.stop()
 
-	// Repeats carry the same id. Without them, each table's story must alternate, and match the store's.
-	heard, seen := map[string][]string{}, map[string]bool{}
-	for _, hook := range s.receiver.Hooks() {
-		if !seen[hook.WebhookID] {
-			seen[hook.WebhookID] = true
-			heard[hook.Incident.Contract] = append(heard[hook.Incident.Contract], hook.Event+" "+hook.Incident.ID)
-		}
+	// Repeats aside, each table's messages must alternate between opened and resolved, and match the store.
+	hooks := s.receiver.Hooks()
+	messages := withoutRepeats(hooks)
+	received := map[string][]string{}
+	for _, hook := range messages {
+		table := hook.Incident.Contract
+		received[table] = append(received[table], hook.Event+" "+hook.Incident.ID)
 	}
-	h := report[history](t, 0, "history", "-n", "100000", "-c", s.config)
+	all := report[history](t, 0, "history", "-n", "100000", "-c", s.config)
 	stored := map[string][]string{}
-	for _, incident := range slices.Backward(h.Incidents) {
+	for _, incident := range slices.Backward(all.Incidents) {
 		stored[incident.Contract] = append(stored[incident.Contract], "opened "+incident.ID, "resolved "+incident.ID)
 	}
-	if fmt.Sprint(heard) != fmt.Sprint(stored) || len(h.Incidents) == 0 {
-		t.Errorf("the receiver heard\n%v\nbut the store has\n%v", heard, stored)
+	if fmt.Sprint(received) != fmt.Sprint(stored) || len(all.Incidents) == 0 {
+		t.Errorf("the receiver got\n%v\nbut the store has\n%v", received, stored)
 	}
-	s.wantStoryOfResults(h)
+	s.wantIncidentsToMatchRuns(all)
+
+	repeats := len(hooks) - len(messages)
 	t.Logf("%d kills: %d runs, %d incidents, %d messages, %d repeats, %d refusals; slowest start %s",
-		kills, len(h.Runs), len(h.Incidents), len(seen), len(s.receiver.Hooks())-len(seen), s.receiver.Refused.Load(), slowestStart)
+		kills, len(all.Runs), len(all.Incidents), len(messages), repeats, s.receiver.Refused.Load(), slowestStart)
 }
 
-// wantStoryOfResults requires one incident for each unbroken spell of failing runs, and no slot recorded twice.
-func (s *site) wantStoryOfResults(all history) {
+// timeUntilKill picks a random delay. Runs start on the second, so half of the delays end just after one.
+func timeUntilKill(random *rand.Rand) time.Duration {
+	delay := time.Duration(random.IntN(1400)) * time.Millisecond
+	if random.IntN(2) == 0 {
+		return delay
+	}
+	nextSecond := time.Now().Truncate(time.Second).Add(time.Second)
+	return time.Until(nextSecond.Add(delay / 5))
+}
+
+// withoutRepeats keeps the first delivery of each message. A repeat has the same webhook id.
+func withoutRepeats(hooks []testbed.Hook) []testbed.Hook {
+	var first []testbed.Hook
+	seen := map[string]bool{}
+	for _, hook := range hooks {
+		if !seen[hook.WebhookID] {
+			seen[hook.WebhookID] = true
+			first = append(first, hook)
+		}
+	}
+	return first
+}
+
+// wantIncidentsToMatchRuns requires one incident for each streak of failing runs, and no slot recorded twice.
+func (s *site) wantIncidentsToMatchRuns(all history) {
 	s.t.Helper()
 	for _, table := range []string{"a", "b"} {
-		spells, failing, slots := 0, false, map[string]bool{}
-		for _, run := range slices.Backward(report[history](s.t, 0, "history", table, "-n", "100000", "-c", s.config).Runs) {
+		runs := report[history](s.t, 0, "history", table, "-n", "100000", "-c", s.config).Runs
+
+		streaks := 0
+		wasFailing := false
+		slots := map[string]bool{}
+		for _, run := range slices.Backward(runs) {
 			if run.DueAt != "" && slots[run.DueAt] {
 				s.t.Errorf("%s: the slot %s was recorded twice", table, run.DueAt)
 			}
 			slots[run.DueAt] = true
-			if len(run.Findings) > 0 && run.Findings[0].Status == "error" {
-				continue
+
+			failing := len(run.Findings) > 0
+			if failing && run.Findings[0].Status == "error" {
+				continue // a run that could not check neither starts nor ends a streak
 			}
-			if len(run.Findings) > 0 && !failing {
-				spells++
+			if failing && !wasFailing {
+				streaks++
 			}
-			failing = len(run.Findings) > 0
+			wasFailing = failing
 		}
+
+		incidents := 0
 		for _, incident := range all.Incidents {
 			if incident.Contract == table {
-				spells--
+				incidents++
 			}
 		}
-		if spells != 0 {
-			s.t.Errorf("%s has %d more spells of failure than incidents", table, spells)
+		if streaks != incidents {
+			s.t.Errorf("%s has %d streaks of failing runs, but %d incidents", table, streaks, incidents)
 		}
 	}
 }
 
-// TestReplicas uses the default lease, so that what it logs is what users get.
+// TestReplicas uses the default lease, so the takeover times that it logs are the ones that users get.
 func TestReplicas(t *testing.T) {
 	storeServer := testbed.StartPostgres(t)
 	s := newSite(t, "store: "+storeServer.DSN("postgres"), "")
@@ -113,10 +154,10 @@ func TestReplicas(t *testing.T) {
 
 	paused := time.Now()
 	first.signal(syscall.SIGSTOP)
-	s.spoil("a")
+	s.addDuplicate("a")
 	second.await("run finished", 1)
 	t.Logf("takeover from a paused leader: %s", time.Since(paused))
-	s.heard("opened a")
+	s.wantHooks("opened a")
 	first.signal(syscall.SIGCONT)
 	first.await("lost the lead", 1)
 	first.await("standing by", 1)
@@ -125,11 +166,11 @@ func TestReplicas(t *testing.T) {
 	second.awaitMore("run finished", 1)
 	killed := time.Now()
 	second.kill()
-	s.mend("a")
+	s.resetRows("a")
 	first.await(`"leading"`, 2)
 	t.Logf("takeover from a killed leader: %s", time.Since(killed))
-	s.heard("opened a, resolved a")
-	s.wantStoryOfResults(report[history](t, 0, "history", "-c", s.config))
+	s.wantHooks("opened a, resolved a")
+	s.wantIncidentsToMatchRuns(report[history](t, 0, "history", "-c", s.config))
 }
 
 func TestSurvivesRestartsOfStoreAndWarehouse(t *testing.T) {
@@ -139,22 +180,25 @@ func TestSurvivesRestartsOfStoreAndWarehouse(t *testing.T) {
 	daemon.await("run finished", 1)
 
 	storeServer.Stop()
-	s.spoil("a")
+	s.addDuplicate("a")
 	daemon.await("trying again", 3)
 	daemon.want(503, "", "GET", "/readyz", "")
 	storeServer.Start(t)
-	s.heard("opened a")
+	s.wantHooks("opened a")
 
-	// Two tables, one incident; and being unable to look resolves nothing.
+	// An unreachable warehouse is one incident for both tables, and doesn't resolve the open one.
 	s.warehouse.Stop()
-	if hook := s.heard("opened a, opened"); hook.Incident.Warehouse != "w" || !strings.Contains(hook.Incident.Checks[0].Message, "cannot reach") {
+	hook := s.wantHooks("opened a, opened")
+	if hook.Incident.Warehouse != "w" || !strings.Contains(hook.Incident.Checks[0].Message, "cannot reach") {
 		t.Errorf("got %+v", hook)
 	}
 	s.warehouse.Start(t)
-	s.heard("opened a, opened, resolved")
-	s.mend("a")
-	s.heard("opened a, opened, resolved, resolved a")
-	if daemon.stop(); strings.Contains(daemon.logged(), "admin-pass") {
+	s.wantHooks("opened a, opened, resolved")
+	s.resetRows("a")
+	s.wantHooks("opened a, opened, resolved, resolved a")
+
+	daemon.stop()
+	if strings.Contains(daemon.logged(), "admin-pass") {
 		t.Error("the log holds a password")
 	}
 }

@@ -22,6 +22,7 @@ var (
 	docLink     = regexp.MustCompile(`\]\(([^):]*?)(?:#([^)]+))?\)`)
 )
 
+// docPages returns the text of the README and of each page under docs, by path.
 func docPages(t *testing.T) map[string]string {
 	paths, err := filepath.Glob(testbed.Path("docs", "*.md"))
 	testbed.Must(t, err)
@@ -34,100 +35,159 @@ func docPages(t *testing.T) map[string]string {
 	return pages
 }
 
-// reader is someone who follows the docs in a dbt project on PostgreSQL.
-type reader struct {
+// docsUser follows the docs in a dbt project on PostgreSQL.
+type docsUser struct {
 	*testing.T
 	server *testbed.Postgres
 	dir    string
 }
 
-const readersConfig = `
+const (
+	docsConfig = `
 listen: 127.0.0.1:0
 warehouses: {analytics: {type: postgres, dsn: "${ANALYTICS_DSN}"}}
 contracts: [{path: target/manifest.json}]`
 
-func newReader(t *testing.T, server *testbed.Postgres) reader {
-	r := reader{t, server, t.TempDir()}
-	testbed.Must(t, os.CopyFS(r.dir, os.DirFS(testbed.Path("testdata", "shop"))))
-	testbed.WriteFile(t, r.dir, "contractd.yaml", readersConfig)
+	docsStagingKeys = `
+warehouses: {analytics: &a {type: postgres, dsn: "${ANALYTICS_DSN}"}, staging: *a}
+contracts: [{path: target/manifest.json, warehouse: analytics}]`
+
+	docsProfiles = `
+shop:
+  target: prod
+  outputs:
+    prod: {type: postgres, host: %s, port: %d, user: %s, password: %s, dbname: shop, schema: analytics}`
+
+	// docsProjectSetup makes the shop look like a git clone in which dbt has just built.
+	docsProjectSetup = `
+mkdir target prod &&
+cp manifests/postgres.build.json target/manifest.json &&
+cp target/manifest.json prod &&
+cp manifests/postgres.build.run_results.json target/run_results.json &&
+rm -r manifests &&
+echo prod >.gitignore &&
+git init -q &&
+git add . &&
+git -c user.name=t -c user.email=t@example.com commit -qm first &&
+git update-ref refs/remotes/origin/main HEAD`
+
+	// docsWarehouseSetup creates the schemas, tables and roles that the docs name.
+	docsWarehouseSetup = `
+CREATE SCHEMA marts;
+CREATE TABLE marts.orders AS SELECT * FROM analytics_marts.fct_orders;
+CREATE ROLE contractd;
+CREATE ROLE dbt;
+CREATE SCHEMA pr_marts;
+CREATE TABLE pr_marts.fct_orders AS SELECT * FROM marts.orders`
+)
+
+func newDocsUser(t *testing.T, server *testbed.Postgres) docsUser {
+	u := docsUser{T: t, server: server, dir: t.TempDir()}
+	testbed.Must(t, os.CopyFS(u.dir, os.DirFS(testbed.Path("testdata", "shop"))))
+	testbed.WriteFile(t, u.dir, "contractd.yaml", docsConfig)
+
 	login, err := pgconn.ParseConfig(server.DSN("shop"))
 	testbed.Must(t, err)
-	testbed.WriteFile(t, r.dir, "profiles.yml", fmt.Sprintf(
-		"shop: {target: prod, outputs: {prod: {type: postgres, host: %s, port: %d, user: %s, password: %s, dbname: shop, schema: analytics}}}", login.Host, login.Port, login.User, login.Password))
-	r.shell(0, `mkdir target prod && cp manifests/postgres.build.json target/manifest.json && cp target/manifest.json prod &&
-		cp manifests/postgres.build.run_results.json target/run_results.json && rm -r manifests && echo prod >.gitignore &&
-		git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first && git update-ref refs/remotes/origin/main HEAD`)
-	return r
+	profiles := fmt.Sprintf(docsProfiles, login.Host, login.Port, login.User, login.Password)
+	testbed.WriteFile(t, u.dir, "profiles.yml", profiles)
+
+	u.shell(0, docsProjectSetup)
+	return u
 }
 
-func (r reader) command(line string) *exec.Cmd {
+// command prepares a shell line, with the environment variables that the docs use.
+func (u docsUser) command(line string) *exec.Cmd {
 	cmd := exec.Command("sh", "-c", line)
-	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "ANALYTICS_DSN="+r.server.DSN("shop"), "GITHUB_BASE_REF=main", "GITHUB_STEP_SUMMARY=summary.md", "PAGERDUTY_KEY=a-key",
-		"HOOK_URL=http://127.0.0.1:1/", "SLACK_URL=http://127.0.0.1:1/", "CONTRACTD_TOKEN="+pageToken, "TMPDIR="+r.TempDir())
+	cmd.Dir = u.dir
+	cmd.Env = append(os.Environ(),
+		"ANALYTICS_DSN="+u.server.DSN("shop"),
+		"GITHUB_BASE_REF=main",
+		"GITHUB_STEP_SUMMARY=summary.md",
+		"PAGERDUTY_KEY=a-key",
+		"HOOK_URL=http://127.0.0.1:1/",
+		"SLACK_URL=http://127.0.0.1:1/",
+		"CONTRACTD_TOKEN="+pageToken,
+		"TMPDIR="+u.TempDir(),
+	)
 	return cmd
 }
 
-// shell allows exit codes up to worst. A finding about the data is 1.
-func (r reader) shell(worst int, line string) {
-	r.Helper()
-	output, err := r.command(line).CombinedOutput()
-	if code := exitCode(err); code < 0 || code > worst {
-		r.Errorf("%s: %v\n%s", line, err, output)
+// shell runs a line, and allows exit codes up to maxCode. A finding about the data exits 1.
+func (u docsUser) shell(maxCode int, line string) {
+	u.Helper()
+	output, err := u.command(line).CombinedOutput()
+	if code := exitCode(err); code < 0 || code > maxCode {
+		u.Errorf("%s: %v\n%s", line, err, output)
 	}
 }
 
-func (r reader) follow(line string) {
-	switch words := strings.Fields(line); {
-	case words[1] == "serve":
-		launch(r, r.command("exec "+line)).await("run finished", 1)
+// runCommand runs a contractd command line from the docs. A daemon only has to start.
+func (u docsUser) runCommand(line string) {
+	subcommand := strings.Fields(line)[1]
+	switch {
+	case subcommand == "serve":
+		launch(u, u.command("exec "+line)).await("run finished", 1)
 	case strings.Contains(line, "demo --serve"):
-		launch(r, r.command("exec "+strings.Replace(line, "--serve", "--serve --listen 127.0.0.1:0", 1))).await("in a browser", 1)
-	case words[1] == "init":
-		r.shell(0, "rm contractd.yaml; "+line+"\ncontractd validate")
+		onFreePort := strings.Replace(line, "--serve", "--serve --listen 127.0.0.1:0", 1)
+		launch(u, u.command("exec "+onFreePort)).await("in a browser", 1)
+	case subcommand == "init":
+		u.shell(0, "rm contractd.yaml; "+line+"\ncontractd validate")
 	case strings.Contains(line, "--warehouse staging"):
-		r.configure(`{warehouses: {analytics: &a {type: postgres, dsn: "${ANALYTICS_DSN}"}, staging: *a}, contracts: [{path: target/manifest.json, warehouse: analytics}]}`)
-		fallthrough
+		u.configure(docsStagingKeys)
+		u.shell(1, line)
 	default:
-		r.shell(1, line)
+		u.shell(1, line)
 	}
 }
 
-// configure puts some top-level keys in place of the reader's own.
-func (r reader) configure(fragment string) {
+// configure writes docsConfig with its top-level keys replaced by those in fragment.
+func (u docsUser) configure(fragment string) {
 	var config, keys map[string]any
-	testbed.Must(r, yaml.Unmarshal([]byte(readersConfig), &config))
-	testbed.Must(r, yaml.Unmarshal([]byte(fragment), &keys))
+	testbed.Must(u, yaml.Unmarshal([]byte(docsConfig), &config))
+	testbed.Must(u, yaml.Unmarshal([]byte(fragment), &keys))
 	maps.Copy(config, keys)
+
 	text, err := yaml.Marshal(config)
-	testbed.Must(r, err)
-	testbed.WriteFile(r, r.dir, "contractd.yaml", string(text))
+	testbed.Must(u, err)
+	testbed.WriteFile(u, u.dir, "contractd.yaml", string(text))
+}
+
+// tryBlock runs or validates a code block. It returns false for a block that it can't try: one that needs a real
+// account or Airflow, or is a make target.
+func (u docsUser) tryBlock(pageName, language, code string) bool {
+	commands := commandLine.FindAllStringSubmatch(code, -1)
+	switch {
+	case commands != nil:
+		for _, command := range commands {
+			u.runCommand(command[1])
+		}
+	case language == "yaml" && strings.HasPrefix(code, "models:"):
+		u.shell(0, "contractd validate "+testbed.WriteFile(u, u.TempDir(), "shown.yml", code))
+	case language == "yaml":
+		u.configure(code)
+		u.shell(0, "contractd validate")
+	case language == "sql" && pageName == "postgres.md":
+		u.server.Exec(u, "shop", code)
+	default:
+		return false
+	}
+	return true
 }
 
 func TestDocsRunAsShown(t *testing.T) {
 	t.Parallel()
-	server, tried := startShop(t), 0
-	server.Exec(t, "shop", `CREATE SCHEMA marts; CREATE TABLE marts.orders AS SELECT * FROM analytics_marts.fct_orders; CREATE ROLE contractd; CREATE ROLE dbt;
-		CREATE SCHEMA pr_marts; CREATE TABLE pr_marts.fct_orders AS SELECT * FROM marts.orders`)
+	server := startShop(t)
+	server.Exec(t, "shop", docsWarehouseSetup)
+
+	tried := 0
 	for path, page := range docPages(t) {
+		pageName := filepath.Base(path)
 		for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
-			language, code := block[1], block[2]
-			t.Run(filepath.Base(path), func(t *testing.T) {
-				r, commands := newReader(t, server), commandLine.FindAllStringSubmatch(code, -1)
-				switch tried++; {
-				case commands != nil:
-					for _, command := range commands {
-						r.follow(command[1])
-					}
-				case language == "yaml" && strings.HasPrefix(code, "models:"):
-					r.shell(0, "contractd validate "+testbed.WriteFile(t, t.TempDir(), "shown.yml", code))
-				case language == "yaml":
-					r.configure(code)
-					r.shell(0, "contractd validate")
-				case language == "sql" && filepath.Base(path) == "postgres.md":
-					server.Exec(t, "shop", code)
-				default:
-					// What is left needs a real account or Airflow, or is a make target.
-					tried--
+			language := block[1]
+			code := block[2]
+			t.Run(pageName, func(t *testing.T) {
+				if newDocsUser(t, server).tryBlock(pageName, language, code) {
+					tried++
 				}
 			})
 		}
@@ -142,16 +202,25 @@ func TestDocsLinkToWhatExists(t *testing.T) {
 	for path, page := range pages {
 		for _, link := range docLink.FindAllStringSubmatch(page, -1) {
 			target := path
-			if link[1] != "" {
-				target = filepath.Join(filepath.Dir(path), link[1])
+			if file := link[1]; file != "" {
+				target = filepath.Join(filepath.Dir(path), file)
 			}
 			_, err := os.Stat(target)
-			heading := regexp.MustCompile(`(?im)^#+ ` + strings.Join(strings.Split(strings.ReplaceAll(link[2], "-", " "), ""), `[.,'-]?`) + `$`)
-			if err != nil || link[2] != "" && !heading.MatchString(pages[target]) {
+
+			anchor := link[2]
+			missingHeading := anchor != "" && !hasHeading(pages[target], anchor)
+			if err != nil || missingHeading {
 				t.Errorf("%s links to %s, which is not there", filepath.Base(path), link[0])
 			}
 		}
 	}
+}
+
+// hasHeading reports whether a page has a heading for an anchor. Anchors drop punctuation: profilesyml is profiles.yml.
+func hasHeading(page, anchor string) bool {
+	letters := strings.Split(strings.ReplaceAll(anchor, "-", " "), "")
+	heading := regexp.MustCompile(`(?im)^#+ ` + strings.Join(letters, `[.,'-]?`) + `$`)
+	return heading.MatchString(page)
 }
 
 func TestArchitectureNamesEveryPackage(t *testing.T) {

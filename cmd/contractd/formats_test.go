@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,83 +10,125 @@ import (
 	"github.com/contractd/contractd/internal/testbed"
 )
 
+// plan is the JSON output of contractd plan.
 type plan struct {
 	Disabled int `json:"disabled_tests"`
 	Checks   []struct {
-		ID, Contract, Table, Kind, Description, Coverage, Severity string
-		Columns, Owners, Sources                                   []string
+		ID          string
+		Contract    string
+		Table       string
+		Kind        string
+		Description string
+		Coverage    string
+		Severity    string
+		Columns     []string
+		Owners      []string
+		Sources     []string
 	}
 }
 
-// lines lists all that a plan says, but for where each check was written.
-func (p plan) lines() (lines []string) {
+// lines returns a sorted line for each check, with every field but its sources.
+func (p plan) lines() []string {
+	var lines []string
 	for _, check := range p.Checks {
 		check.Sources = nil
 		lines = append(lines, fmt.Sprint(check))
 	}
-	return slices.Sorted(slices.Values(lines))
+	slices.Sort(lines)
+	return lines
 }
 
-func wantSame(t *testing.T, what string, got, want []string) {
+// wantSameLines requires equal lists. They must have two lines or more, so that two empty plans don't pass.
+func wantSameLines(t *testing.T, what string, got, want []string) {
 	t.Helper()
 	if !slices.Equal(got, want) || len(want) < 2 {
-		without := func(a, b []string) string {
-			return strings.Join(slices.DeleteFunc(slices.Clone(a), func(line string) bool { return slices.Contains(b, line) }), "\n")
-		}
-		t.Errorf("%s has\n%s\nand lacks\n%s", what, without(got, want), without(want, got))
+		t.Errorf("%s has\n%s\nand lacks\n%s", what, linesNotIn(got, want), linesNotIn(want, got))
 	}
 }
 
+func linesNotIn(lines, others []string) string {
+	extra := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
+	return strings.Join(extra, "\n")
+}
+
 func TestAProjectFolderGivesTheChecksOfItsManifest(t *testing.T) {
-	shop := testbed.Path("testdata", "shop")
-	wantSame(t, "the folder", report[plan](t, 0, "plan", shop, "--platform", "postgres", "--schema", "analytics").lines(),
-		report[plan](t, 0, "plan", filepath.Join(shop, "manifests", "postgres.parse.json")).lines())
+	fromFolder := report[plan](t, 0,
+		"plan", testbed.Path("testdata", "shop"), "--platform", "postgres", "--schema", "analytics")
+	fromManifest := report[plan](t, 0, "plan", shopManifest("postgres.parse.json"))
+	wantSameLines(t, "the folder", fromFolder.lines(), fromManifest.lines())
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const config = "warehouses:\n  w: {type: duckdb, path: w.duckdb}\ncontracts:\n  - path: c.yml\n    schema: marts\n"
+	const config = `warehouses:
+  w: {type: duckdb, path: w.duckdb}
+contracts:
+  - path: c.yml
+    schema: marts
+`
+	variants := map[string]func(string) string{
+		"mark and CRLF": func(text string) string {
+			return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+		},
+		"capitals": strings.NewReplacer(
+			"type:", "Type:",
+			"duckdb,", "DuckDB,",
+			"columns:", "COLUMNS:",
+			"unique", "Unique",
+			"required: true", "Required: TRUE",
+			"mustBe:", "mustbe:",
+		).Replace,
+		"anchors": strings.NewReplacer(
+			"w: {type: duckdb, ", "w: {<<: &base {type: duckdb}, ",
+			"name: sales\n", "name: &table sales\n",
+		).Replace,
+	}
+
 	for _, name := range []string{"rules.dbt.yml", "rules.odcs.yaml"} {
-		clean, err := os.ReadFile(testbed.Path("testdata", name))
+		original, err := os.ReadFile(testbed.Path("testdata", name))
 		testbed.Must(t, err)
-		planned := func(change func(string) string) []string {
+		planAfter := func(rewrite func(string) string) []string {
 			dir := t.TempDir()
-			testbed.WriteFile(t, dir, "c.yml", change(string(clean)))
-			return report[plan](t, 0, "plan", "--platform", "duckdb", "-c", testbed.WriteFile(t, dir, "contractd.yaml", change(config))).lines()
+			testbed.WriteFile(t, dir, "c.yml", rewrite(string(original)))
+			configPath := testbed.WriteFile(t, dir, "contractd.yaml", rewrite(config))
+			return report[plan](t, 0, "plan", "--platform", "duckdb", "-c", configPath).lines()
 		}
-		want := planned(func(text string) string { return text })
-		for variant, change := range map[string]func(string) string{
-			"mark and CRLF": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
-			"capitals":      strings.NewReplacer("type:", "Type:", "duckdb,", "DuckDB,", "columns:", "COLUMNS:", "unique", "Unique", "required: true", "Required: TRUE", "mustBe:", "mustbe:").Replace,
-			"anchors":       strings.NewReplacer("w: {type: duckdb, ", "w: {<<: &base {type: duckdb}, ", "name: sales\n", "name: &table sales\n").Replace,
-		} {
-			wantSame(t, name+" with "+variant, planned(change), want)
+
+		want := planAfter(func(text string) string { return text })
+		for variant, rewrite := range variants {
+			wantSameLines(t, name+" with "+variant, planAfter(rewrite), want)
 		}
 	}
 }
 
 func TestExampleConfigsAreValid(t *testing.T) {
-	manifest, err := os.ReadFile(testbed.Path("testdata", "shop", "manifests", "postgres.parse.json"))
+	manifest, err := os.ReadFile(shopManifest("postgres.parse.json"))
 	testbed.Must(t, err)
 	t.Setenv("ANALYTICS_DSN", "postgres://127.0.0.1/shop")
 	t.Setenv("HOOK_URL", "http://127.0.0.1/hook")
+
 	for _, name := range []string{"postgres", "duckdb", "snowflake", "bigquery"} {
 		example, err := os.ReadFile(testbed.Path("configs", name+".yaml"))
 		testbed.Must(t, err)
 		dir := t.TempDir()
 		testbed.WriteFile(t, dir, "target/manifest.json", string(manifest))
-		if stdout, _ := contractd(t, 0, "validate", "--ignore", "constraints-on-view", "-c", testbed.WriteFile(t, dir, "contractd.yaml", string(example))); !strings.Contains(stdout, " 0 warnings") {
+		config := testbed.WriteFile(t, dir, "contractd.yaml", string(example))
+
+		stdout, _ := contractd(t, 0, "validate", "--ignore", "constraints-on-view", "-c", config)
+		if !strings.Contains(stdout, " 0 warnings") {
 			t.Errorf("%s: %s", name, stdout)
 		}
 	}
 }
 
-// Otherwise dbt parse, which drops compiled SQL, would resolve incidents.
+// dbt parse drops compiled SQL from the manifest. If that changed a check's id, it would resolve the check's incident.
 func TestChecksKeepTheirIDsWhenTheManifestIsCompiled(t *testing.T) {
-	ids := func(manifest string) (ids []string) {
-		for _, check := range report[plan](t, 0, "plan", testbed.Path("testdata", "shop", "manifests", manifest)).Checks {
+	checkIDs := func(manifest string) []string {
+		var ids []string
+		for _, check := range report[plan](t, 0, "plan", shopManifest(manifest)).Checks {
 			ids = append(ids, check.ID+" "+check.Contract)
 		}
-		return slices.Sorted(slices.Values(ids))
+		slices.Sort(ids)
+		return ids
 	}
-	wantSame(t, "the built manifest", ids("postgres.build.json"), ids("postgres.parse.json"))
+	wantSameLines(t, "the built manifest", checkIDs("postgres.build.json"), checkIDs("postgres.parse.json"))
 }

@@ -1,15 +1,12 @@
 package main
 
 import (
-	"database/sql"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -24,32 +21,40 @@ const (
 func TestFromAnAlertToItsResolution(t *testing.T) {
 	s := newSite(t, "schedule: '@yearly'\nsamples: 2\ntoken: "+pageToken, "")
 	s.sql("ALTER TABLE a ADD note text DEFAULT '" + hostile + "'")
-	s.write("models/a.yml", fmt.Sprintf(`models: [{name: a, meta: {owner: %q}, columns: [{name: k, data_tests: [unique]}, {name: note}]}]
+	s.write("models/a.yml", fmt.Sprintf(`
+models: [{name: a, meta: {owner: %q}, columns: [{name: k, data_tests: [unique]}, {name: note}]}]
 exposures:
 - {name: board, url: "https://bi.example.com/1", depends_on: ["ref('a')"]}
 - {name: trap, url: "javascript:alert(1)", depends_on: ["ref('a')"]}`, hostile))
-	s.spoil("a")
-	p, b := serve(t, s.config), openBrowser(t)
+	s.addDuplicate("a")
+	p := serve(t, s.config)
+	b := openBrowser(t)
 
-	b.do(chromedp.Navigate(s.heard("opened a").Incident.URL), chromedp.SendKeys(chromedp.CSS("#token"), "wrong"))
+	b.do(chromedp.Navigate(s.wantHooks("opened a").Incident.URL))
+	b.typeInto("#token", "wrong")
 	b.press("#login")
 	b.see("That is not the token")
 	b.inspect("login")
-	b.do(chromedp.SendKeys(chromedp.CSS("#token"), pageToken+kb.Enter))
+	b.typeInto("#token", pageToken+kb.Enter)
 	b.see("a breaks unique (k)", "1 repeated key", "Some of the failing rows", hostile, "trap", "delivered")
-	if got := b.eval(`document.querySelectorAll("main img").length + " " + [...document.querySelectorAll("a:not([href^='/'], [href^='#'])")].map(a => a.href)`); got != "0 https://bi.example.com/1" {
-		t.Errorf("images and outside links: %s", got)
+
+	// Markup in the data and the contract stays text, and a javascript: URL is not linked.
+	if images := b.eval(`document.querySelectorAll("main img").length`); images != "0" {
+		t.Errorf("the page has %s images", images)
+	}
+	links := b.eval(`[...document.querySelectorAll("a:not([href^='/'], [href^='#'])")].map(a => a.href)`)
+	if links != "https://bi.example.com/1" {
+		t.Errorf("outside links: %s", links)
 	}
 
-	_, err := chromedp.CallBrowser(b.ctx, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{Permission: &cdpbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: cdpbrowser.PermissionSettingGranted})
-	testbed.Must(t, err)
+	// The copied query returns the two failing rows.
+	b.allowClipboard()
 	b.do(chromedp.Click(chromedp.CSS("button.copy")))
 	b.see("Copied")
-	query, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("navigator.clipboard.readText()", chromedp.EvalAwaitPromise))
-	testbed.Must(t, err)
-	s.sql("DO $$ BEGIN ASSERT (SELECT count(*) FROM (" + query + ") q) = 2; END $$")
+	s.sql("DO $$ BEGIN ASSERT (SELECT count(*) FROM (" + b.clipboard() + ") q) = 2; END $$")
 
-	b.do(chromedp.SendKeys(chromedp.CSS("[name=by]"), "Robin"), chromedp.SendKeys(chromedp.CSS("[name=comment]"), "on it"))
+	b.typeInto("[name=by]", "Robin")
+	b.typeInto("[name=comment]", "on it")
 	b.press("#ack")
 	b.see("Acknowledged by Robin", "on it")
 	b.press("#silence")
@@ -60,15 +65,13 @@ exposures:
 	}
 
 	// The run waits for this lock, so the page must update itself to show how it ends.
-	s.mend("a")
-	lock := s.warehouse.Connect(t, "postgres")
-	_, err = lock.Exec(t.Context(), "BEGIN; LOCK TABLE a")
-	testbed.Must(t, err)
+	s.resetRows("a")
+	lock := s.lockTables("a")
 	b.press("#run")
 	b.see("Running")
 	testbed.Must(t, lock.Close(t.Context()))
 	b.see("Resolved just now", "Your run finished")
-	s.heard("opened a, resolved a")
+	s.wantHooks("opened a, resolved a")
 	b.inspect("incident-resolved")
 
 	s.write("models/b.yml", "models: [")
@@ -81,23 +84,38 @@ exposures:
 
 func TestPagesGuardTheirLogin(t *testing.T) {
 	s := newSite(t, "schedule: '@yearly'\npublic_url: https://contractd.example.com/\ntoken: "+pageToken, "")
-	s.spoil("a")
-	p, incident := serve(t, s.config), s.heard("opened a").Incident
-	if incident.URL != "https://contractd.example.com/incidents/"+incident.ID {
+	s.addDuplicate("a")
+	p := serve(t, s.config)
+	incident := s.wantHooks("opened a").Incident
+	incidentPath := "/incidents/" + incident.ID
+	if incident.URL != "https://contractd.example.com"+incidentPath {
 		t.Errorf("the link is %s", incident.URL)
 	}
-	for _, route := range []string{"GET /", "GET /incidents", "GET /coverage/report", "GET /contracts/a", "POST /contracts/a/run", "POST /incidents/" + incident.ID + "/ack"} {
+
+	routes := []string{
+		"GET /",
+		"GET /incidents",
+		"GET /coverage/report",
+		"GET /contracts/a",
+		"POST /contracts/a/run",
+		"POST " + incidentPath + "/ack",
+	}
+	for _, route := range routes {
 		method, path, _ := strings.Cut(route, " ")
-		if page := p.want(401, "Log in", method, path, "", "Cookie", "contractd_session=99999999999.00"); strings.Contains(page, "repeated") {
+		page := p.want(401, "Log in", method, path, "", "Cookie", "contractd_session=99999999999.00")
+		if strings.Contains(page, "repeated") {
 			t.Errorf("%s shows results before a login", route)
 		}
 	}
-	bearer, form := []string{"Authorization", "Bearer " + pageToken}, []string{"Content-Type", "application/x-www-form-urlencoded"}
+
+	bearer := []string{"Authorization", "Bearer " + pageToken}
+	form := []string{"Content-Type", "application/x-www-form-urlencoded"}
 	p.want(200, "1 open incident", "GET", "/", "", append(bearer, "Host", "contractd.example.com")...)
 	p.want(403, "cross-site", "POST", "/contracts/a/run", "", append(bearer, "Sec-Fetch-Site", "cross-site")...)
 	p.want(404, "no such page", "GET", "/incidents/nothing", "", bearer...)
-	p.want(422, "within 90 days", "POST", "/incidents/"+incident.ID+"/silence", "for=100d", append(bearer, form...)...)
-	// A login leads only to one of our own pages.
+	p.want(422, "within 90 days", "POST", incidentPath+"/silence", "for=100d", append(bearer, form...)...)
+
+	// A login redirects only to one of the daemon's own pages.
 	for _, next := range []string{"//127.0.0.1:1/", "http://127.0.0.1:1/", `/\127.0.0.1:1/`} {
 		p.want(401, `name="next" value="/"`, "POST", "/login", "token="+pageToken+"&next="+next, form...)
 	}
@@ -106,13 +124,10 @@ func TestPagesGuardTheirLogin(t *testing.T) {
 func TestAnOverdueRunIsCalledStale(t *testing.T) {
 	s := newSite(t, "schedule: '@hourly'", "")
 	s.cli(0, "run")
-	db, err := sql.Open("sqlite", filepath.Join(s.dir, "contractd.db"))
-	testbed.Must(t, err)
-	_, err = db.Exec("UPDATE latest SET finished_at = finished_at - 3 * 3600 * 1000")
-	testbed.Must(t, errors.Join(err, db.Close()))
+	s.editStore("UPDATE latest SET finished_at = finished_at - 3 * 3600 * 1000")
+
 	// The daemon's first run waits for this lock.
-	_, err = s.warehouse.Connect(t, "postgres").Exec(t.Context(), "BEGIN; LOCK TABLE a, b")
-	testbed.Must(t, err)
+	s.lockTables("a, b")
 	p := serve(t, s.config)
 	if page := p.want(200, "2 contracts have stale results", "GET", "/", ""); strings.Contains(page, `badge pass`) {
 		t.Error("an old pass is still shown as a pass")
@@ -122,10 +137,12 @@ func TestAnOverdueRunIsCalledStale(t *testing.T) {
 
 func TestDemoPages(t *testing.T) {
 	t.Parallel()
-	b, dir := openBrowser(t), t.TempDir()
+	b := openBrowser(t)
+	dir := t.TempDir()
 	p := start(t, "demo", "--serve", "--listen", "127.0.0.1:0", "--dir", dir)
 	p.await("in a browser", 1)
 	home := regexp.MustCompile(`http://\S+`).FindString(p.logged())
+
 	testbed.Eventually(t, "today's run", func() bool {
 		b.do(chromedp.Navigate(home + "/contracts/orders"))
 		return strings.Contains(b.eval("document.body.innerText"), "12 repeated keys")
@@ -140,23 +157,32 @@ func TestDemoPages(t *testing.T) {
 	b.press(".brand")
 	b.see("2 open incidents", "8 contracts")
 	b.inspect("overview")
-	for query, want := range map[string]string{
-		"q=SHIP": "shipments", "owner=finance@example.com": "daily_revenue", "state=fail&warehouse=shop": "orders,raw.payments", "warehouse=other": "",
-	} {
+
+	contractsByFilter := map[string]string{
+		"q=SHIP":                    "shipments",
+		"owner=finance@example.com": "daily_revenue",
+		"state=fail&warehouse=shop": "orders,raw.payments",
+		"warehouse=other":           "",
+	}
+	for query, want := range contractsByFilter {
 		b.do(chromedp.Navigate(home + "/?" + query))
 		if got := b.eval(`[...document.querySelectorAll(".contracts th a")].map(a => a.innerText)`); got != want {
 			t.Errorf("%s lists %q, want %q", query, got, want)
 		}
 	}
+
 	b.press(".headline")
 	b.see("orders breaks 2 promises")
 	b.inspect("incident")
+
 	b.do(chromedp.Navigate(home + "/incidents"))
 	b.see("shipments had trouble with", "every check passes again")
 	b.inspect("incidents")
+
 	b.do(chromedp.Navigate(home + "/coverage"))
 	b.see("foreign_key", "it has no owner")
 	b.inspect("coverage")
+
 	b.do(chromedp.Navigate(home + "/incidents/pruned"))
 	b.see("There is no such page")
 	b.inspect("problem")
@@ -165,8 +191,11 @@ func TestDemoPages(t *testing.T) {
 	file, _ := contractd(t, 0, "audit", "--format", "html", "-c", filepath.Join(dir, "contractd.yaml"))
 	b.do(chromedp.Navigate("file://" + testbed.WriteFile(t, dir, "audit.html", file)))
 	b.see("Which promises are kept", "daily_revenue")
-	if got := b.eval(`document.querySelectorAll("[src], [href], script").length + " " + getComputedStyle(document.body).margin`); got != "0 0px" {
-		t.Errorf("the file must refer to nothing, and have its style: %s", got)
+	if references := b.eval(`document.querySelectorAll("[src], [href], script").length`); references != "0" {
+		t.Errorf("the file must be self-contained, but has %s links or scripts", references)
+	}
+	if margin := b.eval("getComputedStyle(document.body).margin"); margin != "0px" {
+		t.Errorf("the file's style sheet was not applied: the margin is %s", margin)
 	}
 	b.inspect("audit")
 }
@@ -186,10 +215,11 @@ func TestPagesNeverLookBetterThanTheTruth(t *testing.T) {
 	}
 	shows("/coverage", "1 enforced by the warehouse")
 
-	// A build of the parent runs only the child's key, and the alert about it is refused.
+	// A build of the parent runs only the child's foreign key check, and the receiver refuses the alert.
 	s.receiver.Down.Store(true)
 	s.sql("DELETE FROM a")
-	p.want(200, `"fail"`, "POST", "/api/v1/runs?wait=true", `{"args": {"which": "run"}, "results": [{"unique_id": "model.x.a", "status": "success"}]}`)
+	const parentBuilt = `{"args": {"which": "run"}, "results": [{"unique_id": "model.x.a", "status": "success"}]}`
+	p.want(200, `"fail"`, "POST", "/api/v1/runs?wait=true", parentBuilt)
 	p.want(200, ">b</a>", "GET", "/?state=fail", "")
 	p.want(200, `contract_status{contract="b",table="b",warehouse="w"} 3`, "GET", "/metrics", "")
 	shows("/", "Alerts are not getting through to hook")
@@ -197,7 +227,7 @@ func TestPagesNeverLookBetterThanTheTruth(t *testing.T) {
 	s.receiver.Down.Store(false)
 
 	s.cli(0, "silence", "b")
-	s.mend("a")
+	s.resetRows("a")
 	p.want(200, `"pass"`, "POST", "/api/v1/runs?wait=true", "")
 	p.want(200, "Silenced until", "GET", "/contracts/b", "")
 

@@ -18,11 +18,11 @@ import (
 	"github.com/contractd/contractd/internal/testbed"
 )
 
-// process is a running contractd serve.
+// process is a contractd that runs in the background, with its output in a file.
 type process struct {
-	t   testing.TB
-	cmd *exec.Cmd
-	log string
+	t       testing.TB
+	cmd     *exec.Cmd
+	logPath string
 }
 
 func serve(t testing.TB, config string, args ...string) *process {
@@ -35,20 +35,25 @@ func start(t testing.TB, args ...string) *process {
 	return launch(t, exec.Command("contractd", args...))
 }
 
+// launch starts cmd, and kills it when the test ends.
 func launch(t testing.TB, cmd *exec.Cmd) *process {
 	t.Helper()
-	p := &process{t: t, cmd: cmd, log: filepath.Join(t.TempDir(), "log")}
-	log, err := os.Create(p.log)
+	p := &process{t: t, cmd: cmd, logPath: filepath.Join(t.TempDir(), "log")}
+	log, err := os.Create(p.logPath)
 	testbed.Must(t, err)
 	defer func() { _ = log.Close() }()
-	p.cmd.Stdout, p.cmd.Stderr = log, log
-	testbed.Must(t, p.cmd.Start())
+
+	cmd.Stdout = log
+	cmd.Stderr = log
+	testbed.Must(t, cmd.Start())
+
 	t.Cleanup(func() {
-		if p.kill(); strings.Contains(p.logged(), "DATA RACE") {
+		p.kill()
+		logged := p.logged()
+		if strings.Contains(logged, "DATA RACE") {
 			t.Error("the daemon has a data race")
 		}
 		if t.Failed() {
-			logged := p.logged()
 			t.Logf("the daemon's log ends:\n%s", logged[max(0, len(logged)-4000):])
 		}
 	})
@@ -56,7 +61,7 @@ func launch(t testing.TB, cmd *exec.Cmd) *process {
 }
 
 func (p *process) logged() string {
-	text, _ := os.ReadFile(p.log)
+	text, _ := os.ReadFile(p.logPath)
 	return string(text)
 }
 
@@ -66,23 +71,27 @@ func (p *process) awaitMore(text string, n int) {
 	p.await(text, strings.Count(p.logged(), text)+n)
 }
 
+// await waits until text has been logged n times in all.
 func (p *process) await(text string, n int) {
 	p.t.Helper()
 	testbed.Eventually(p.t, text, func() bool { return strings.Count(p.logged(), text) >= n })
 }
 
-var listening = regexp.MustCompile(`"listen":"([^"]+)"`)
+var listenAddress = regexp.MustCompile(`"listen":"([^"]+)"`)
 
 // call makes an API request, and returns the status and body. Headers are given as name, value.
 func (p *process) call(method, path, body string, headers ...string) (int, string) {
 	p.t.Helper()
 	p.await(`"serving"`, 1)
-	request, err := http.NewRequest(method, "http://"+listening.FindStringSubmatch(p.logged())[1]+path, strings.NewReader(body))
+	address := listenAddress.FindStringSubmatch(p.logged())[1]
+
+	request, err := http.NewRequest(method, "http://"+address+path, strings.NewReader(body))
 	testbed.Must(p.t, err)
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+
 	response, err := http.DefaultClient.Do(request)
 	testbed.Must(p.t, err)
 	defer func() { _ = response.Body.Close() }()
@@ -91,7 +100,7 @@ func (p *process) call(method, path, body string, headers ...string) (int, strin
 	return response.StatusCode, string(text)
 }
 
-// want is call that requires a status and some text in the body.
+// want makes a request as call does, requires the status and some text in the response, and returns its body.
 func (p *process) want(status int, text, method, path, body string, headers ...string) string {
 	p.t.Helper()
 	got, answer := p.call(method, path, body, headers...)
@@ -107,7 +116,7 @@ func (p *process) stop() {
 	p.t.Helper()
 	p.signal(syscall.SIGTERM)
 	if err := p.cmd.Wait(); err != nil {
-		p.t.Fatalf("it did not stop cleanly: %v", err)
+		p.t.Fatalf("the daemon did not stop cleanly: %v", err)
 	}
 }
 
@@ -116,12 +125,13 @@ func (p *process) kill() {
 	_ = p.cmd.Wait()
 }
 
-// contractd runs a command that must end with code, and returns what it wrote.
+// contractd runs a command that must exit with code, and returns what it wrote.
 func contractd(t testing.TB, code int, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs bytes.Buffer
 	cmd := exec.Command("contractd", args...)
-	cmd.Stdout, cmd.Stderr = &out, &errs
+	cmd.Stdout = &out
+	cmd.Stderr = &errs
 	if got := exitCode(cmd.Run()); got != code {
 		t.Fatalf("contractd %v: exit code %d, want %d\n%s%s", args, got, code, &out, &errs)
 	}
@@ -136,16 +146,19 @@ func report[T any](t testing.TB, code int, args ...string) (decoded T) {
 	return decoded
 }
 
+// history is the JSON output of contractd history.
 type history struct {
 	Runs []struct {
-		ID, Trigger string
-		DueAt       string `json:"due_at"`
-		Missed      int
-		Findings    []struct{ Status string }
+		ID       string
+		Trigger  string
+		DueAt    string `json:"due_at"`
+		Missed   int
+		Findings []struct{ Status string }
 	}
 	Incidents []struct {
-		ID, Contract string
-		Events       []struct{ Event string }
-		Messages     []struct{ State, Channel string }
+		ID       string
+		Contract string
+		Events   []struct{ Event string }
+		Messages []struct{ State, Channel string }
 	}
 }
