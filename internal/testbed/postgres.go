@@ -46,7 +46,8 @@ func StartPostgres(t testing.TB) *Postgres {
 		Must(t, os.Chown(p.dir, nobody, nobody))
 		Must(t, os.Chown(password, nobody, nobody))
 	}
-	initdb := p.command("initdb", "-D", "data", "-U", "admin", "--pwfile", password, "-A", "md5", "-E", "UTF8", "--no-locale", "--no-sync")
+	initdb := p.command("initdb", "-D", "data", "-U", "admin", "--pwfile", password,
+		"-A", "md5", "-E", "UTF8", "--no-locale", "--no-sync")
 	if output, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
@@ -80,7 +81,8 @@ func (p *Postgres) command(name string, args ...string) *exec.Cmd {
 func (p *Postgres) Start(t testing.TB) {
 	t.Helper()
 	host, port, _ := net.SplitHostPort(p.Address)
-	p.server = p.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", "fsync=off", "-c", "timezone=America/Los_Angeles")
+	p.server = p.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "",
+		"-c", "fsync=off", "-c", "timezone=America/Los_Angeles")
 	Must(t, p.server.Start())
 	Eventually(t, "PostgreSQL to start", func() bool { return p.TryExec("postgres", "SELECT 1") == nil })
 }

@@ -33,7 +33,7 @@ type Hook struct {
 // Receiver is a webhook endpoint.
 type Receiver struct {
 	URL string
-	// Down makes it answer 503.
+	// Down makes the endpoint answer 503.
 	Down atomic.Bool
 	// Refused counts those answers.
 	Refused atomic.Int64

@@ -60,7 +60,8 @@ func TestAuthentication(t *testing.T) {
 	replaced := rig.AddAccount(reader)
 	key := rig.AddAccount(reader)
 	rig.Grant(reader, "roles/bigquery.jobUser", rig.Project)
-	if _, err := read(t, connect(t, rig, rig.Project, withKey(replaced)), "SELECT 1"); !strings.Contains(fmt.Sprint(err), "invalid_grant") {
+	_, err := read(t, connect(t, rig, rig.Project, withKey(replaced)), "SELECT 1")
+	if !strings.Contains(fmt.Sprint(err), "invalid_grant") {
 		t.Errorf("a replaced key got %v", err)
 	}
 
@@ -81,7 +82,8 @@ func TestAuthentication(t *testing.T) {
 	rig.Grant(reader, "roles/iam.serviceAccountTokenCreator", target)
 	token, err := call.Do()
 	testbed.Must(t, err)
-	borrowed := connect(t, rig, "payer", option.WithTokenSource(oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token.AccessToken})))
+	tokens := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token.AccessToken})
+	borrowed := connect(t, rig, "payer", option.WithTokenSource(tokens))
 	wantRows(t, borrowed, "SELECT 1", "[1]")
 
 	rig.ExpireTokens()
@@ -99,9 +101,11 @@ func TestJobRules(t *testing.T) {
 		return err
 	}
 	testbed.Must(t, run(func(q *bigquery.Query) { q.JobID = "mine" }))
-	wantError(t, run(func(q *bigquery.Query) { q.JobID = "mine" }), "duplicate", "Already Exists: Job data-project:europe-west2.mine")
+	wantError(t, run(func(q *bigquery.Query) { q.JobID = "mine" }),
+		"duplicate", "Already Exists: Job data-project:europe-west2.mine")
 	wantError(t, run(func(q *bigquery.Query) { q.Location = "US" }), "notFound", "was not found in location US")
-	wantError(t, run(func(q *bigquery.Query) { q.Labels = map[string]string{"run": "Upper"} }), "invalid", "Label value")
+	wantError(t, run(func(q *bigquery.Query) { q.Labels = map[string]string{"run": "Upper"} }),
+		"invalid", "Label value")
 	wantError(t, run(func(q *bigquery.Query) { q.UseLegacySQL = true }), "invalidQuery", "Legacy SQL")
 	_, err := client.JobFromID(t.Context(), "mine")
 	wantError(t, err, "notFound", "Job")

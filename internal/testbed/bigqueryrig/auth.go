@@ -52,7 +52,8 @@ func (may rights) needOnDataset(permission string, name tableName) error {
 	if may.onDataset(permission, name) {
 		return nil
 	}
-	return denied("Dataset %[1]s: Permission %[2]s denied on dataset %[1]s (or it may not exist).", name.datasetID(), permission)
+	return denied("Dataset %[1]s: Permission %[2]s denied on dataset %[1]s (or it may not exist).",
+		name.datasetID(), permission)
 }
 
 func (may rights) needOnTable(permission string, name tableName) error {
@@ -81,7 +82,12 @@ type accounts struct {
 }
 
 func newAccounts(tokenURL string) *accounts {
-	return &accounts{tokenURL: tokenURL, keys: map[string]*rsa.PublicKey{}, grants: map[grant]bool{}, tokens: map[string]*token{}}
+	return &accounts{
+		tokenURL: tokenURL,
+		keys:     map[string]*rsa.PublicKey{},
+		grants:   map[grant]bool{},
+		tokens:   map[string]*token{},
+	}
 }
 
 // add returns the content of the new account's key file.
@@ -182,7 +188,8 @@ func (a *accounts) authenticate(req *http.Request, scope string) (string, error)
 		return "", &apiError{http.StatusUnauthorized, "authError", "Request had invalid authentication credentials."}
 	}
 	if !slices.Contains(t.scopes, scope) && !slices.Contains(t.scopes, cloudScope) {
-		return "", &apiError{http.StatusForbidden, "insufficientPermissions", "Request had insufficient authentication scopes."}
+		const message = "Request had insufficient authentication scopes."
+		return "", &apiError{http.StatusForbidden, "insufficientPermissions", message}
 	}
 	return t.email, nil
 }
@@ -197,7 +204,8 @@ func (a *accounts) exchange(w http.ResponseWriter, req *http.Request) {
 	t, err := a.verify(req.PostFormValue("assertion"), jwt.WithAudience(a.tokenURL))
 	a.mu.Unlock()
 	if err != nil {
-		writeJSON(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant", "error_description": err.Error()})
+		refusal := map[string]string{"error": "invalid_grant", "error_description": err.Error()}
+		writeJSON(w, http.StatusBadRequest, refusal)
 		return
 	}
 	t.expires = time.Now().Add(time.Hour)
@@ -225,7 +233,8 @@ func (a *accounts) impersonate(req *http.Request) (any, error) {
 	for _, next := range append(body.Delegates, target) {
 		next = strings.TrimPrefix(next, "projects/-/serviceAccounts/")
 		if !a.rights(caller)(permission, next) {
-			return nil, &apiError{http.StatusForbidden, "forbidden", "Permission '" + permission + "' denied on resource (or it may not exist)."}
+			const message = "Permission '" + permission + "' denied on resource (or it may not exist)."
+			return nil, &apiError{http.StatusForbidden, "forbidden", message}
 		}
 		caller = next
 	}

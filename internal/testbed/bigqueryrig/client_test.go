@@ -59,17 +59,21 @@ func runJob(t *testing.T, query *bigquery.Query) (*bigquery.JobStatistics, error
 // read goes through jobs.query, and prints the rows.
 func read(t *testing.T, client *bigquery.Client, sql string) (string, error) {
 	rows, err := client.Query(sql).Read(t.Context())
+	if err != nil {
+		return "", err
+	}
 	var printed string
-	for err == nil {
+	for {
 		var row []bigquery.Value
-		if err = rows.Next(&row); err == nil {
-			printed += fmt.Sprint(row)
+		err := rows.Next(&row)
+		if errors.Is(err, iterator.Done) {
+			return printed, nil
 		}
+		if err != nil {
+			return "", err
+		}
+		printed += fmt.Sprint(row)
 	}
-	if errors.Is(err, iterator.Done) {
-		return printed, nil
-	}
-	return "", err
 }
 
 func wantRows(t *testing.T, client *bigquery.Client, sql, want string) {
@@ -95,5 +99,8 @@ func wantError(t *testing.T, err error, reason, text string) {
 
 func failedWith(err error, reason, text string) bool {
 	failure, ok := errors.AsType[*googleapi.Error](err)
-	return ok && len(failure.Errors) == 1 && failure.Errors[0].Reason == reason && strings.Contains(failure.Message, text)
+	if !ok || len(failure.Errors) != 1 {
+		return false
+	}
+	return failure.Errors[0].Reason == reason && strings.Contains(failure.Message, text)
 }

@@ -25,7 +25,8 @@ func TestBytes(t *testing.T) {
 		job, err := runJob(t, client.Query(sql))
 		testbed.Must(t, err)
 		stats := job.Details.(*bigquery.QueryStatistics)
-		if got := [3]int64{stats.TotalBytesProcessed, stats.TotalBytesBilled, int64(len(stats.ReferencedTables))}; got != want {
+		got := [3]int64{stats.TotalBytesProcessed, stats.TotalBytesBilled, int64(len(stats.ReferencedTables))}
+		if got != want {
 			t.Errorf("%s: processed, billed and tables are %v, want %v", sql, got, want)
 		}
 	}
@@ -33,7 +34,8 @@ func TestBytes(t *testing.T) {
 	query := client.Query("SELECT n, ok FROM shop.a, shop.b")
 	query.MaxBytesBilled = minimum
 	_, err := runJob(t, query)
-	wantError(t, err, "bytesBilledLimitExceeded", "Query exceeded limit for bytes billed: 10485760. 20971520 or higher required.")
+	wantError(t, err, "bytesBilledLimitExceeded",
+		"Query exceeded limit for bytes billed: 10485760. 20971520 or higher required.")
 
 	query.DryRun = true
 	open, err := runJob(t, query)
@@ -42,13 +44,15 @@ func TestBytes(t *testing.T) {
 	secured, err := runJob(t, query)
 	testbed.Must(t, err)
 	if open.TotalBytesProcessed != 17 || secured.TotalBytesProcessed != 0 {
-		t.Errorf("dry runs report %d bytes, and %d under a row policy; want 17 and 0", open.TotalBytesProcessed, secured.TotalBytesProcessed)
+		t.Errorf("dry runs report %d bytes, and %d under a row policy; want 17 and 0",
+			open.TotalBytesProcessed, secured.TotalBytesProcessed)
 	}
 }
 
 func TestRequiredPartitionFilter(t *testing.T) {
 	_, client := start(t,
-		"CREATE TABLE shop.t (seen TIMESTAMP, n INT64) PARTITION BY DATE(seen) OPTIONS (require_partition_filter = TRUE)",
+		`CREATE TABLE shop.t (seen TIMESTAMP, n INT64) PARTITION BY DATE(seen)
+			OPTIONS (require_partition_filter = TRUE)`,
 		"INSERT shop.t VALUES ('2024-06-01', 1)",
 		"CREATE VIEW shop.v AS SELECT seen AS moment, n FROM shop.t",
 		"CREATE TABLE shop.loads (n INT64) PARTITION BY _PARTITIONDATE OPTIONS (require_partition_filter = TRUE)",
@@ -70,6 +74,7 @@ func TestRequiredPartitionFilter(t *testing.T) {
 		"shop.t WHERE seen > '2024-01-01' AND n IN (SELECT n FROM shop.t)",
 		"(SELECT * FROM shop.t LIMIT 1) WHERE seen > '2024-01-01'",
 	} {
-		wantRefusal(t, client, "SELECT COUNT(*) FROM "+from, "invalidQuery", "that can be used for partition elimination")
+		wantRefusal(t, client, "SELECT COUNT(*) FROM "+from,
+			"invalidQuery", "that can be used for partition elimination")
 	}
 }

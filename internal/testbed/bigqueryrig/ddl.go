@@ -49,7 +49,8 @@ func (s *statement) schemaName(permission string) (tableName, error) {
 		return name, err
 	}
 	if !datasetID.MatchString(name.dataset) {
-		return name, invalid("Invalid dataset ID %q. Dataset IDs must be alphanumeric (plus underscores).", name.dataset)
+		return name, invalid("Invalid dataset ID %q. Dataset IDs must be alphanumeric (plus underscores).",
+			name.dataset)
 	}
 	return name, s.may.needOnDataset(permission, name)
 }
@@ -82,14 +83,22 @@ func (s *statement) createSchema() error {
 		}
 		return duplicate("Dataset %s", name.datasetID())
 	}
+
 	location := cmp.Or(options["location"].text("string_value"), s.location, defaultLocation)
-	if s.location = cmp.Or(s.location, location); !strings.EqualFold(s.location, location) {
-		return invalidQuery("Location specified in query %s is not consistent with current execution region %s.", location, s.location)
+	s.location = cmp.Or(s.location, location)
+	if !strings.EqualFold(s.location, location) {
+		return invalidQuery("Location specified in query %s is not consistent with current execution region %s.",
+			location, s.location)
 	}
+
 	if !s.dryRun {
 		now := time.Now().UnixMilli()
 		s.datasets[name.datasetID()] = &bq.Dataset{
-			Kind: "bigquery#dataset", Id: name.datasetID(), Location: location, CreationTime: now, LastModifiedTime: now,
+			Kind:             "bigquery#dataset",
+			Id:               name.datasetID(),
+			Location:         location,
+			CreationTime:     now,
+			LastModifiedTime: now,
 			DatasetReference: &bq.DatasetReference{ProjectId: name.project, DatasetId: name.dataset},
 			Description:      options["description"].text("string_value"),
 		}
@@ -103,7 +112,8 @@ func (s *statement) createTable() error {
 		return unsupported("CREATE TABLE … AS")
 	}
 	return s.create(func(meta *bq.Table) (err error) {
-		meta.Type, meta.Schema = "TABLE", &bq.TableSchema{}
+		meta.Type = "TABLE"
+		meta.Schema = &bq.TableSchema{}
 		for _, column := range s.resolved.list("column_definition_list") {
 			field, err := fieldOf(column.text("name"), column.child("type"), column.child("annotations"))
 			if err != nil {
@@ -111,7 +121,8 @@ func (s *statement) createTable() error {
 			}
 			meta.Schema.Fields = append(meta.Schema.Fields, field)
 		}
-		if meta.TableConstraints, err = s.constraints(meta.Schema.Fields); err != nil {
+		meta.TableConstraints, err = s.constraints(meta.Schema.Fields)
+		if err != nil {
 			return err
 		}
 		return partition(meta, s.resolved.list("partition_by_list"))
@@ -122,7 +133,10 @@ func (s *statement) createView() error {
 	s.result.statementType = "CREATE_VIEW"
 	return s.create(func(meta *bq.Table) (err error) {
 		meta.Type = "VIEW"
-		meta.View = &bq.ViewDefinition{Query: s.tree.child("query").source(s.sql), ForceSendFields: []string{"UseLegacySql"}}
+		meta.View = &bq.ViewDefinition{
+			Query:           s.tree.child("query").source(s.sql),
+			ForceSendFields: []string{"UseLegacySql"},
+		}
 		meta.Schema, err = resultSchema(s.resolved.list("output_column_list"))
 		return err
 	})
@@ -139,7 +153,10 @@ func (s *statement) create(define func(*bq.Table) error) error {
 		return err
 	}
 	meta := &bq.Table{
-		Kind: "bigquery#table", Id: name.String(), TableReference: name.reference(), CreationTime: time.Now().UnixMilli(),
+		Kind:                   "bigquery#table",
+		Id:                     name.String(),
+		TableReference:         name.reference(),
+		CreationTime:           time.Now().UnixMilli(),
 		Location:               s.datasets[name.datasetID()].Location,
 		Description:            options["description"].text("string_value"),
 		RequirePartitionFilter: options["require_partition_filter"].flag("bool_value"),
@@ -175,50 +192,6 @@ func wrongType(t *storedTable) error {
 	return invalid("%s is not allowed for this operation because it currently has type %s.", t.name, t.meta.Type)
 }
 
-func namesAt(fields []*bq.TableFieldSchema, offsets []int64) []string {
-	var names []string
-	for _, offset := range offsets {
-		names = append(names, fields[offset].Name)
-	}
-	return names
-}
-
-func (s *statement) constraints(fields []*bq.TableFieldSchema) (*bq.TableConstraints, error) {
-	if !s.resolved.has("primary_key") && !s.resolved.has("foreign_key_list") {
-		return nil, nil
-	}
-	constraints := &bq.TableConstraints{}
-	if key := s.resolved.child("primary_key"); key.exists() {
-		if !key.flag("unenforced") {
-			return nil, invalidQuery("Enforcement of primary keys is not supported.")
-		}
-		constraints.PrimaryKey = &bq.TableConstraintsPrimaryKey{Columns: namesAt(fields, scalars[int64](key, "column_offset_list"))}
-	}
-	for _, key := range s.resolved.list("foreign_key_list") {
-		if key.flag("enforced") {
-			return nil, invalidQuery("Enforcement of foreign keys is not supported.")
-		}
-		parent := s.used[key.child("referenced_table").text("name")]
-		referenced := namesAt(parent.meta.Schema.Fields, scalars[int64](key, "referenced_column_offset_list"))
-		if declared := parent.meta.TableConstraints; declared == nil || declared.PrimaryKey == nil ||
-			!slices.Equal(slices.Sorted(slices.Values(declared.PrimaryKey.Columns)), slices.Sorted(slices.Values(referenced))) {
-			return nil, invalidQuery("A foreign key must reference the primary key of table %s.", parent.name)
-		}
-		foreign := &bq.TableConstraintsForeignKeys{
-			Name: key.text("constraint_name"),
-			ReferencedTable: &bq.TableConstraintsForeignKeysReferencedTable{
-				ProjectId: parent.name.project, DatasetId: parent.name.dataset, TableId: parent.name.table,
-			},
-		}
-		for i, name := range namesAt(fields, scalars[int64](key, "referencing_column_offset_list")) {
-			foreign.ColumnReferences = append(foreign.ColumnReferences,
-				&bq.TableConstraintsForeignKeysColumnReferences{ReferencingColumn: name, ReferencedColumn: referenced[i]})
-		}
-		constraints.ForeignKeys = append(constraints.ForeignKeys, foreign)
-	}
-	return constraints, nil
-}
-
 func (s *statement) drop() error {
 	kind := s.tree.enum("schema_object_kind")
 	if kind == "kSchema" {
@@ -249,8 +222,11 @@ func (s *statement) drop() error {
 func (s *statement) dropSchema() error {
 	s.result.statementType = "DROP_SCHEMA"
 	name, err := s.schemaName("bigquery.datasets.delete")
-	if err != nil || s.datasets[name.datasetID()] == nil && s.tree.flag("is_if_exists") {
+	if err != nil {
 		return err
+	}
+	if s.datasets[name.datasetID()] == nil && s.tree.flag("is_if_exists") {
+		return nil
 	}
 	if err := s.locate(name); err != nil {
 		return err

@@ -52,7 +52,8 @@ var (
 func checkJob(id string, config *bq.JobConfiguration) error {
 	switch {
 	case !jobID.MatchString(id) || len(id) > 1024:
-		return invalid("Invalid job ID %q. Job IDs must be alphanumeric (plus underscores and dashes) and must be at most 1024 characters long.", id)
+		return invalid("Invalid job ID %q. Job IDs must be alphanumeric (plus underscores and dashes) "+
+			"and must be at most 1024 characters long.", id)
 	case config == nil || config.Query == nil:
 		return unsupported("jobs other than queries")
 	case config.Query.UseLegacySql == nil || *config.Query.UseLegacySql:
@@ -60,7 +61,8 @@ func checkJob(id string, config *bq.JobConfiguration) error {
 	case len(config.Query.QueryParameters) > 0 || config.Query.DestinationTable != nil:
 		return unsupported("query parameters or destination tables")
 	case len(config.Query.Query) > 1<<20:
-		return invalid("The query is too large. The maximum standard SQL query length is 1024.00K characters, including comments and white space characters.")
+		return invalid("The query is too large. The maximum standard SQL query length is 1024.00K characters, " +
+			"including comments and white space characters.")
 	case len(config.Labels) > 64:
 		return invalid("Too many labels: a job may have 64.")
 	}
@@ -79,23 +81,45 @@ func checkJob(id string, config *bq.JobConfiguration) error {
 func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.JobConfiguration) (*job, error) {
 	may := r.accounts.rights(account)
 	if !may("bigquery.jobs.create", project) {
-		return nil, denied("Project %[1]s: User does not have bigquery.jobs.create permission in project %[1]s.", project)
+		return nil, denied("Project %[1]s: User does not have bigquery.jobs.create permission in project %[1]s.",
+			project)
 	}
 	id := cmp.Or(ref.JobId, "job_"+rand.Text())
 	if err := checkJob(id, config); err != nil {
 		return nil, err
 	}
-	j := &job{config: config, created: time.Now(), done: make(chan struct{}), result: &result{}, Job: Job{
-		ID: id, Project: project, Location: ref.Location, SQL: config.Query.Query, Account: account, Labels: config.Labels,
-		MaximumBytesBilled: config.Query.MaximumBytesBilled, TimeoutMillis: config.JobTimeoutMs, DryRun: config.DryRun, Running: true,
-	}}
+
+	j := &job{
+		Job: Job{
+			ID:                 id,
+			Project:            project,
+			Location:           ref.Location,
+			SQL:                config.Query.Query,
+			Account:            account,
+			Labels:             config.Labels,
+			MaximumBytesBilled: config.Query.MaximumBytesBilled,
+			TimeoutMillis:      config.JobTimeoutMs,
+			DryRun:             config.DryRun,
+			Running:            true,
+		},
+		config:  config,
+		created: time.Now(),
+		done:    make(chan struct{}),
+		result:  &result{},
+	}
 	fault, err := r.enrol(j)
 	if err != nil {
 		return nil, err
 	}
+
 	req := &request{
-		sql: j.SQL, project: project, location: ref.Location, may: may, defaultDataset: config.Query.DefaultDataset,
-		maximumBytesBilled: j.MaximumBytesBilled, dryRun: j.DryRun || j.stalled || fault != nil,
+		sql:                j.SQL,
+		project:            project,
+		location:           ref.Location,
+		may:                may,
+		defaultDataset:     config.Query.DefaultDataset,
+		maximumBytesBilled: j.MaximumBytesBilled,
+		dryRun:             j.DryRun || j.stalled || fault != nil,
 	}
 	outcome, err := r.warehouse.execute(req)
 
@@ -108,7 +132,8 @@ func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.Jo
 	case err != nil:
 		j.finish(asAPIError(err))
 	case !j.stalled:
-		j.result, j.BytesBilled = outcome, outcome.bytesBilled
+		j.result = outcome
+		j.BytesBilled = outcome.bytesBilled
 		j.finish(nil)
 	}
 	if j.DryRun {
@@ -149,7 +174,9 @@ func statusOf(reason string) int {
 
 func (j *job) finish(failure *apiError) {
 	if j.Running {
-		j.Running, j.failure, j.ended = false, failure, time.Now()
+		j.Running = false
+		j.failure = failure
+		j.ended = time.Now()
 		close(j.done)
 	}
 }
@@ -167,18 +194,26 @@ func (j *job) reference() *bq.JobReference {
 // resource describes a job as running, or as it ended.
 func (j *job) resource(running bool) *bq.Job {
 	out := &bq.Job{
-		Kind: "bigquery#job", Id: j.fullID(), JobReference: j.reference(), Configuration: j.config, UserEmail: j.Account,
-		Status:     &bq.JobStatus{State: "RUNNING"},
-		Statistics: &bq.JobStatistics{CreationTime: j.created.UnixMilli(), StartTime: j.created.UnixMilli()},
+		Kind:          "bigquery#job",
+		Id:            j.fullID(),
+		JobReference:  j.reference(),
+		Configuration: j.config,
+		UserEmail:     j.Account,
+		Status:        &bq.JobStatus{State: "RUNNING"},
+		Statistics:    &bq.JobStatistics{CreationTime: j.created.UnixMilli(), StartTime: j.created.UnixMilli()},
 	}
 	if running {
 		return out
 	}
-	out.Status.State, out.Statistics.EndTime = "DONE", j.ended.UnixMilli()
+
+	out.Status.State = "DONE"
+	out.Statistics.EndTime = j.ended.UnixMilli()
 	if j.failure != nil {
-		out.Status.ErrorResult, out.Status.Errors = j.failure.proto(), []*bq.ErrorProto{j.failure.proto()}
+		out.Status.ErrorResult = j.failure.proto()
+		out.Status.Errors = []*bq.ErrorProto{j.failure.proto()}
 		return out
 	}
+
 	stats := &bq.JobStatistics2{StatementType: j.result.statementType, NumDmlAffectedRows: j.result.affected}
 	for _, name := range j.result.referenced {
 		stats.ReferencedTables = append(stats.ReferencedTables, name.reference())
@@ -189,7 +224,8 @@ func (j *job) resource(running bool) *bq.Job {
 	if j.result.rowSecurity {
 		out.Statistics.RowLevelSecurityStatistics = &bq.RowLevelSecurityStatistics{RowLevelSecurityApplied: true}
 	} else {
-		stats.TotalBytesProcessed, stats.TotalBytesBilled = j.result.bytesProcessed, j.result.bytesBilled
+		stats.TotalBytesProcessed = j.result.bytesProcessed
+		stats.TotalBytesBilled = j.result.bytesBilled
 		stats.ForceSendFields = []string{"TotalBytesProcessed", "TotalBytesBilled"}
 		out.Statistics.TotalBytesProcessed = j.result.bytesProcessed
 	}
@@ -204,60 +240,4 @@ func (r *Rig) jobByID(project, id string) *job {
 		}
 	}
 	return nil
-}
-
-// findJob finds the job in a request's path. Only jobs in a multi-region are found without their location.
-func (r *Rig) findJob(req *http.Request, account, permission string) (*job, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	project, id := req.PathValue("project"), req.PathValue("job")
-	locations := []string{"US", "EU"}
-	if given := req.FormValue("location"); given != "" {
-		locations = []string{strings.ToUpper(given)}
-	}
-	j := r.jobByID(project, id)
-	if j == nil || j.Location != "" && !slices.Contains(locations, strings.ToUpper(j.Location)) {
-		return nil, notFound("Job %s:%s", project, id)
-	}
-	if j.Account != account && account != owner {
-		return nil, denied("Job %[1]s: Permission %[2]s denied on job %[1]s (or it may not exist).", j.fullID(), permission)
-	}
-	return j, nil
-}
-
-func (r *Rig) insertJob(req *http.Request, account string) (any, error) {
-	body := bq.Job{JobReference: &bq.JobReference{}}
-	if err := readJSON(req, &body); err != nil {
-		return nil, err
-	}
-	j, err := r.submit(account, req.PathValue("project"), *body.JobReference, body.Configuration)
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	// The outcome is held back so that a caller has to ask for it, as it must on BigQuery.
-	return j.resource(!j.DryRun), nil
-}
-
-func (r *Rig) getJob(req *http.Request, account string) (any, error) {
-	j, err := r.findJob(req, account, "bigquery.jobs.get")
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return j.resource(j.Running), nil
-}
-
-func (r *Rig) cancelJob(req *http.Request, account string) (any, error) {
-	j, err := r.findJob(req, account, "bigquery.jobs.update")
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	j.Cancelled = j.Cancelled || j.Running
-	j.finish(&apiError{statusCancelled, "stopped", "Job execution was cancelled: User requested cancellation"})
-	return &bq.JobCancelResponse{Kind: "bigquery#jobCancelResponse", Job: j.resource(false)}, nil
 }

@@ -53,7 +53,8 @@ func (s *statement) locate(name tableName) error {
 		s.location = dataset.Location
 	}
 	if err != nil || !strings.EqualFold(s.location, dataset.Location) {
-		return notFound("Dataset %s was not found in location %s", name.datasetID(), cmp.Or(s.location, defaultLocation))
+		location := cmp.Or(s.location, defaultLocation)
+		return notFound("Dataset %s was not found in location %s", name.datasetID(), location)
 	}
 	return nil
 }
@@ -65,8 +66,8 @@ func (s *statement) open(in *request, path []string) (*storedTable, error) {
 		return nil, err
 	}
 	if !s.may.onDataset("bigquery.tables.getData", name) {
-		return nil, denied("Table %[1]s: User does not have permission to query table %[1]s, or perhaps it does not exist. "+
-			"Permission bigquery.tables.getData denied.", name)
+		return nil, denied("Table %[1]s: User does not have permission to query table %[1]s, "+
+			"or perhaps it does not exist. Permission bigquery.tables.getData denied.", name)
 	}
 	if err := s.locate(name); err != nil {
 		return nil, err
@@ -88,7 +89,8 @@ func (s *statement) bind(in *request, tree node, depth int) (string, error) {
 		return "", invalidQuery("Too many levels of nested views.")
 	}
 	// A path in FROM may also be a WITH query or an array, and ZetaSQL knows which.
-	reply, err := s.engine.call("ExtractTableNamesFromStatement", object{"sql_statement": in.sql, "options": s.engine.language})
+	arguments := object{"sql_statement": in.sql, "options": s.engine.language}
+	reply, err := s.engine.call("ExtractTableNamesFromStatement", arguments)
 	if err != nil {
 		return "", err
 	}

@@ -18,12 +18,15 @@ func partition(meta *bq.Table, clause []node) error {
 		}
 		return nil
 	}
-	function, arguments := functionName(clause[0]), clause[0].list("argument_list")
+
+	function := functionName(clause[0])
+	arguments := clause[0].list("argument_list")
 	if function == "" {
 		arguments = clause
 	}
 	refused := invalidQuery("PARTITION BY expression must be _PARTITIONDATE, a DATE column, DATE(<column>), " +
-		"a date or time column truncated, or RANGE_BUCKET(<int64_column>, GENERATE_ARRAY(<start>, <end>[, <interval>]))")
+		"a date or time column truncated, " +
+		"or RANGE_BUCKET(<int64_column>, GENERATE_ARRAY(<start>, <end>[, <interval>]))")
 	if len(clause) > 1 || len(arguments) == 0 || arguments[0].kind() != "ResolvedColumnRef" {
 		return refused
 	}

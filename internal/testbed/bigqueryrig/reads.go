@@ -21,7 +21,12 @@ type reads struct {
 }
 
 func traceReads(query node, outputs []node, tables map[string]*storedTable) *reads {
-	r := &reads{tables: tables, needed: columnSet{}, clauses: map[string]node{}, columns: map[*storedTable]map[int]bool{}}
+	r := &reads{
+		tables:  tables,
+		needed:  columnSet{},
+		clauses: map[string]node{},
+		columns: map[*storedTable]map[int]bool{},
+	}
 	for _, output := range outputs {
 		r.use(output)
 	}
@@ -98,7 +103,7 @@ func (r *reads) scan(n node, above columnSet) {
 		switch {
 		case isScan(child):
 			inputs = append(inputs, child)
-		case child.kind() == "ResolvedColumn": // merely on offer
+		case child.kind() == "ResolvedColumn": // a scan lists this column, which doesn't mean that anything reads it
 		case n.kind() == "ResolvedProjectScan" && !r.needed[columnID(child.child("column"))]:
 		default:
 			r.use(child)
@@ -134,7 +139,9 @@ func (r *reads) table(scan node, filtered columnSet) {
 		if r.needed[columnID(column)] {
 			r.columns[t][int(indexes[i])] = true
 		}
-		pruned = pruned || filtered[columnID(column)] && slices.Contains(t.partitionColumns(), column.text("name"))
+		if filtered[columnID(column)] && slices.Contains(t.partitionColumns(), column.text("name")) {
+			pruned = true
+		}
 	}
 	if t.meta.RequirePartitionFilter && !pruned {
 		r.unfiltered = t
@@ -165,7 +172,8 @@ func constrained(condition node) columnSet {
 
 // soleColumn reports whether an expression depends on exactly one column, and on no subquery.
 func soleColumn(expression node) (id int64, ok bool) {
-	columns, hasSubquery := columnSet{}, false
+	columns := columnSet{}
+	hasSubquery := false
 	expression.walk(func(n node) bool {
 		if n.kind() == "ResolvedColumn" {
 			id = columnID(n)

@@ -38,7 +38,8 @@ func (r *Rig) routes() http.Handler {
 }
 
 func (r *Rig) admit(req *http.Request) (account string, err error) {
-	if account, err = r.accounts.authenticate(req, bigQueryScope); err != nil {
+	account, err = r.accounts.authenticate(req, bigQueryScope)
+	if err != nil {
 		return "", err
 	}
 	r.mu.Lock()
@@ -123,7 +124,9 @@ func (r *Rig) listRowAccessPolicies(req *http.Request, account string) (any, err
 }
 
 // describe encodes part of a table under the lock, since a write may change it afterwards.
-func (r *Rig) describe(req *http.Request, account, permission string, part func(*storedTable) any) (json.RawMessage, error) {
+func (r *Rig) describe(
+	req *http.Request, account, permission string, part func(*storedTable) any,
+) (json.RawMessage, error) {
 	name := nameInPath(req)
 	if err := r.accounts.rights(account).needOnTable(permission, name); err != nil {
 		return nil, err

@@ -22,13 +22,20 @@ func (r *Rig) query(req *http.Request, account string) (any, error) {
 	if err := readJSON(req, &body); err != nil {
 		return nil, err
 	}
-	j, err := r.submit(account, req.PathValue("project"), bq.JobReference{Location: body.Location}, &bq.JobConfiguration{
-		DryRun: body.DryRun, Labels: body.Labels, JobTimeoutMs: body.JobTimeoutMs,
+
+	config := &bq.JobConfiguration{
+		DryRun:       body.DryRun,
+		Labels:       body.Labels,
+		JobTimeoutMs: body.JobTimeoutMs,
 		Query: &bq.JobConfigurationQuery{
-			Query: body.Query, UseLegacySql: body.UseLegacySql, DefaultDataset: body.DefaultDataset,
-			MaximumBytesBilled: body.MaximumBytesBilled, QueryParameters: body.QueryParameters,
+			Query:              body.Query,
+			UseLegacySql:       body.UseLegacySql,
+			DefaultDataset:     body.DefaultDataset,
+			MaximumBytesBilled: body.MaximumBytesBilled,
+			QueryParameters:    body.QueryParameters,
 		},
-	})
+	}
+	j, err := r.submit(account, req.PathValue("project"), bq.JobReference{Location: body.Location}, config)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +67,9 @@ func (r *Rig) getQueryResults(req *http.Request, account string) (any, error) {
 }
 
 // page waits a little for a job and returns some of its rows, in the shape that both calls share.
-func (r *Rig) page(ctx context.Context, j *job, start, limit int, format bq.DataFormatOptions) (*bq.QueryResponse, error) {
+func (r *Rig) page(
+	ctx context.Context, j *job, start, limit int, format bq.DataFormatOptions,
+) (*bq.QueryResponse, error) {
 	select {
 	case <-j.done:
 	case <-ctx.Done():
@@ -72,15 +81,21 @@ func (r *Rig) page(ctx context.Context, j *job, start, limit int, format bq.Data
 		return nil, j.failure
 	}
 	reply := &bq.QueryResponse{
-		Kind: "bigquery#getQueryResultsResponse", JobReference: j.reference(), JobComplete: !j.Running,
+		Kind:            "bigquery#getQueryResultsResponse",
+		JobReference:    j.reference(),
+		JobComplete:     !j.Running,
 		ForceSendFields: []string{"JobComplete"},
 	}
 	if j.Running {
 		return reply, nil
 	}
+
 	rows := j.result.rows
-	reply.Schema, reply.TotalRows, reply.NumDmlAffectedRows = j.result.schema, uint64(len(rows)), j.result.affected
+	reply.Schema = j.result.schema
+	reply.TotalRows = uint64(len(rows))
+	reply.NumDmlAffectedRows = j.result.affected
 	reply.TotalBytesProcessed = j.resource(false).Statistics.TotalBytesProcessed
+
 	start = min(start, len(rows))
 	end := min(start+limit, len(rows))
 	for _, row := range rows[start:end] {

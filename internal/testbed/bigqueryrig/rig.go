@@ -131,6 +131,7 @@ func shift[T any](queue *[]T) (first T, ok bool) {
 	if len(*queue) == 0 {
 		return first, false
 	}
-	first, *queue = (*queue)[0], (*queue)[1:]
+	first = (*queue)[0]
+	*queue = (*queue)[1:]
 	return first, true
 }

@@ -35,7 +35,9 @@ func describeField(name string, typ, annotations, parameters node) (*bq.TableFie
 		return field, nil
 	}
 	field := &bq.TableFieldSchema{
-		Name: name, Mode: "NULLABLE", Type: strings.TrimPrefix(typ.enum("type_kind"), "TYPE_"),
+		Name:      name,
+		Mode:      "NULLABLE",
+		Type:      strings.TrimPrefix(typ.enum("type_kind"), "TYPE_"),
 		MaxLength: parameters.child("string_type_parameters").number("max_length"),
 		Precision: parameters.child("numeric_type_parameters").number("precision"),
 		Scale:     parameters.child("numeric_type_parameters").number("scale"),
@@ -92,7 +94,8 @@ func zetaType(field *bq.TableFieldSchema) object {
 
 func resultSchema(outputs []node) (*bq.TableSchema, error) {
 	schema := &bq.TableSchema{}
-	seen, unnamed := map[string]bool{}, 0
+	seen := map[string]bool{}
+	unnamed := 0
 	for _, output := range outputs {
 		name := output.text("name")
 		if strings.HasPrefix(name, "$") {
@@ -100,10 +103,12 @@ func resultSchema(outputs []node) (*bq.TableSchema, error) {
 			unnamed++
 		}
 		if seen[strings.ToLower(name)] {
-			return nil, invalidQuery("Duplicate column names in the result are not supported. Found duplicate(s): %s", name)
+			return nil, invalidQuery("Duplicate column names in the result are not supported. "+
+				"Found duplicate(s): %s", name)
 		}
 		if strings.HasPrefix(strings.ToUpper(name), "_PARTITION") {
-			return nil, invalidQuery("Invalid field name %q. Field names are not allowed to start with _PARTITION.", name)
+			return nil, invalidQuery("Invalid field name %q. "+
+				"Field names are not allowed to start with _PARTITION.", name)
 		}
 		seen[strings.ToLower(name)] = true
 		field, err := fieldOf(name, output.child("column").child("type"), node{})

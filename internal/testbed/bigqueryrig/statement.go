@@ -30,10 +30,12 @@ type statement struct {
 }
 
 func (s *statement) compile() (err error) {
-	if s.bound, err = s.bind(s.request, s.tree, 0); err != nil {
+	s.bound, err = s.bind(s.request, s.tree, 0)
+	if err != nil {
 		return err
 	}
-	if s.catalogID, err = s.catalog(s.used); err != nil {
+	s.catalogID, err = s.catalog(s.used)
+	if err != nil {
 		return err
 	}
 	s.resolved, err = s.engine.analyze(s.bound, s.catalogID)
@@ -44,7 +46,8 @@ func (s *statement) compile() (err error) {
 func (s *statement) meter(query node, outputs []node) error {
 	reads := traceReads(query, outputs, s.used)
 	if t := reads.unfiltered; t != nil {
-		return invalidQuery("Cannot query over table '%s.%s.%s' without a filter over column(s) '%s' that can be used for partition elimination",
+		return invalidQuery("Cannot query over table '%s.%s.%s' without a filter over column(s) '%s' "+
+			"that can be used for partition elimination",
 			t.name.project, t.name.dataset, t.name.table, strings.Join(t.partitionColumns(), "', '"))
 	}
 	for t, columns := range reads.columns {
@@ -58,10 +61,13 @@ func (s *statement) meter(query node, outputs []node) error {
 	if s.dryRun || s.result.bytesProcessed == 0 {
 		return nil
 	}
-	bill := max((s.result.bytesProcessed+megabyte-1)/megabyte*megabyte, minimumBill*int64(len(reads.columns)))
+
+	roundedUp := (s.result.bytesProcessed + megabyte - 1) / megabyte * megabyte
+	bill := max(roundedUp, minimumBill*int64(len(reads.columns)))
 	if s.maximumBytesBilled > 0 && bill > s.maximumBytesBilled {
-		return &apiError{http.StatusBadRequest, "bytesBilledLimitExceeded",
-			fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.", s.maximumBytesBilled, bill)}
+		message := fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.",
+			s.maximumBytesBilled, bill)
+		return &apiError{http.StatusBadRequest, "bytesBilledLimitExceeded", message}
 	}
 	s.result.bytesBilled = bill
 	return nil
@@ -73,13 +79,15 @@ func (s *statement) query() (err error) {
 		return err
 	}
 	outputs := s.resolved.list("output_column_list")
-	if s.result.schema, err = resultSchema(outputs); err != nil {
+	s.result.schema, err = resultSchema(outputs)
+	if err != nil {
 		return err
 	}
 	if err := s.meter(s.resolved.child("query"), outputs); err != nil || s.dryRun {
 		return err
 	}
-	if s.result.rows, err = s.engine.rows(s.bound, s.catalogID); err != nil {
+	s.result.rows, err = s.engine.rows(s.bound, s.catalogID)
+	if err != nil {
 		return err
 	}
 	return conformRows(s.result.schema.Fields, s.result.rows)
@@ -146,7 +154,8 @@ func stampPartition(cells []node, by *bq.TimePartitioning) {
 	object{"timestamp_value": object{"seconds": at.Unix()}}.fill(cells[0].message)
 }
 
-// change runs a DELETE or UPDATE as queries, because ZetaSQL doesn't say which rows those touch in a table without a key.
+// change runs a DELETE or UPDATE as queries, because ZetaSQL doesn't say which rows those touch
+// in a table without a key.
 func (s *statement) change(verb string) error {
 	s.result.statementType = verb
 	t, err := s.compileWrite()
@@ -159,18 +168,21 @@ func (s *statement) change(verb string) error {
 	}
 	from := quote(t.handle) + " " + tree.child("alias").source(s.bound)
 	condition := tree.child("where").source(s.bound)
-	doomed, err := s.engine.analyze(fmt.Sprintf("SELECT 1 FROM %s WHERE %s", from, condition), s.catalogID)
+	matching, err := s.engine.analyze(fmt.Sprintf("SELECT 1 FROM %s WHERE %s", from, condition), s.catalogID)
 	if err != nil {
 		return err
 	}
-	if err := s.meter(doomed.child("query"), nil); err != nil || s.dryRun {
+	if err := s.meter(matching.child("query"), nil); err != nil || s.dryRun {
 		return err
 	}
-	columns := "*"
+
+	// SELECT * leaves out the pseudo-columns.
+	pseudoColumns := ""
 	for _, pseudo := range t.columns()[len(t.meta.Schema.Fields):] {
-		columns += ", " + pseudo.Name
+		pseudoColumns += ", " + pseudo.Name
 	}
-	kept, err := s.engine.rows(fmt.Sprintf("SELECT %s FROM %s WHERE (%s) IS NOT TRUE", columns, from, condition), s.catalogID)
+	selectKept := fmt.Sprintf("SELECT *%s FROM %s WHERE (%s) IS NOT TRUE", pseudoColumns, from, condition)
+	kept, err := s.engine.rows(selectKept, s.catalogID)
 	if err != nil {
 		return err
 	}
@@ -181,7 +193,9 @@ func (s *statement) change(verb string) error {
 			set := item.child("set_value")
 			values = append(values, set.child("value").source(s.bound)+" AS "+set.child("path").source(s.bound))
 		}
-		updated, err := s.engine.rows(fmt.Sprintf("SELECT * REPLACE (%s)%s FROM %s WHERE %s", strings.Join(values, ", "), columns[1:], from, condition), s.catalogID)
+		selectUpdated := fmt.Sprintf("SELECT * REPLACE (%s)%s FROM %s WHERE %s",
+			strings.Join(values, ", "), pseudoColumns, from, condition)
+		updated, err := s.engine.rows(selectUpdated, s.catalogID)
 		if err != nil {
 			return err
 		}

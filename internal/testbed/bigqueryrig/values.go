@@ -95,12 +95,14 @@ func conformRows(fields []*bq.TableFieldSchema, rows [][]node) error {
 
 func conformFields(fields []*bq.TableFieldSchema, values []node, prefix string) error {
 	for i, field := range fields {
-		path, items := prefix+field.Name, values[i:i+1]
+		path := prefix + field.Name
+		items := values[i : i+1]
 		if field.Mode == "REPEATED" {
 			if isNull(values[i]) {
 				object{"array_value": object{}}.fill(values[i].message)
 			}
-			if items = elements(values[i]); slices.ContainsFunc(items, isNull) {
+			items = elements(values[i])
+			if slices.ContainsFunc(items, isNull) {
 				return invalidQuery("Array cannot have a null element; error in writing field %s", path)
 			}
 		}
@@ -134,7 +136,8 @@ func conform(field *bq.TableFieldSchema, value node, path string) error {
 		rounded := new(big.Int).Abs(unscaled)
 		rounded.Add(rounded, new(big.Int).Rsh(step, 1)).Quo(rounded, step)
 		if rounded.Cmp(powerOfTen(field.Precision)) >= 0 {
-			return invalidQuery("Field %s: %s(%d, %d) got a value that is out of range", path, field.Type, field.Precision, field.Scale)
+			return invalidQuery("Field %s: %s(%d, %d) got a value that is out of range",
+				path, field.Type, field.Precision, field.Scale)
 		}
 		setDecimal(value, rounded.Mul(rounded, step).Mul(rounded, big.NewInt(int64(unscaled.Sign()))))
 	}

@@ -62,7 +62,10 @@ type result struct {
 
 func newWarehouse(engine *zetaSQL) *warehouse {
 	return &warehouse{
-		engine: engine, datasets: map[string]*bq.Dataset{}, tables: map[tableName]*storedTable{}, catalogs: map[string]int64{},
+		engine:   engine,
+		datasets: map[string]*bq.Dataset{},
+		tables:   map[tableName]*storedTable{},
+		catalogs: map[string]int64{},
 	}
 }
 
@@ -109,7 +112,7 @@ func (w *warehouse) table(name tableName) (*storedTable, error) {
 		return nil, err
 	}
 	t := w.tables[name]
-	if t == nil || t.meta.ExpirationTime != 0 && t.meta.ExpirationTime <= time.Now().UnixMilli() {
+	if t == nil || t.expired() {
 		return nil, notFound("Table %s", name)
 	}
 	return t, nil
@@ -139,7 +142,8 @@ func (w *warehouse) renew(t *storedTable) {
 // store replaces a table's rows.
 func (w *warehouse) store(t *storedTable, rows [][]node) {
 	t.rows = rows
-	t.meta.NumRows, t.meta.NumBytes = uint64(len(rows)), 0
+	t.meta.NumRows = uint64(len(rows))
+	t.meta.NumBytes = 0
 	for i := range t.meta.Schema.Fields {
 		t.meta.NumBytes += t.columnBytes(i)
 	}
@@ -168,7 +172,11 @@ func (w *warehouse) catalog(tables map[string]*storedTable) (int64, error) {
 	for handle, t := range tables {
 		var columns, rows []any
 		for i, field := range t.columns() {
-			columns = append(columns, object{"name": field.Name, "type": zetaType(field), "is_pseudo_column": i >= len(t.meta.Schema.Fields)})
+			columns = append(columns, object{
+				"name":             field.Name,
+				"type":             zetaType(field),
+				"is_pseudo_column": i >= len(t.meta.Schema.Fields),
+			})
 		}
 		for _, row := range t.rows {
 			rows = append(rows, object{"cell": anys(row)})
@@ -176,15 +184,26 @@ func (w *warehouse) catalog(tables map[string]*storedTable) (int64, error) {
 		definitions = append(definitions, object{"name": handle, "column": columns})
 		content[handle] = object{"table_data": object{"row": rows}}
 	}
-	reply, err := w.engine.call("RegisterCatalog", object{"table_content": content, "simple_catalog": object{
-		"name": "bigquery", "table": definitions, "named_type": integerAliases(),
-		"builtin_function_options": object{"language_options": w.engine.language, "exclude_function_ids": foreignFunctions()},
-	}})
+
+	catalog := object{
+		"name":       "bigquery",
+		"table":      definitions,
+		"named_type": integerAliases(),
+		"builtin_function_options": object{
+			"language_options":     w.engine.language,
+			"exclude_function_ids": foreignFunctions(),
+		},
+	}
+	reply, err := w.engine.call("RegisterCatalog", object{"table_content": content, "simple_catalog": catalog})
 	if err != nil {
 		return 0, err
 	}
 	w.catalogs[key] = reply.number("registered_id")
 	return w.catalogs[key], nil
+}
+
+func (t *storedTable) expired() bool {
+	return t.meta.ExpirationTime != 0 && t.meta.ExpirationTime <= time.Now().UnixMilli()
 }
 
 // columns are the schema's fields followed by any pseudo-columns.

@@ -98,17 +98,23 @@ func wireClock(bits, nanos int64) string {
 func wireInterval(packed []byte) string {
 	var full [16]byte // a zero interval comes as no bytes at all
 	copy(full[:], packed)
-	micros, days := int64(binary.LittleEndian.Uint64(full[:])), int32(binary.LittleEndian.Uint32(full[8:]))
+	micros := int64(binary.LittleEndian.Uint64(full[:]))
+	days := int32(binary.LittleEndian.Uint32(full[8:]))
 	months := binary.LittleEndian.Uint32(full[12:]) >> 13
+
 	var monthSign, timeSign string
 	if months >= 1<<18 {
-		monthSign, months = "-", months-1<<18
+		monthSign = "-"
+		months -= 1 << 18
 	}
 	if micros < 0 {
-		timeSign, micros = "-", -micros
+		timeSign = "-"
+		micros = -micros
 	}
+
 	seconds := micros / 1e6
-	text := fmt.Sprintf("%s%d-%d %d %s%d:%d:%d", monthSign, months/12, months%12, days, timeSign, seconds/3600, seconds/60%60, seconds%60)
+	text := fmt.Sprintf("%s%d-%d %d %s%d:%d:%d",
+		monthSign, months/12, months%12, days, timeSign, seconds/3600, seconds/60%60, seconds%60)
 	if micros%1e6 != 0 {
 		text += fmt.Sprintf(".%06d", micros%1e6)
 	}

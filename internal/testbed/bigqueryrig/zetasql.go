@@ -37,12 +37,13 @@ func startZetaSQL(t testing.TB, program string) *zetaSQL {
 	testbed.Must(t, err)
 
 	// The shell ends the server when its input closes, which also happens if the test binary dies.
-	server := exec.CommandContext(context.Background(), "sh", "-c", `"$@" & read -r _; kill -9 $!; wait`, "sh", program, host, port)
-	lifeline, err := server.StdinPipe()
+	const script = `"$@" & read -r _; kill -9 $!; wait`
+	server := exec.CommandContext(context.Background(), "sh", "-c", script, "sh", program, host, port)
+	stdin, err := server.StdinPipe()
 	testbed.Must(t, err)
 	testbed.Must(t, server.Start())
 	t.Cleanup(func() {
-		_ = lifeline.Close()
+		_ = stdin.Close()
 		_ = server.Wait()
 	})
 
@@ -66,10 +67,11 @@ func startZetaSQL(t testing.TB, program string) *zetaSQL {
 
 var errorPosition = regexp.MustCompile(`\[at (\d+:\d+)\]`)
 
-// call makes one request, and reports what ZetaSQL holds against the SQL as an invalid query.
+// call makes one request. ZetaSQL's complaints about the SQL come back as an invalid query.
 func (z *zetaSQL) call(name string, request object) (node, error) {
 	method := z.service.Methods().ByName(protoreflect.Name(name))
-	in, out := dynamicpb.NewMessage(method.Input()), dynamicpb.NewMessage(method.Output())
+	in := dynamicpb.NewMessage(method.Input())
+	out := dynamicpb.NewMessage(method.Output())
 	request.fill(in)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
@@ -101,18 +103,26 @@ func (z *zetaSQL) analyze(sql string, catalog int64) (node, error) {
 
 // rows evaluates a query.
 func (z *zetaSQL) rows(sql string, catalog int64) ([][]node, error) {
-	reply, err := z.call("EvaluateQuery", object{"sql": sql, "options": z.analyzerOptions(), "registered_catalog_id": catalog})
+	reply, err := z.evaluate("EvaluateQuery", sql, catalog)
 	return cellsOf(reply.child("content").child("table_data").list("row")), err
 }
 
 // insertedRows evaluates an INSERT, which changes nothing on the server.
 func (z *zetaSQL) insertedRows(sql string, catalog int64) ([][]node, error) {
-	reply, err := z.call("EvaluateModify", object{"sql": sql, "options": z.analyzerOptions(), "registered_catalog_id": catalog})
+	reply, err := z.evaluate("EvaluateModify", sql, catalog)
 	return cellsOf(reply.list("content")), err
 }
 
+func (z *zetaSQL) evaluate(method, sql string, catalog int64) (node, error) {
+	return z.call(method, object{"sql": sql, "options": z.analyzerOptions(), "registered_catalog_id": catalog})
+}
+
 func (z *zetaSQL) analyzerOptions() object {
-	return object{"language_options": z.language, "default_timezone": "UTC", "error_message_mode": "ERROR_MESSAGE_ONE_LINE"}
+	return object{
+		"language_options":   z.language,
+		"default_timezone":   "UTC",
+		"error_message_mode": "ERROR_MESSAGE_ONE_LINE",
+	}
 }
 
 func cellsOf(rows []node) [][]node {

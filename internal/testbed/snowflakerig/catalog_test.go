@@ -13,7 +13,8 @@ import (
 func TestShow(t *testing.T) {
 	_, c := start(t, `CREATE SCHEMA s`,
 		`CREATE TRANSIENT TABLE s.p (a INT, b CHAR, CONSTRAINT pk PRIMARY KEY (b, a) RELY)`,
-		`CREATE TABLE s.c (x CHAR, y INT CONSTRAINT u UNIQUE, z TIMESTAMP_TZ, CONSTRAINT fk FOREIGN KEY (x, y) REFERENCES s.p)`,
+		`CREATE TABLE s.c (x CHAR, y INT CONSTRAINT u UNIQUE, z TIMESTAMP_TZ, `+
+			`CONSTRAINT fk FOREIGN KEY (x, y) REFERENCES s.p)`,
 		`CREATE HYBRID TABLE s.h (id INT PRIMARY KEY)`, `CREATE VIEW s.v AS SELECT * FROM s.c`,
 		`CREATE DYNAMIC TABLE s.d TARGET_LAG = '1 hour' WAREHOUSE = testwh AS SELECT a FROM s.p`,
 		`CREATE EXTERNAL TABLE s.e LOCATION = @files/in/ FILE_FORMAT = (TYPE = PARQUET)`)
@@ -25,9 +26,11 @@ func TestShow(t *testing.T) {
 	c.gives(`SHOW COLUMNS LIKE 'b' IN TABLE s.p`,
 		`{"type":"TEXT","length":1,"byteLength":4,"nullable":false,"fixed":false} NOT_NULL`, "data_type", "null?")
 	c.gives(`DESCRIBE VIEW s.v`, "VARCHAR(1); NUMBER(38,0); TIMESTAMP_TZ(9)", "type")
-	c.gives(`SHOW PRIMARY KEYS IN TABLE s.p`, "A 2 PK true; B 1 PK true", "column_name", "key_sequence", "constraint_name", "rely")
+	c.gives(`SHOW PRIMARY KEYS IN TABLE s.p`, "A 2 PK true; B 1 PK true",
+		"column_name", "key_sequence", "constraint_name", "rely")
 	c.gives(`SHOW UNIQUE KEYS IN SCHEMA s`, "C Y false", "table_name", "column_name", "rely")
-	c.gives(`SHOW IMPORTED KEYS IN SCHEMA s`, "FK X P B; FK Y P A", "fk_name", "fk_column_name", "pk_table_name", "pk_column_name")
+	c.gives(`SHOW IMPORTED KEYS IN SCHEMA s`, "FK X P B; FK Y P A",
+		"fk_name", "fk_column_name", "pk_table_name", "pk_column_name")
 	c.gives(`SELECT COUNT(value) FROM s.e`, "0")
 
 	c.run(`DROP TABLE s.p`, `DROP TABLE IF EXISTS s.p`)
@@ -55,19 +58,30 @@ func TestRowCaps(t *testing.T) {
 }
 
 func TestRolesAndPolicies(t *testing.T) {
-	r, admin := start(t, `CREATE SCHEMA hidden`, `CREATE SCHEMA s`, `CREATE TABLE s.open (a INT)`, `CREATE TABLE s.shut (a INT)`,
-		`CREATE ROLE reader`, `GRANT USAGE ON DATABASE testdb TO ROLE reader`, `GRANT USAGE ON SCHEMA s TO ROLE reader`,
+	r, admin := start(t,
+		`CREATE SCHEMA hidden`,
+		`CREATE SCHEMA s`,
+		`CREATE TABLE s.open (a INT)`,
+		`CREATE TABLE s.shut (a INT)`,
+		`CREATE ROLE reader`,
+		`GRANT USAGE ON DATABASE testdb TO ROLE reader`,
+		`GRANT USAGE ON SCHEMA s TO ROLE reader`,
 		`GRANT SELECT ON TABLE s.open TO ROLE reader`,
-		`ALTER TABLE s.open ADD ROW ACCESS POLICY mine ON (a)`, `ALTER TABLE s.open MODIFY COLUMN a SET MASKING POLICY stars`)
+		`ALTER TABLE s.open ADD ROW ACCESS POLICY mine ON (a)`,
+		`ALTER TABLE s.open MODIFY COLUMN a SET MASKING POLICY stars`)
 	r.AddUser(snowflakerig.User{Name: "ann", Password: "secret", Role: "reader"})
-	asAnn := func(config *sf.Config) { config.User, config.Password = "ann", "secret" }
+	asAnn := func(config *sf.Config) {
+		config.User = "ann"
+		config.Password = "secret"
+	}
 	connect(t, r, asAnn).refuses(`SELECT 1`, 390201, "warehouse")
 	c := connect(t, r, func(config *sf.Config) {
 		asAnn(config)
 		config.ValidateDefaultParameters = sf.ConfigBoolFalse
 	})
 
-	c.gives(`SELECT CURRENT_USER(), CURRENT_ROLE(), CURRENT_WAREHOUSE(), CURRENT_DATABASE(), CURRENT_SCHEMA()`, "ANN READER <nil> TESTDB <nil>")
+	c.gives(`SELECT CURRENT_USER(), CURRENT_ROLE(), CURRENT_WAREHOUSE(), CURRENT_DATABASE(), CURRENT_SCHEMA()`,
+		"ANN READER <nil> TESTDB <nil>")
 	c.gives(`SHOW SCHEMAS`, "INFORMATION_SCHEMA; S", "name")
 	c.gives(`SHOW TABLES IN SCHEMA s`, "OPEN", "name")
 	c.refuses(`SHOW TABLES IN SCHEMA hidden`, 2043, "does not exist")
@@ -76,7 +90,9 @@ func TestRolesAndPolicies(t *testing.T) {
 	c.refuses(`DROP TABLE s.open`, 3001, "Insufficient privileges")
 
 	c.gives(`DESCRIBE TABLE s.open`, "TESTDB.S.STARS", "policy name")
-	const ddl = "create or replace TABLE OPEN (\n\tA NUMBER(38,0) WITH MASKING POLICY %s\n) WITH ROW ACCESS POLICY %s ON (A)\n;"
+	const ddl = "create or replace TABLE OPEN (\n" +
+		"\tA NUMBER(38,0) WITH MASKING POLICY %s\n" +
+		") WITH ROW ACCESS POLICY %s ON (A)\n;"
 	admin.gives(`SELECT GET_DDL('TABLE', 's.open')`, fmt.Sprintf(ddl, "TESTDB.S.STARS", "TESTDB.S.MINE"))
 	c.gives(`SELECT GET_DDL('TABLE', '"S"."OPEN"')`, fmt.Sprintf(ddl, "#UNKNOWN_POLICY", "#UNKNOWN_POLICY"))
 

@@ -71,7 +71,8 @@ func startEngine(t testing.TB) *engine {
 	testbed.Must(t, os.CopyFS(dir, source))
 
 	cmd := exec.CommandContext(t.Context(), filepath.Join(prefix, "bin", "python"), "-E", "-s", "engine/main.py")
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	cmd.Dir = dir
+	cmd.Stderr = os.Stderr
 	// Cleanups may still run SQL after the test's context ends, so only the last of them ends the engine.
 	cmd.Cancel = nil
 	stdin, err := cmd.StdinPipe()

@@ -63,7 +63,8 @@ func (r *Rig) failingHTTP(next http.HandlerFunc) http.HandlerFunc {
 		r.mu.Lock()
 		status := 0
 		if len(r.faults.statuses) > 0 {
-			status, r.faults.statuses = r.faults.statuses[0], r.faults.statuses[1:]
+			status = r.faults.statuses[0]
+			r.faults.statuses = r.faults.statuses[1:]
 		}
 		r.mu.Unlock()
 		if status != 0 {

@@ -65,7 +65,8 @@ func (c client) read(query string, columns ...string) ([]string, error) {
 	testbed.Must(c.t, err)
 	var lines []string
 	for rows.Next() {
-		values, byName := make([]any, len(names)), map[string]string{}
+		values := make([]any, len(names))
+		byName := map[string]string{}
 		for i := range values {
 			values[i] = &values[i]
 		}
@@ -100,7 +101,8 @@ func (c client) gives(query, want string, columns ...string) {
 func (c client) refuses(query string, code int, message string) {
 	c.t.Helper()
 	_, err := c.read(query)
-	if got, ok := errors.AsType[*sf.SnowflakeError](err); !ok || got.Number != code || !strings.Contains(err.Error(), message) {
+	got, ok := errors.AsType[*sf.SnowflakeError](err)
+	if !ok || got.Number != code || !strings.Contains(err.Error(), message) {
 		c.t.Errorf("%s\n got %v\nwant %06d with %q", query, err, code, message)
 	}
 }

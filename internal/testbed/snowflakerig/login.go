@@ -52,8 +52,12 @@ func (r *Rig) logIn(w http.ResponseWriter, req *http.Request) {
 	}
 	asked := req.URL.Query()
 	wanted := state{
-		Account: strings.ToUpper(r.Account), User: user.Name, Role: cmp.Or(user.Role, "PUBLIC"),
-		Database: asked.Get("databaseName"), Schema: asked.Get("schemaName"), Warehouse: asked.Get("warehouse"),
+		Account:    strings.ToUpper(r.Account),
+		User:       user.Name,
+		Role:       cmp.Or(user.Role, "PUBLIC"),
+		Database:   asked.Get("databaseName"),
+		Schema:     asked.Get("schemaName"),
+		Warehouse:  asked.Get("warehouse"),
 		Parameters: map[string]string{"TIMEZONE": defaultZone},
 	}
 	setParameters(wanted.Parameters, body.Data.Parameters)
@@ -115,7 +119,8 @@ func (r *Rig) oauthUser(c credentials) (User, *sqlError) {
 		if c.Login == "" || strings.EqualFold(c.Login, user.Name) {
 			return user, nil
 		}
-		failure = &sqlError{390309, "08004", "The user you were trying to authenticate as differs from the user tied to the access token."}
+		const message = "The user you were trying to authenticate as differs from the user tied to the access token."
+		failure = &sqlError{390309, "08004", message}
 	}
 	return User{}, failure
 }
@@ -142,7 +147,9 @@ func signedBy(token, account string, user User) bool {
 	if err != nil {
 		return false
 	}
-	fingerprint, digest := sha256.Sum256(key), sha256.Sum256([]byte(parts[0]+"."+parts[1]))
+
+	fingerprint := sha256.Sum256(key)
+	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
 	subject := strings.ToUpper(account) + "." + user.Name
 	return header.Alg == "RS256" &&
 		claims.Sub == subject &&

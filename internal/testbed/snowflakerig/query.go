@@ -74,7 +74,7 @@ func (r *Rig) query(w http.ResponseWriter, req *http.Request, s *session) {
 	st.answer(w)
 }
 
-// admit records a statement, and returns the engine's work unless a fault or a retry leaves it none.
+// admit records a statement and returns the request for the engine. The request is nil after a fault or on a retry.
 func (r *Rig) admit(s *session, requestID string, body queryRequest) (*statement, *request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -85,23 +85,38 @@ func (r *Rig) admit(s *session, requestID string, body queryRequest) (*statement
 	setParameters(parameters, body.Parameters)
 	st := &statement{
 		Query: Query{
-			ID:  fmt.Sprintf("01b00000-0000-4000-8000-%012x", len(r.statements)+1),
-			SQL: body.SQL, Tag: parameters["QUERY_TAG"], Parameters: parameters, Running: true,
+			ID:         fmt.Sprintf("01b00000-0000-4000-8000-%012x", len(r.statements)+1),
+			SQL:        body.SQL,
+			Tag:        parameters["QUERY_TAG"],
+			Parameters: parameters,
+			Running:    true,
 		},
-		session: s, requestID: requestID, done: make(chan struct{}),
+		session:   s,
+		requestID: requestID,
+		done:      make(chan struct{}),
 	}
 	r.statements = append(r.statements, st)
 
 	if !strings.EqualFold(parameters["GO_QUERY_RESULT_FORMAT"], "JSON") {
-		st.finish(reply{Error: &sqlError{2, "0A000", "The test rig can't answer in Arrow: set GO_QUERY_RESULT_FORMAT=JSON."}})
-	} else if failure := r.faults.failure(body.SQL); failure != nil {
-		st.finish(reply{Error: failure})
-	} else if r.faults.stalled(body.SQL) {
-		r.timeOut(st)
-	} else {
-		return st, &request{Op: "sql", Session: s.state, SQL: body.SQL, Zone: parameters["TIMEZONE"], Bindings: body.Bindings}
+		const message = "The test rig can't answer in Arrow: set GO_QUERY_RESULT_FORMAT=JSON."
+		st.finish(reply{Error: &sqlError{2, "0A000", message}})
+		return st, nil
 	}
-	return st, nil
+	if failure := r.faults.failure(body.SQL); failure != nil {
+		st.finish(reply{Error: failure})
+		return st, nil
+	}
+	if r.faults.stalled(body.SQL) {
+		r.timeOut(st)
+		return st, nil
+	}
+	return st, &request{
+		Op:       "sql",
+		Session:  s.state,
+		SQL:      body.SQL,
+		Zone:     parameters["TIMEZONE"],
+		Bindings: body.Bindings,
+	}
 }
 
 func (r *Rig) timeOut(st *statement) {
@@ -112,7 +127,8 @@ func (r *Rig) timeOut(st *statement) {
 	time.AfterFunc(time.Duration(seconds)*time.Second, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		message := fmt.Sprintf("Statement reached its statement or warehouse timeout of %d second(s) and was canceled.", seconds)
+		message := fmt.Sprintf("Statement reached its statement or warehouse timeout of %d second(s) and was canceled.",
+			seconds)
 		st.finish(reply{Error: &sqlError{630, "57014", message}})
 	})
 }
@@ -162,13 +178,16 @@ func (r *Rig) abort(w http.ResponseWriter, req *http.Request, s *session) {
 // finish needs the rig's mutex. The first outcome stands.
 func (st *statement) finish(outcome reply) {
 	if st.Running {
-		st.Running, st.UsedWarehouse, st.outcome = false, outcome.UsedWarehouse, outcome
+		st.Running = false
+		st.UsedWarehouse = outcome.UsedWarehouse
+		st.outcome = outcome
 		close(st.done)
 	}
 }
 
 func (st *statement) pending(w http.ResponseWriter, code string) {
-	send(w, object{"success": true, "code": code, "data": object{"queryId": st.ID, "getResultUrl": "/queries/" + st.ID + "/result"}})
+	data := object{"queryId": st.ID, "getResultUrl": "/queries/" + st.ID + "/result"}
+	send(w, object{"success": true, "code": code, "data": data})
 }
 
 func (st *statement) answer(w http.ResponseWriter) {
@@ -182,12 +201,16 @@ func (st *statement) answer(w http.ResponseWriter) {
 		refuse(w, st.outcome.Error, st.ID)
 		return
 	}
-	now := st.outcome.Session
+
+	final := st.outcome.Session
 	data := object{
-		"queryId": st.ID, "queryResultFormat": "json",
-		"parameters":        []object{{"name": "TIMEZONE", "value": now.Parameters["TIMEZONE"]}},
-		"finalDatabaseName": now.Database, "finalSchemaName": now.Schema,
-		"finalWarehouseName": now.Warehouse, "finalRoleName": now.Role,
+		"queryId":            st.ID,
+		"queryResultFormat":  "json",
+		"parameters":         []object{{"name": "TIMEZONE", "value": final.Parameters["TIMEZONE"]}},
+		"finalDatabaseName":  final.Database,
+		"finalSchemaName":    final.Schema,
+		"finalWarehouseName": final.Warehouse,
+		"finalRoleName":      final.Role,
 	}
 	for name, value := range st.outcome.Data {
 		data[name] = value

@@ -69,7 +69,8 @@ func (r *Rig) renew(w http.ResponseWriter, req *http.Request) {
 			refuse(w, s.ended, "")
 			return
 		}
-		s.token, s.tokenExpired = rand.Text(), false
+		s.token = rand.Text()
+		s.tokenExpired = false
 		succeed(w, object{"sessionToken": s.token, "masterToken": s.master, "sessionId": s.id})
 		return
 	}

@@ -22,7 +22,15 @@ func TestLogins(t *testing.T) {
 	testbed.Must(t, err)
 	otherKey, err := rsa.GenerateKey(rand.Reader, 2048)
 	testbed.Must(t, err)
-	r.AddUser(snowflakerig.User{Name: "ann", Password: "pw", AccessToken: "pat", OAuthToken: "oauth", PublicKey: &key.PublicKey})
+	r.AddUser(snowflakerig.User{
+		Name:        "ann",
+		Password:    "pw",
+		AccessToken: "pat",
+		OAuthToken:  "oauth",
+		PublicKey:   &key.PublicKey,
+	})
+	expired := sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: key}
+	expired.JWTExpireTimeout = -time.Minute //nolint:staticcheck // Nothing else sets the expiry.
 
 	for name, test := range map[string]struct {
 		login sf.Config
@@ -32,7 +40,7 @@ func TestLogins(t *testing.T) {
 		"wrong password":     {sf.Config{Password: "pat"}, 390100},
 		"key":                {sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: key}, 0},
 		"wrong key":          {sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: otherKey}, 390144},
-		"expired JWT":        {sf.Config{Authenticator: sf.AuthTypeJwt, PrivateKey: key, JWTExpireTimeout: -time.Minute}, 390144}, //nolint:staticcheck // Nothing else sets the expiry.
+		"expired JWT":        {expired, 390144},
 		"access token":       {sf.Config{Authenticator: sf.AuthTypePat, Token: "pat"}, 0},
 		"wrong access token": {sf.Config{Authenticator: sf.AuthTypePat, Token: "oauth"}, 394400},
 		"OAuth":              {sf.Config{Authenticator: sf.AuthTypeOAuth, Token: "oauth"}, 0},
@@ -43,8 +51,12 @@ func TestLogins(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := connect(t, r, func(config *sf.Config) {
 				login := test.login
-				login.Protocol, login.Host, login.Port, login.Account = config.Protocol, config.Host, config.Port, config.Account
-				login.User, login.Params = "ann", config.Params
+				login.Protocol = config.Protocol
+				login.Host = config.Host
+				login.Port = config.Port
+				login.Account = config.Account
+				login.User = "ann"
+				login.Params = config.Params
 				*config = login
 			})
 			if test.code == 0 {
@@ -60,12 +72,23 @@ func TestQueriesAreRecorded(t *testing.T) {
 	r, c := start(t, `CREATE TABLE t (a INT)`)
 	_, err := c.ExecContext(sf.WithQueryTag(t.Context(), "run-1"), `SELECT * FROM t`)
 	testbed.Must(t, err)
-	q := r.Queries()
-	if len(q) != 2 || q[0].UsedWarehouse || q[0].Tag != "" || q[0].ID == q[1].ID ||
-		!q[1].UsedWarehouse || q[1].Tag != "run-1" || q[1].Running || q[1].Parameters["TIMEZONE"] != "America/Los_Angeles" {
-		t.Errorf("got %+v", q)
+
+	queries := r.Queries()
+	if len(queries) != 2 {
+		t.Fatalf("got %+v", queries)
 	}
-	connect(t, r, func(config *sf.Config) { delete(config.Params, "GO_QUERY_RESULT_FORMAT") }).refuses(`SELECT 1`, 2, "Arrow")
+	create := queries[0]
+	if create.UsedWarehouse || create.Tag != "" {
+		t.Errorf("got %+v", create)
+	}
+	read := queries[1]
+	inDefaultZone := read.Parameters["TIMEZONE"] == "America/Los_Angeles"
+	if read.ID == create.ID || !read.UsedWarehouse || read.Tag != "run-1" || read.Running || !inDefaultZone {
+		t.Errorf("got %+v", queries)
+	}
+
+	wantsArrow := connect(t, r, func(config *sf.Config) { delete(config.Params, "GO_QUERY_RESULT_FORMAT") })
+	wantsArrow.refuses(`SELECT 1`, 2, "Arrow")
 }
 
 func TestFaults(t *testing.T) {

@@ -13,7 +13,8 @@ import (
 
 func TestRegexpLikeIsAnchored(t *testing.T) {
 	_, c := start(t)
-	c.gives(`SELECT REGEXP_LIKE('abc', 'b'), 'abc' RLIKE 'b', REGEXP_LIKE('abc', 'a|abc'), REGEXP_LIKE('A', 'a', 'i')`, "0 0 1 1")
+	c.gives(`SELECT REGEXP_LIKE('abc', 'b'), 'abc' RLIKE 'b', REGEXP_LIKE('abc', 'a|abc'), REGEXP_LIKE('A', 'a', 'i')`,
+		"0 0 1 1")
 	c.gives(`SELECT REGEXP_COUNT('abcb', 'b'), REGEXP_COUNT('abc', '^b'), REGEXP_COUNT(NULL, 'b')`, "2 0 <nil>")
 	c.refuses(`SELECT REGEXP_LIKE('a', '(?i)A')`, 100048, "Invalid regular expression")
 }
@@ -76,16 +77,14 @@ func TestExpressions(t *testing.T) {
 	_, c := start(t, `CREATE TABLE t (n INT, s VARCHAR(3), v VARIANT)`,
 		`INSERT INTO t (n, s) VALUES (1, 'x'), (1, 'y'), (4, NULL), (5, 'z')`,
 		`UPDATE t SET v = PARSE_JSON('{"a": "b"}') WHERE n = 4`, `DELETE FROM t WHERE n = 5`)
-	for query, want := range map[string]string{
-		`SELECT COUNT_IF(n > 9), COUNT_IF(n = 1), COUNT(DISTINCT n, s) FROM t`:                                "<nil> 2 2",
-		`SELECT MOD(n, 3), MOD(n, 1.5) = 1, n / 8 = 0.5, LENGTH(n), v:a::STRING FROM t WHERE n > 1.5`:         "1 1 1 1 b",
-		`SELECT SUM(w) FROM (SELECT n, 1 AS w FROM t UNION ALL SELECT NULL, 0) GROUP BY n HAVING SUM(w) > 1`:  "2",
-		`WITH u (k) AS (SELECT 4) SELECT COUNT(*) FROM t LEFT JOIN u ON n = k WHERE NOT (k IS NOT NULL)`:      "2",
-		`SELECT DATEADD(day, 1, '2026-01-01'::DATE)::DATE, DATEDIFF(day, '2026-01-01', '2026-01-03'::DATE)`:   "2026-01-02T00:00:00Z 2",
-		`SELECT TRY_TO_NUMBER('x'), TO_NUMBER('1.25', 5, 1), TO_VARCHAR(1), TO_BINARY('41'), TO_VARIANT('a')`: `<nil> 1.3 1 [65] "a"`,
-	} {
-		c.gives(query, want)
-	}
+	c.gives(`SELECT COUNT_IF(n > 9), COUNT_IF(n = 1), COUNT(DISTINCT n, s) FROM t`, "<nil> 2 2")
+	c.gives(`SELECT MOD(n, 3), MOD(n, 1.5) = 1, n / 8 = 0.5, LENGTH(n), v:a::STRING FROM t WHERE n > 1.5`, "1 1 1 1 b")
+	c.gives(`SELECT SUM(w) FROM (SELECT n, 1 AS w FROM t UNION ALL SELECT NULL, 0) GROUP BY n HAVING SUM(w) > 1`, "2")
+	c.gives(`WITH u (k) AS (SELECT 4) SELECT COUNT(*) FROM t LEFT JOIN u ON n = k WHERE NOT (k IS NOT NULL)`, "2")
+	c.gives(`SELECT DATEADD(day, 1, '2026-01-01'::DATE)::DATE, DATEDIFF(day, '2026-01-01', '2026-01-03'::DATE)`,
+		"2026-01-02T00:00:00Z 2")
+	c.gives(`SELECT TRY_TO_NUMBER('x'), TO_NUMBER('1.25', 5, 1), TO_VARCHAR(1), TO_BINARY('41'), TO_VARIANT('a')`,
+		`<nil> 1.3 1 [65] "a"`)
 	c.gives(`SELECT HASH(n) = HASH(4::INT), CURRENT_DATE > '2020-01-01' FROM t WHERE n = 4`, "1 1")
 	c.refuses(`SELECT s::NUMBER FROM t`, 100038, "(22018): Numeric value 'x' is not recognized")
 	c.refuses(`SELECT COUNT(*) FROM t WHERE s > 0`, 100038, "Numeric value 'x'")
@@ -102,8 +101,10 @@ func TestExpressions(t *testing.T) {
 
 func TestResultTypesAndZones(t *testing.T) {
 	r, c := start(t,
-		`CREATE TABLE t (n NUMBER(5,2), f DOUBLE, s STRING, b BOOLEAN, d DATE, ntz DATETIME, ltz TIMESTAMP_LTZ, tz TIMESTAMP_TZ)`,
-		`INSERT INTO t VALUES (1.5, 2.5, 's', TRUE, '1969-12-31', '2026-01-01 00:00:00.5', '2026-01-01 00:00:00', '2026-01-01 00:00:00 +02:00')`)
+		`CREATE TABLE t (n NUMBER(5,2), f DOUBLE, s STRING, b BOOLEAN, d DATE, `+
+			`ntz DATETIME, ltz TIMESTAMP_LTZ, tz TIMESTAMP_TZ)`,
+		`INSERT INTO t VALUES (1.5, 2.5, 's', TRUE, '1969-12-31', `+
+			`'2026-01-01 00:00:00.5', '2026-01-01 00:00:00', '2026-01-01 00:00:00 +02:00')`)
 	const query = `SELECT n, f, s, b, d, ntz, ltz, (SELECT MAX(tz) FROM t) FROM t`
 	c.gives(query, "1.50 2.5 s 1 1969-12-31T00:00:00Z 2026-01-01T00:00:00.5Z 2026-01-01T08:00:00Z 2025-12-31T22:00:00Z")
 	rows, err := c.Query(query)
@@ -128,7 +129,9 @@ func TestResultTypesAndZones(t *testing.T) {
 
 func TestWideAndConcurrentQueries(t *testing.T) {
 	r, c := start(t, `CREATE TABLE t AS SELECT 1 AS n`)
-	c.gives("SELECT "+strings.Repeat("SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END), ", 500)+"2 FROM t", strings.Repeat("1 ", 500)+"2")
+	wide := "SELECT " + strings.Repeat("SUM(CASE WHEN n > 0 THEN 1 ELSE 0 END), ", 500) + "2 FROM t"
+	c.gives(wide, strings.Repeat("1 ", 500)+"2")
+
 	var clients sync.WaitGroup
 	for range 4 {
 		c := connect(t, r, nil)

@@ -17,24 +17,36 @@ import (
 )
 
 var bigqueryTypes = map[string]string{
-	"<int>": "int64", "<text>": "string", "<float>": "float64", "<single>": "float64", "<zoneless>": "datetime", "<zoned>": "timestamp", "<unenforced>": " NOT ENFORCED",
+	"<int>":        "int64",
+	"<text>":       "string",
+	"<float>":      "float64",
+	"<single>":     "float64",
+	"<zoneless>":   "datetime",
+	"<zoned>":      "timestamp",
+	"<unenforced>": " NOT ENFORCED",
 }
 
 func bigqueryEntry(rig *bigqueryrig.Rig, keyFile string) string {
-	return fmt.Sprintf("project: %s, endpoint: %q, iam_endpoint: %q, key_file: %q", rig.Project, rig.Endpoint, rig.IAMEndpoint, keyFile)
+	return fmt.Sprintf("project: %s, endpoint: %q, iam_endpoint: %q, key_file: %q",
+		rig.Project, rig.Endpoint, rig.IAMEndpoint, keyFile)
 }
 
 func TestBigQuery(t *testing.T) {
 	t.Parallel()
 	rig := bigqueryrig.Start(t)
-	tg := target{platform: bigquery.Platform(), entry: bigqueryEntry(rig, rig.KeyFile), exec: rig.Exec, types: bigqueryTypes}
+	tg := target{
+		platform: bigquery.Platform(),
+		entry:    bigqueryEntry(rig, rig.KeyFile),
+		exec:     rig.Exec,
+		types:    bigqueryTypes,
+	}
 	conform(t, tg.throughDriver(t))
 	for name, test := range map[string]func(*site, *bigqueryrig.Rig){
 		"nested fields":    testBigQueryNested,
 		"partition filter": testBigQueryPartitions,
 		"caveats":          testBigQueryCaveats,
 		"jobs":             testBigQueryJobs,
-		"thrift":           testBigQueryThrift,
+		"cost":             testBigQueryCost,
 		"byte cap":         testBigQueryByteCap,
 		"faults":           testBigQueryFaults,
 		"slow query":       testBigQuerySlowQuery,
@@ -45,8 +57,13 @@ func TestBigQuery(t *testing.T) {
 }
 
 func testBigQueryNested(s *site, _ *bigqueryrig.Rig) {
-	s.sql(`CREATE TABLE $s.orders (buyer STRUCT<id INT64 NOT NULL>, shop STRUCT<id INT64 NOT NULL> NOT NULL, items ARRAY<STRUCT<sku STRING(8), n INT64>>)`,
-		`INSERT INTO $s.orders VALUES (NULL, STRUCT(1), [STRUCT('a', 1), STRUCT('a', NULL)]), (STRUCT(1), STRUCT(1), [STRUCT('b', 1)])`)
+	s.sql(`CREATE TABLE $s.orders (
+			buyer STRUCT<id INT64 NOT NULL>,
+			shop STRUCT<id INT64 NOT NULL> NOT NULL,
+			items ARRAY<STRUCT<sku STRING(8), n INT64>>)`,
+		`INSERT INTO $s.orders VALUES
+			(NULL, STRUCT(1), [STRUCT('a', 1), STRUCT('a', NULL)]),
+			(STRUCT(1), STRUCT(1), [STRUCT('b', 1)])`)
 	s.table("skus", "sku STRING", "a")
 	r := s.run(`models:
 - name: orders
@@ -58,7 +75,9 @@ func testBigQueryNested(s *site, _ *bigqueryrig.Rig) {
   - {name: items, data_type: "array<struct<sku string, n int64>>"}
   - {name: items.SKU, data_type: string(8), constraints: [{type: unique}, {type: foreign_key, expression: skus (sku)}]}
   - {name: items.n, constraints: [{type: not_null}]}
-- {name: retyped, config: {alias: orders}, columns: [{name: items, data_type: struct}, {name: buyer.id, data_type: string}, {name: buyer.gone}]}`)
+- name: retyped
+  config: {alias: orders}
+  columns: [{name: items, data_type: struct}, {name: buyer.id, data_type: string}, {name: buyer.gone}]`)
 	r.want("orders schema", "pass")
 	r.want("orders not_null (buyer.id)", "fail 1")
 	r.want("orders not_null (shop.id)", "enforced")
@@ -75,11 +94,15 @@ func testBigQueryPartitions(s *site, _ *bigqueryrig.Rig) {
 		"CREATE TABLE $s.by_time (k INT64, seen TIMESTAMP) PARTITION BY DATE(seen)"+required,
 		"CREATE TABLE $s.by_load (k INT64) PARTITION BY _PARTITIONDATE"+required,
 		"CREATE TABLE $s.by_range (k INT64) PARTITION BY RANGE_BUCKET(k, GENERATE_ARRAY(0, 100, 10))"+required,
-		"INSERT INTO $s.by_time (k) VALUES (1), (1)", "INSERT INTO $s.by_load (k) VALUES (1), (1)", "INSERT INTO $s.by_range (k) VALUES (1), (-5), (-5)")
+		"INSERT INTO $s.by_time (k) VALUES (1), (1)",
+		"INSERT INTO $s.by_load (k) VALUES (1), (1)",
+		"INSERT INTO $s.by_range (k) VALUES (1), (-5), (-5)")
+
 	contracts := "models:\n"
 	tables := []string{"by_day", "by_time", "by_load", "by_range"}
 	for _, name := range tables {
-		contracts += "- {name: " + name + ", constraints: [{type: unique, columns: [k]}, {type: foreign_key, columns: [k], expression: by_range (k)}]}\n"
+		contracts += "- {name: " + name + ", constraints: [{type: unique, columns: [k]}, " +
+			"{type: foreign_key, columns: [k], expression: by_range (k)}]}\n"
 	}
 	r := s.run(contracts)
 	for _, name := range tables {
@@ -124,37 +147,18 @@ func testBigQueryJobs(s *site, rig *bigqueryrig.Rig) {
 		if len(jobs) != 1 {
 			s.t.Fatalf("%d jobs, want 1: %+v", len(jobs), jobs)
 		}
-		if job := jobs[0]; result.QueryID != "payer:US."+job.ID || job.Project != "payer" || job.MaximumBytesBilled != 10<<30 ||
-			job.TimeoutMillis != 300_000 || job.Labels["team"] != "data" || job.Labels["contractd_run"] != id {
+
+		job := jobs[0]
+		billedToPayer := result.QueryID == "payer:US."+job.ID && job.Project == "payer"
+		limited := job.MaximumBytesBilled == 10<<30 && job.TimeoutMillis == 300_000
+		labelled := job.Labels["team"] == "data" && job.Labels["contractd_run"] == id
+		if !billedToPayer || !limited || !labelled {
 			s.t.Errorf("got %+v for a result with job id %q", job, result.QueryID)
 		}
-		texts = append(texts, jobs[0].SQL)
+		texts = append(texts, job.SQL)
 	}
 	if texts[0] != texts[1] {
 		s.t.Errorf("the text changed between runs:\n%s\n%s", texts[0], texts[1])
-	}
-}
-
-func testBigQueryByteCap(s *site, rig *bigqueryrig.Rig) {
-	s.table("child", "k INT64", 1)
-	s.table("parent", "k INT64", 1)
-	// Two tables bill 20 MiB at least.
-	s.entry += ", max_bytes_billed: 15MiB"
-	const contracts = "models: [{name: child, constraints: [{type: not_null, columns: [k]}, {type: foreign_key, columns: [k], expression: parent (k)}]}]"
-	before := len(rig.Jobs())
-	r := s.run(contracts)
-	r.want("child foreign_key", "error", "raise the warehouse's max_bytes_billed, now 15 MiB")
-	jobs := rig.Jobs()[before:]
-	if len(jobs) != 1 {
-		s.t.Fatalf("%d jobs: splitting a statement must not get around the cap", len(jobs))
-	}
-
-	session, err := r.project.Runner.Warehouses["main"].Open(s.t.Context(), warehouse.Purpose{})
-	testbed.Must(s.t, err)
-	defer session.Close()
-	e := session.Estimate(s.t.Context(), jobs[0].SQL)
-	if e.Bytes == nil || *e.Bytes != 16 || *e.Dollars != 6.25*20/(1<<20) || !strings.Contains(e.Note, "over max_bytes_billed") {
-		s.t.Errorf("got %+v", e)
 	}
 }
 
@@ -174,7 +178,8 @@ func testBigQueryFaults(s *site, rig *bigqueryrig.Rig) {
 		{"failed job", func() { rig.FailJob("jobBackendError", 2) }},
 	} {
 		fault.cause()
-		if answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed")); err != nil || answer.Values()[0] != int64(2) {
+		answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed"))
+		if err != nil || answer.Values()[0] != int64(2) {
 			s.t.Errorf("%s: got %v, %v", fault.name, answer, err)
 		}
 	}
@@ -182,14 +187,19 @@ func testBigQueryFaults(s *site, rig *bigqueryrig.Rig) {
 	for reason, attempts := range map[string]int{"jobInternalError": 4, "quotaExceeded": 1} {
 		before := len(rig.Jobs())
 		rig.FailJob(reason, attempts)
-		if result := s.run(oneKey).want("keyed unique", "error"); len(rig.Jobs())-before != attempts || !strings.Contains(result.QueryID, "contractd_") {
-			s.t.Errorf("%s: %d jobs, want %d; job id %q", reason, len(rig.Jobs())-before, attempts, result.QueryID)
+		result := s.run(oneKey).want("keyed unique", "error")
+		jobs := len(rig.Jobs()) - before
+		if jobs != attempts || !strings.Contains(result.QueryID, "contractd_") {
+			s.t.Errorf("%s: %d jobs, want %d; job id %q", reason, jobs, attempts, result.QueryID)
 		}
 	}
+
 	s.entry += ", retry_for: 1s"
 	rig.FailHTTP(503, "backendError", 1000)
 	defer rig.FailHTTP(503, "backendError", 0)
-	if r := s.run(oneKey); r.want("keyed unique", "error", "did not answer").Message != r.outcomes[0].Unreachable {
+	r := s.run(oneKey)
+	result := r.want("keyed unique", "error", "did not answer")
+	if result.Message != r.outcomes[0].Unreachable {
 		s.t.Error("an outage must mark the warehouse as unreachable")
 	}
 }
@@ -201,12 +211,13 @@ func testBigQuerySlowQuery(s *site, rig *bigqueryrig.Rig) {
 	running := func() bool {
 		return slices.ContainsFunc(rig.Jobs(), func(job bigqueryrig.Job) bool { return job.Running })
 	}
-	s.abandon(contracts, running).want("slow not_null", "error")
+	s.runAndCancel(contracts, running).want("slow not_null", "error")
 	if jobs := rig.Jobs(); !jobs[len(jobs)-1].Cancelled {
 		s.t.Error("the run ended before the job was cancelled on the server")
 	}
 	s.entry += ", timeout: 3s"
-	if s.run(contracts).want("slow not_null", "error", "raise the warehouse's timeout"); running() {
+	s.run(contracts).want("slow not_null", "error", "raise the warehouse's timeout")
+	if running() {
 		s.t.Error("the job outlived its time limit")
 	}
 }
@@ -221,63 +232,18 @@ func testBigQueryPermissions(s *site, rig *bigqueryrig.Rig) {
 	rig.Grant(caller, "roles/iam.serviceAccountTokenCreator", reader)
 	s.run(oneKey).want("keyed schema", "error", "denied")
 	grants := strings.Join(s.grantsNeeded(oneKey), "\n")
-	if want := s.expand("gcloud projects add-iam-policy-binding data-project --member=serviceAccount:" + reader + " --role=roles/bigquery.jobUser\n" +
-		"GRANT `roles/bigquery.dataViewer` ON SCHEMA `data-project.$s` TO 'serviceAccount:" + reader + "';"); grants != want {
+	want := s.expand("gcloud projects add-iam-policy-binding data-project " +
+		"--member=serviceAccount:" + reader + " --role=roles/bigquery.jobUser\n" +
+		"GRANT `roles/bigquery.dataViewer` ON SCHEMA `data-project.$s` TO 'serviceAccount:" + reader + "';")
+	if grants != want {
 		s.t.Errorf("doctor wants:\n%s\nnot:\n%s", grants, want)
 	}
+
 	rig.Grant(reader, "roles/bigquery.dataViewer", rig.Project+"."+s.schema)
 	s.run(oneKey).want("keyed unique", "error", "bigquery.jobs.create")
 	rig.Grant(reader, "roles/bigquery.jobUser", rig.Project)
 	s.run(oneKey).want("keyed unique", "fail 1")
 	if jobs := rig.Jobs(); jobs[len(jobs)-1].Account != reader {
 		s.t.Errorf("the job ran as %s", jobs[len(jobs)-1].Account)
-	}
-}
-
-func testBigQueryThrift(s *site, rig *bigqueryrig.Rig) {
-	k := s.keeper()
-	billed := func(contracts string) (jobs []bigqueryrig.Job) {
-		before := len(rig.Jobs())
-		k.run(contracts)
-		return slices.DeleteFunc(rig.Jobs()[before:], func(job bigqueryrig.Job) bool { return job.BytesBilled == 0 })
-	}
-	everyKindTable(s)
-	if first, second := billed(everyKind+"\n  - {type: check, expression: no_such > 0}"), billed(everyKind); len(first) != 1 || len(second) != 0 {
-		s.t.Errorf("billed %d jobs beside a bad check, and then %d for the unchanged table", len(first), len(second))
-	}
-
-	for name, edit := range map[string]func(*rest.Table){
-		"streamed": func(t *rest.Table) { t.StreamingBuffer = &rest.Streamingbuffer{EstimatedRows: 1} },
-		"outside":  func(t *rest.Table) { t.Type = "EXTERNAL" },
-		"expiring": func(t *rest.Table) { t.TimePartitioning.ExpirationMs = 1e9 },
-		"policed":  func(*rest.Table) {},
-	} {
-		s.sql("CREATE TABLE $s."+name+" (k INT64, day DATE) PARTITION BY day", "INSERT INTO $s."+name+" VALUES (1, NULL)")
-		if rig.Edit(s.schema+"."+name, edit); name == "policed" {
-			rig.AddRowAccessPolicy(s.schema+"."+name, "by_region")
-		}
-		contracts := strings.Replace(oneKey, "keyed", name, 1)
-		k.run(contracts)
-		k.run(contracts).wantReused(false, name+" unique")
-	}
-
-	// The rig refuses a query that could not prune, and the window is the only bound that leaves out a partition.
-	s.sql("CREATE TABLE $s.by_load (k INT64) PARTITION BY _PARTITIONDATE OPTIONS (require_partition_filter = true)",
-		"INSERT INTO $s.by_load (k, _PARTITIONTIME) VALUES (NULL, TIMESTAMP '2026-01-01'), (1, TIMESTAMP '2026-03-10')")
-	k.run("models: [{name: by_load, meta: {contractd: {window: {column: _partitiondate, last: 1d}}}, constraints: [{type: not_null, columns: [k]}]}]").
-		want("by_load not_null", "pass", "1 row checked")
-
-	// A pseudo-column holds the start of the row's partition, in UTC, which is before a window that starts inside it.
-	for i, c := range []struct{ by, start, window string }{
-		{"_PARTITIONDATE", "2026-03-10", "column: _PARTITIONTIME, last: 2h"},
-		{"_PARTITIONDATE", "2026-03-10", "column: _PARTITIONDATE, last: 30m, timezone: Pacific/Auckland"},
-		{"TIMESTAMP_TRUNC(_PARTITIONTIME, HOUR)", "2026-03-10 11:00:00", "column: _PARTITIONTIME, last: 30m"},
-		{"TIMESTAMP_TRUNC(_PARTITIONTIME, MONTH)", "2026-03-01", "column: _PARTITIONTIME, last: 2d"},
-		{"TIMESTAMP_TRUNC(_PARTITIONTIME, YEAR)", "2026-01-01", "column: _PARTITIONTIME, last: 2d"},
-	} {
-		name := fmt.Sprint("loaded", i)
-		s.sql("CREATE TABLE $s."+name+" (k INT64) PARTITION BY "+c.by,
-			"INSERT INTO $s."+name+" (k, _PARTITIONTIME) VALUES (NULL, TIMESTAMP '"+c.start+"'), (NULL, TIMESTAMP '2025-01-01')")
-		s.run("models: [{name: "+name+", meta: {contractd: {window: {"+c.window+"}}}, constraints: [{type: not_null, columns: [k]}]}]").want(name+" not_null", "fail 1")
 	}
 }

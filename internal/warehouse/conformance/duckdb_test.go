@@ -23,11 +23,16 @@ func duckdbTarget(t *testing.T) target {
 
 func TestDuckDB(t *testing.T) { conform(t, duckdbTarget(t)) }
 
-func TestDuckDBProof(t *testing.T) {
+func TestDuckDBEnforcement(t *testing.T) {
 	s := duckdbTarget(t).site(t)
 	s.sql(`CREATE TABLE $s.parent (id INT PRIMARY KEY, code TEXT UNIQUE);
-		CREATE TABLE $s.child (id INT REFERENCES $s.parent (id), "Odd Name" INT, n INT CHECK (n BETWEEN 1 AND 9), s TEXT CHECK (s <> 'a' OR n > 2),
-			early TIMESTAMPTZ CHECK (hour(early) < 12), seen TIMESTAMPTZ CHECK (seen > now() - INTERVAL 1 DAY));
+		CREATE TABLE $s.child (
+			id INT REFERENCES $s.parent (id),
+			"Odd Name" INT,
+			n INT CHECK (n BETWEEN 1 AND 9),
+			s TEXT CHECK (s <> 'a' OR n > 2),
+			early TIMESTAMPTZ CHECK (hour(early) < 12),
+			seen TIMESTAMPTZ CHECK (seen > now() - INTERVAL 1 DAY));
 		CREATE UNIQUE INDEX by_n ON $s.child (n);
 		CREATE UNIQUE INDEX by_expression ON $s.child (lower(s));
 		CREATE TABLE $s.collated (s TEXT COLLATE NOCASE UNIQUE); INSERT INTO $s.collated VALUES ('a'), ('A')`)
@@ -48,7 +53,9 @@ func TestDuckDBProof(t *testing.T) {
 	for _, name := range []string{"foreign_key (id)", "unique (n)", "check ((N between", "check (s != 'a'"} {
 		r.want("child "+name, "enforced")
 	}
-	for _, name := range []string{"foreign_key (n)", "unique (s)", "check (n between", "check (s != 'A'", "check (seen", "check (hour"} {
+	for _, name := range []string{
+		"foreign_key (n)", "unique (s)", "check (n between", "check (s != 'A'", "check (seen", "check (hour",
+	} {
 		r.want("child "+name, "pass")
 	}
 	r.want("collated unique", "fail 1", "collation")
@@ -56,8 +63,10 @@ func TestDuckDBProof(t *testing.T) {
 
 func TestDuckDBTypesAndNestedFields(t *testing.T) {
 	s := duckdbTarget(t).site(t)
-	s.sql(`CREATE TABLE $s.nested (name VARCHAR(10), ms TIMESTAMP(3), tags TEXT[], buyer STRUCT(id INT), items STRUCT(sku TEXT, n INT)[]);
-		INSERT INTO $s.nested (buyer, items) VALUES ({id: NULL}, [{sku: 'a', n: 1}, {sku: 'a', n: NULL}]), ({id: 1}, [])`)
+	s.sql(`CREATE TABLE $s.nested (
+			name VARCHAR(10), ms TIMESTAMP(3), tags TEXT[], buyer STRUCT(id INT), items STRUCT(sku TEXT, n INT)[]);
+		INSERT INTO $s.nested (buyer, items) VALUES
+			({id: NULL}, [{sku: 'a', n: 1}, {sku: 'a', n: NULL}]), ({id: 1}, [])`)
 	r := s.run(`models:
 - name: nested
   config: {contract: {enforced: true}}

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -12,27 +13,46 @@ import (
 )
 
 func testSameRulesInBothFormats(s *site) {
-	seen, today, old := ago(7*time.Hour, warehouse.Zoned), ago(0, warehouse.Date), ago(999*24*time.Hour, warehouse.Date)
+	seen := ago(7*time.Hour, warehouse.Zoned)
+	today := ago(0, warehouse.Date)
+	old := ago(999*24*time.Hour, warehouse.Date)
 	s.table("stores", "id <int>", 1, 2)
-	s.table("sales", "id <int>, store <int>, status <text>, code <text>, city <text>, amount <decimal>, born <date>, size <int>, seen <zoned>",
+	const columns = "id <int>, store <int>, status <text>, code <text>, city <text>, amount <decimal>, " +
+		"born <date>, size <int>, seen <zoned>"
+	s.table("sales", columns,
 		row{1, 1, "open", "42", "Quay", 1, today, 1, seen},
 		row{1, 1, "it's", "42", "Quay", 0.01, today, 2, seen},
 		row{nil, 9, `back\slash`, "4d2", "aQ", 0, old, 3, seen},
 		row{3, nil, "Open", "1234", nil, -1, nil, nil, nil},
 		row{4, 2, nil, "ééé", "Q", nil, today, 1, seen})
+
+	verdicts := map[string]string{
+		"schema":                  "pass 0",
+		"unique (id)":             "fail 1",
+		"not_null (id)":           "fail 1",
+		"unique (store, code)":    "fail 1",
+		"foreign_key":             "fail 1",
+		"accepted_values (status": "warn 1",
+		"check (code: matches":    "fail 2",
+		"check (code: length":     "fail 1",
+		"check (city":             "fail 1",
+		"not_null (city)":         "pass 1",
+		"check (amount":           "fail 2",
+		"check (born":             "fail 1",
+		"accepted_values (size":   "fail 1",
+		"row_count":               "fail",
+		"freshness":               "fail",
+	}
 	ids := map[string]string{}
 	for _, name := range []string{"rules.dbt.yml", "rules.odcs.yaml"} {
 		text, err := os.ReadFile(testbed.Path("testdata", name))
 		testbed.Must(s.t, err)
 		r := s.run(string(text))
-		verdicts := map[string]string{
-			"schema": "pass 0", "unique (id)": "fail 1", "not_null (id)": "fail 1", "unique (store, code)": "fail 1", "foreign_key": "fail 1",
-			"accepted_values (status": "warn 1", "check (code: matches": "fail 2", "check (code: length": "fail 1", "check (city": "fail 1",
-			"not_null (city)": "pass 1", "check (amount": "fail 2", "check (born": "fail 1", "accepted_values (size": "fail 1", "row_count": "fail", "freshness": "fail",
-		}
 		for check, verdict := range verdicts {
+			id := r.want("sales "+check, verdict).ID
 			// A pattern for dbt_expectations is escaped for SQL, so it is not quite the same measurement.
-			if id := r.want("sales "+check, verdict).ID; ids[check] == "" || strings.Contains(check, "matches") || strings.Contains(check, "city") {
+			idMayDiffer := strings.Contains(check, "matches") || strings.Contains(check, "city")
+			if ids[check] == "" || idMayDiffer {
 				ids[check] = id
 			} else if ids[check] != id {
 				s.t.Errorf("%s has another id in ODCS than in dbt", check)
@@ -46,8 +66,9 @@ func testSameRulesInBothFormats(s *site) {
 
 func testDbtTests(s *site) {
 	var rows []any
+	kinds := []string{"a", "b", "c", " "}
 	for i := range 200 {
-		rows = append(rows, row{i % 100, nil, []string{"a", "b", "c", " "}[i%4]})
+		rows = append(rows, row{i % 100, nil, kinds[i%4]})
 	}
 	s.table("big", "k <int>, gone <int>, kind <text>", rows...)
 	r := s.run(`models:
@@ -76,7 +97,8 @@ func testDbtTests(s *site) {
 }
 
 func testODCSRules(s *site) {
-	s.table("stock", "n <decimal>, note <text>, seen <zoned>", row{0.3, "", ago(48*time.Hour, warehouse.Zoned)}, row{0.25, "n/a", nil}, row{nil, nil, nil})
+	s.table("stock", "n <decimal>, note <text>, seen <zoned>",
+		row{0.3, "", ago(48*time.Hour, warehouse.Zoned)}, row{0.25, "n/a", nil}, row{nil, nil, nil})
 	s.table("empty_stock", "n <int>")
 	r := s.run(`kind: DataContract
 apiVersion: v3.0.2
@@ -119,14 +141,27 @@ slaProperties:
 
 // testPatterns compares each warehouse's matching with Go's.
 func testPatterns(s *site) {
-	texts := []string{"Quay", "42", "a.b", "a b", "a\nb", `a\b`, "a-]^", "é", "x@y.io", "it's", strings.Repeat("z", 300)}
-	patterns := []string{`^\d+$`, `^a.b$`, `a\.b`, `\s`, `^\w+$`, `^[^a-z]`, `[\]^-]`, `\\`, `(?i)^qUAY`, `^(?:4|Q).+?$`, `^.$`, `'`, `^\S+@\S+$`, `^z{256,400}$`, `^(a|)b?`}
+	texts := []string{
+		"Quay", "42", "a.b", "a b", "a\nb", `a\b`, "a-]^", "é", "x@y.io", "it's", strings.Repeat("z", 300),
+	}
+	patterns := []string{
+		`^\d+$`, `^a.b$`, `a\.b`, `\s`, `^\w+$`, `^[^a-z]`, `[\]^-]`, `\\`, `(?i)^qUAY`, `^(?:4|Q).+?$`, `^.$`, `'`,
+		`^\S+@\S+$`, `^z{256,400}$`, `^(a|)b?`,
+	}
 	var rows []any
 	for _, text := range texts {
 		rows = append(rows, text)
 	}
 	s.table("texts", "v <text>", rows...)
-	contracts := "kind: DataContract\napiVersion: v3.1.0\nschema:\n- name: texts\n  properties:\n  - name: v\n    quality:\n"
+
+	contracts := `kind: DataContract
+apiVersion: v3.1.0
+schema:
+- name: texts
+  properties:
+  - name: v
+    quality:
+`
 	for _, pattern := range patterns {
 		contracts += fmt.Sprintf("    - {metric: invalidValues, mustBe: 0, arguments: {pattern: %q}}\n", pattern)
 	}
@@ -138,14 +173,17 @@ func testPatterns(s *site) {
 				misses++
 			}
 		}
-		r.want("texts check (v: matches "+pattern+")", fmt.Sprint(map[bool]string{true: "pass ", false: "fail "}[misses == 0], misses))
+		r.want("texts check (v: matches "+pattern+")", verdictFor(misses))
 	}
 }
 
 func testSamples(s *site) {
 	seen := ago(0, warehouse.Date)
+	note := strings.Repeat("x", 500)
 	s.table("people", "id <int>, email <text>, note <text>, born <date>, undeclared <text>",
-		row{1, "ann@example.com", strings.Repeat("x", 500), seen, "hidden"}, row{1, "ann@example.com", strings.Repeat("x", 500), seen, "hidden"}, row{1, nil, strings.Repeat("x", 500), seen, nil})
+		row{1, "ann@example.com", note, seen, "hidden"},
+		row{1, "ann@example.com", note, seen, "hidden"},
+		row{1, nil, note, seen, nil})
 	const contracts = `models:
 - name: people
   columns: [{name: id}, {name: email, meta: {pii: true}, tests: [unique]}, {name: note}, {name: born}]`
@@ -154,16 +192,18 @@ func testSamples(s *site) {
 	}
 	s.config = "samples: 1"
 	sample := s.run(contracts).want("people unique", "fail 1").Sample
-	if sample == nil || strings.ToLower(fmt.Sprint(sample.Columns)) != "[id note born]" || len(sample.Rows) != 1 ||
-		*sample.Rows[0][0] != "1" || len(*sample.Rows[0][1]) != 100 || *sample.Rows[0][2] != "2026-03-10" {
+	if sample == nil || strings.ToLower(fmt.Sprint(sample.Columns)) != "[id note born]" || len(sample.Rows) != 1 {
+		s.t.Fatalf("got %+v", sample)
+	}
+	if cells := sample.Rows[0]; *cells[0] != "1" || len(*cells[1]) != 100 || *cells[2] != "2026-03-10" {
 		s.t.Errorf("got %+v", sample)
 	}
 }
 
-// testModifiers holds that nothing which dbt appends to a constraint is dropped.
+// testModifiers checks that nothing which dbt appends to a constraint is dropped.
 func testModifiers(s *site) {
 	s.table("pairs", "a <int>, b <int>", row{1, -1})
-	comment := map[bool]string{true: s.platform.Dialect.LineComment, false: "--"}[s.platform.Dialect.LineComment != ""]
+	comment := cmp.Or(s.platform.Dialect.LineComment, "--")
 	r := s.run(`models:
 - name: pairs
   constraints:
@@ -179,15 +219,20 @@ func testModifiers(s *site) {
 func testCompiledTests(s *site) {
 	s.table("m", "k <int>", 1, 2, 3)
 	test := func(name, config, sql string) string {
-		return fmt.Sprintf(`"test.p.%s": {"resource_type": "test", "name": %[1]q, "config": {%s}, "compiled_code": %q, "depends_on": {"nodes": ["model.p.m"]}}`, name, config, sql)
+		const layout = `"test.p.%s": {"resource_type": "test", "name": %[1]q, "config": {%s}, ` +
+			`"compiled_code": %q, "depends_on": {"nodes": ["model.p.m"]}}`
+		return fmt.Sprintf(layout, name, config, sql)
 	}
-	r := s.run(`{"metadata": {"dbt_schema_version": "manifest/v12.json"}, "nodes": {"model.p.m": {"resource_type": "model", "name": "m", "relation_name": "$s.m"},` + strings.Join([]string{
+	nodes := []string{
+		`"model.p.m": {"resource_type": "model", "name": "m", "relation_name": "$s.m"}`,
 		test("big", `"severity": "ERROR"`, "with big as (select * from $s.m where k > 1)\nselect * from big -- why"),
 		test("none", "", "select * from $s.m where k > 9;"),
 		test("summed", `"fail_calc": "sum(k)", "error_if": ">6", "warn_if": ">5"`, "select k from $s.m"),
 		test("writes", "", "delete from $s.m"),
 		test("parsed", "", ""),
-	}, ",") + "}}")
+	}
+	r := s.run(`{"metadata": {"dbt_schema_version": "manifest/v12.json"}, ` +
+		`"nodes": {` + strings.Join(nodes, ",") + "}}")
 	r.wantShown(r.want("m sql (big", "fail 2"), 2)
 	r.want("m sql (none", "pass 0")
 	r.want("m sql (summed", "warn 6")

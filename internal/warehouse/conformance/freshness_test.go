@@ -7,8 +7,10 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
+// fresh writes a dbt model with a freshness check on the column seen.
 func fresh(table, settings string) string {
-	return fmt.Sprintf("- {name: %s, config: {meta: {contractd: {freshness: {column: seen, %s}}}}}\n", table, settings)
+	const layout = "- {name: %s, config: {meta: {contractd: {freshness: {column: seen, %s}}}}}\n"
+	return fmt.Sprintf(layout, table, settings)
 }
 
 func testFreshness(s *site) {
@@ -22,10 +24,17 @@ func testFreshness(s *site) {
 	s.table("may_be_empty", "seen <zoned>")
 	s.table("only_nulls", "seen <zoned>", nil)
 	s.table("numbered", "seen <int>", 1773144000)
-	r := s.run("models:\n" + fresh("recent", "error_after: 6h") + fresh("aging", "warn_after: 6h, error_after: 1d") +
-		fresh("tokyo", "error_after: 6h, timezone: Asia/Tokyo") + fresh("zoned_tokyo", "error_after: 6h, timezone: Asia/Tokyo") +
-		fresh("dated", "error_after: 24h") + fresh("no_rows", "error_after: 6h") + fresh("may_be_empty", "error_after: 6h, allow_empty: true") +
-		fresh("only_nulls", "error_after: 6h, allow_empty: true") + fresh("numbered", "error_after: 6h"))
+
+	r := s.run("models:\n" +
+		fresh("recent", "error_after: 6h") +
+		fresh("aging", "warn_after: 6h, error_after: 1d") +
+		fresh("tokyo", "error_after: 6h, timezone: Asia/Tokyo") +
+		fresh("zoned_tokyo", "error_after: 6h, timezone: Asia/Tokyo") +
+		fresh("dated", "error_after: 24h") +
+		fresh("no_rows", "error_after: 6h") +
+		fresh("may_be_empty", "error_after: 6h, allow_empty: true") +
+		fresh("only_nulls", "error_after: 6h, allow_empty: true") +
+		fresh("numbered", "error_after: 6h"))
 	r.want("recent freshness", "pass", "1h old")
 	r.wantShown(r.want("aging freshness", "warn", "7h old"), 1)
 	r.want("tokyo freshness", "fail", "10h old")
@@ -40,14 +49,22 @@ func testFreshness(s *site) {
 func testFutureValues(s *site) {
 	const fiveYears = -5 * 365 * 24 * time.Hour
 	contracts := "models:\n"
-	for name, family := range map[string]warehouse.Family{"zoned": warehouse.Zoned, "zoneless": warehouse.Zoneless, "date": warehouse.Date} {
+	for name, family := range map[string]warehouse.Family{
+		"zoned":    warehouse.Zoned,
+		"zoneless": warehouse.Zoneless,
+		"date":     warehouse.Date,
+	} {
 		s.table("by_"+name, "seen <"+name+">", ago(60*time.Hour, family), ago(fiveYears, family))
 		contracts += fresh("by_"+name, "error_after: 1d")
 	}
 	s.table("skewed", "seen <zoned>", ago(-4*time.Minute, warehouse.Zoned))
 	s.table("all_ahead", "seen <zoned>", ago(-6*time.Minute, warehouse.Zoned))
 	s.table("tokyo", "seen <zoneless>", ago(-8*time.Hour, warehouse.Zoneless), ago(-10*time.Hour, warehouse.Zoneless))
-	r := s.run(contracts + fresh("skewed", "error_after: 1h") + fresh("all_ahead", "error_after: 1h") + fresh("tokyo", "error_after: 2h, timezone: Asia/Tokyo"))
+
+	r := s.run(contracts +
+		fresh("skewed", "error_after: 1h") +
+		fresh("all_ahead", "error_after: 1h") +
+		fresh("tokyo", "error_after: 2h, timezone: Asia/Tokyo"))
 	for _, name := range []string{"by_zoned ", "by_zoneless ", "by_date "} {
 		r.want(name+"freshness", "fail", "2d 12h old", "1 row dated in the future")
 	}
@@ -57,7 +74,9 @@ func testFutureValues(s *site) {
 }
 
 func testSourceFreshness(s *site) {
-	s.table("events", "seen <zoneless>, kind <text>", row{ago(72*time.Hour, warehouse.Zoneless), "real"}, row{ago(time.Minute, warehouse.Zoneless), "test"})
+	s.table("events", "seen <zoneless>, kind <text>",
+		row{ago(72*time.Hour, warehouse.Zoneless), "real"},
+		row{ago(time.Minute, warehouse.Zoneless), "test"})
 	// The table was made a moment ago, which must not count as a load.
 	r := s.run(`sources:
 - name: raw

@@ -28,11 +28,12 @@ var now = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 // target is a warehouse under test.
 type target struct {
 	platform warehouse.Platform
-	// entry is the body of its config entry, in YAML flow style.
+	// entry is the body of the warehouse's config entry, in YAML flow style.
 	entry string
-	exec  func(sql string) error
-	// lasting means that the warehouse outlives the test, so its schemas must be dropped.
-	lasting bool
+	// exec runs a statement that sets up a fixture.
+	exec func(sql string) error
+	// outlivesTest means that the warehouse remains after the test, so the test's schemas must be dropped.
+	outlivesTest bool
 	// types maps the names that the suite uses to the warehouse's, where they differ.
 	types map[string]string
 }
@@ -46,12 +47,14 @@ type site struct {
 	config string
 }
 
-var schemas atomic.Int64
+var schemaCount atomic.Int64
 
+// site creates an empty schema for one test.
 func (tg target) site(t *testing.T) *site {
-	s := &site{target: tg, t: t, schema: fmt.Sprintf("contractd_test_%d_%d", time.Now().Unix(), schemas.Add(1))}
+	schema := fmt.Sprintf("contractd_test_%d_%d", time.Now().Unix(), schemaCount.Add(1))
+	s := &site{target: tg, t: t, schema: schema}
 	s.sql("CREATE SCHEMA $s")
-	if tg.lasting {
+	if tg.outlivesTest {
 		t.Cleanup(func() { s.sql("DROP SCHEMA $s CASCADE") })
 	}
 	return s
@@ -60,27 +63,39 @@ func (tg target) site(t *testing.T) *site {
 // throughDriver makes the target's fixtures through contractd's own connection, as on a real account.
 func (tg target) throughDriver(t *testing.T) target {
 	p := (&site{target: tg, t: t, schema: "unused"}).load("models: []")
-	session, err := p.Runner.Warehouses["main"].Open(t.Context(), warehouse.Purpose{RunID: "conformance", Writes: true})
+	purpose := warehouse.Purpose{RunID: "conformance", Writes: true}
+	session, err := p.Runner.Warehouses["main"].Open(t.Context(), purpose)
 	testbed.Must(t, err)
 	t.Cleanup(session.Close)
-	tg.lasting, tg.exec = true, func(sql string) error { return session.Write(context.Background(), sql) }
+
+	tg.outlivesTest = true
+	tg.exec = func(sql string) error { return session.Write(context.Background(), sql) }
 	return tg
 }
 
 var typeName = regexp.MustCompile(`<\w+>`)
 
+// standardTypes spells the suite's type names for a target that has no spelling of its own.
+var standardTypes = map[string]string{
+	"<int>":      "bigint",
+	"<text>":     "text",
+	"<decimal>":  "numeric(12,2)",
+	"<float>":    "double precision",
+	"<single>":   "real",
+	"<bool>":     "boolean",
+	"<zoneless>": "timestamp",
+	"<zoned>":    "timestamptz",
+	"<date>":     "date",
+}
+
 // expand puts in the schema for $s, and the warehouse's own types for <int>, <text> and so on.
 func (s *site) expand(text string) string {
 	return typeName.ReplaceAllStringFunc(strings.ReplaceAll(text, "$s", s.schema), func(name string) string {
-		standard := map[string]string{
-			"<int>": "bigint", "<text>": "text", "<decimal>": "numeric(12,2)", "<float>": "double precision", "<single>": "real", "<bool>": "boolean",
-			"<zoneless>": "timestamp", "<zoned>": "timestamptz", "<date>": "date",
-		}
 		if own, differs := s.types[name]; differs {
 			return own
 		}
-		if own, known := standard[name]; known {
-			return own
+		if standard, known := standardTypes[name]; known {
+			return standard
 		}
 		return name
 	})
@@ -135,20 +150,26 @@ func (s *site) literal(value any) string {
 	return fmt.Sprint(value)
 }
 
+// ago returns the time d before now, as a value of the given type family.
 func ago(d time.Duration, family warehouse.Family) warehouse.Time {
 	return warehouse.Time{Time: now.Add(-d), Family: family}
 }
 
+// load reads a project with the given contracts, which are YAML or a dbt manifest's JSON.
 func (s *site) load(contracts string) *project.Project {
 	s.t.Helper()
-	dir, problems := s.t.TempDir(), &problem.List{}
+	dir := s.t.TempDir()
 	name := "contracts.yml"
 	if strings.HasPrefix(contracts, "{") {
 		name = "manifest.json"
 	}
 	testbed.WriteFile(s.t, dir, name, s.expand(contracts))
-	path := testbed.WriteFile(s.t, dir, "contractd.yaml", fmt.Sprintf(
-		"warehouses: {main: {type: %s, %s}}\ncontracts: [{path: %s, schema: %s}]\n%s", s.platform.Name, s.entry, name, s.schema, s.config))
+
+	const layout = "warehouses: {main: {type: %s, %s}}\ncontracts: [{path: %s, schema: %s}]\n%s"
+	configText := fmt.Sprintf(layout, s.platform.Name, s.entry, name, s.schema, s.config)
+	path := testbed.WriteFile(s.t, dir, "contractd.yaml", configText)
+
+	problems := &problem.List{}
 	wiring := config.Wiring{
 		Platforms: []warehouse.Platform{s.platform},
 		Channels:  map[string]alert.Configure{"webhook": channel.Webhook},
@@ -170,6 +191,7 @@ type ran struct {
 
 func (s *site) run(contracts string) ran { return s.runWith(contracts, runner.Options{}) }
 
+// runAll also tests the checks that the warehouse enforces.
 func (s *site) runAll(contracts string) ran {
 	return s.runWith(contracts, runner.Options{ForceTest: func(*checks.Suite, string) bool { return true }})
 }
@@ -178,63 +200,6 @@ func (s *site) runWith(contracts string, options runner.Options) ran {
 	s.t.Helper()
 	p := s.load(contracts)
 	return ran{site: s, project: p, outcomes: p.Runner.Run(s.t.Context(), p.Suites, options)}
-}
-
-// result finds the one result whose "contract description" starts with prefix.
-func (r ran) result(prefix string) checks.Result {
-	r.t.Helper()
-	var found []checks.Result
-	var all []string
-	for _, outcome := range r.outcomes {
-		for _, result := range outcome.Results {
-			if all = append(all, result.Contract+" "+result.Description); strings.HasPrefix(all[len(all)-1], prefix) {
-				found = append(found, result)
-			}
-		}
-	}
-	if len(found) != 1 {
-		r.t.Fatalf("%d results are named like %q among:\n%s", len(found), prefix, strings.Join(all, "\n"))
-	}
-	return found[0]
-}
-
-// want checks a verdict, written as "pass" or with its failures as "fail 3", and words in the message or reason.
-func (r ran) want(prefix, verdict string, words ...string) checks.Result {
-	r.t.Helper()
-	result := r.result(prefix)
-	got := string(result.Status)
-	if strings.Contains(verdict, " ") && result.Failures != nil {
-		got += fmt.Sprint(" ", *result.Failures)
-	}
-	if got != verdict {
-		r.t.Errorf("%s: got %s (%s), want %s", prefix, got, result.Message, verdict)
-	}
-	for _, word := range words {
-		if !strings.Contains(strings.ToLower(result.Message+"\n"+result.Reason), strings.ToLower(word)) {
-			r.t.Errorf("%s: %q is in neither the message %q nor the reason %q", prefix, word, result.Message, result.Reason)
-		}
-	}
-	return result
-}
-
-// wantShown runs a result's query, as a person would paste it, and counts the rows.
-func (r ran) wantShown(result checks.Result, rows int) {
-	r.t.Helper()
-	if got := r.ask("SELECT COUNT(*) FROM (" + result.Query + ") AS shown"); fmt.Sprint(got) != fmt.Sprint(rows) {
-		r.t.Errorf("the query of %s shows %v rows, want %d:\n%s", result.Description, got, rows, result.Query)
-	}
-}
-
-func (r ran) ask(sql string) any {
-	r.t.Helper()
-	session, err := r.project.Runner.Warehouses["main"].Open(r.t.Context(), warehouse.Purpose{})
-	testbed.Must(r.t, err)
-	defer session.Close()
-	answer, err := session.Query(r.t.Context(), sql)
-	if err != nil {
-		r.t.Fatalf("%v in:\n%s", err, sql)
-	}
-	return answer.Values()[0]
 }
 
 // quoted writes a name that keeps its letter case.

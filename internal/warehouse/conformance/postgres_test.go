@@ -18,8 +18,8 @@ func TestPostgres(t *testing.T) {
 	}
 	conform(t, tg)
 	for name, test := range map[string]func(*site, *testbed.Postgres){
-		"proof":         testPostgresProof,
-		"no proof":      testPostgresNoProof,
+		"enforced":      testPostgresEnforced,
+		"not enforced":  testPostgresNotEnforced,
 		"types":         testPostgresTypes,
 		"hash screen":   testPostgresScreen,
 		"access":        testPostgresAccess,
@@ -31,11 +31,16 @@ func TestPostgres(t *testing.T) {
 	}
 }
 
-func testPostgresProof(s *site, _ *testbed.Postgres) {
+func testPostgresEnforced(s *site, _ *testbed.Postgres) {
 	s.sql(`CREATE TABLE $s.parent (a int, b int, PRIMARY KEY (a, b)) PARTITION BY RANGE (a);
 		CREATE TABLE $s.part PARTITION OF $s.parent FOR VALUES FROM (0) TO (9);
-		CREATE TABLE $s.child (a int, b int, status varchar(9) CHECK (status IN ('x', 'y')), amount numeric CHECK (amount BETWEEN 0 AND 9),
-			CHECK (status <> 'x' OR amount > 0 AND a > 0), FOREIGN KEY (a, b) REFERENCES $s.parent);
+		CREATE TABLE $s.child (
+			a int,
+			b int,
+			status varchar(9) CHECK (status IN ('x', 'y')),
+			amount numeric CHECK (amount BETWEEN 0 AND 9),
+			CHECK (status <> 'x' OR amount > 0 AND a > 0),
+			FOREIGN KEY (a, b) REFERENCES $s.parent);
 		CREATE UNIQUE INDEX ON $s.child (a) INCLUDE (b);
 		CREATE MATERIALIZED VIEW $s.summary AS SELECT a FROM $s.child; CREATE UNIQUE INDEX ON $s.summary (a)`)
 	r := s.run(`models:
@@ -53,35 +58,64 @@ func testPostgresProof(s *site, _ *testbed.Postgres) {
   - {type: check, expression: "amount between 0 and 9"}
   - {type: check, expression: "status != 'x' or (amount > 0 and a > 0)"}
   - {type: check, expression: "(status != 'x' or amount > 0) and a > 0"}`)
-	for _, name := range []string{"parent unique", "parent not_null (a)", "summary unique", "child foreign_key (b, a)", "child unique (a)", "child check (STATUS", "child check (amount", "child check (status !="} {
+	for _, name := range []string{
+		"parent unique", "parent not_null (a)", "summary unique", "child foreign_key (b, a)", "child unique (a)",
+		"child check (STATUS", "child check (amount", "child check (status !=",
+	} {
 		r.want(name, "enforced")
 	}
-	for _, name := range []string{"foreign_key (a, b) → $s.parent", "foreign_key (a, b) → $s.part ", "unique (b)", "check (status in", "check ((status"} {
+	for _, name := range []string{
+		"foreign_key (a, b) → $s.parent", "foreign_key (a, b) → $s.part ", "unique (b)",
+		"check (status in", "check ((status",
+	} {
 		r.want(s.expand("child "+name), "pass")
 	}
 }
 
-func testPostgresNoProof(s *site, _ *testbed.Postgres) {
+func testPostgresNotEnforced(s *site, _ *testbed.Postgres) {
 	s.sql(`CREATE TABLE $s.parent (k int PRIMARY KEY); CREATE TABLE $s.other (k int PRIMARY KEY);
+
 		CREATE TABLE $s.rebuilt (k int REFERENCES $s.parent);
-		DROP TABLE $s.parent CASCADE; CREATE TABLE $s.parent (k int PRIMARY KEY); INSERT INTO $s.rebuilt VALUES (1);
-		CREATE TABLE $s.not_valid (k int); INSERT INTO $s.not_valid VALUES (-1);
+		DROP TABLE $s.parent CASCADE;
+		CREATE TABLE $s.parent (k int PRIMARY KEY);
+		INSERT INTO $s.rebuilt VALUES (1);
+
+		CREATE TABLE $s.not_valid (k int);
+		INSERT INTO $s.not_valid VALUES (-1);
 		ALTER TABLE $s.not_valid ADD CHECK (k > 0) NOT VALID, ADD FOREIGN KEY (k) REFERENCES $s.other NOT VALID;
-		CREATE TABLE $s.partial (k int); CREATE UNIQUE INDEX ON $s.partial (k) WHERE k > 0; INSERT INTO $s.partial VALUES (0), (0);
-		CREATE TABLE $s.unguarded (k int REFERENCES $s.other); ALTER TABLE $s.unguarded DISABLE TRIGGER ALL; INSERT INTO $s.unguarded VALUES (1);
-		CREATE TABLE $s.inherited (k int PRIMARY KEY); CREATE TABLE $s.heir () INHERITS ($s.inherited); INSERT INTO $s.heir VALUES (1), (1);
-		CREATE DOMAIN $s.required AS int NOT NULL; CREATE TABLE $s.domained (k $s.required);
+
+		CREATE TABLE $s.partial (k int);
+		CREATE UNIQUE INDEX ON $s.partial (k) WHERE k > 0;
+		INSERT INTO $s.partial VALUES (0), (0);
+
+		CREATE TABLE $s.unguarded (k int REFERENCES $s.other);
+		ALTER TABLE $s.unguarded DISABLE TRIGGER ALL;
+		INSERT INTO $s.unguarded VALUES (1);
+
+		CREATE TABLE $s.inherited (k int PRIMARY KEY);
+		CREATE TABLE $s.heir () INHERITS ($s.inherited);
+		INSERT INTO $s.heir VALUES (1), (1);
+
+		CREATE DOMAIN $s.required AS int NOT NULL;
+		CREATE TABLE $s.domained (k $s.required);
 		INSERT INTO $s.domained VALUES ((SELECT k FROM $s.domained WHERE false));
+
 		CREATE TABLE $s.timely (k timestamptz CHECK (k <= now()));
-		CREATE EXTENSION IF NOT EXISTS file_fdw; CREATE SERVER $s FOREIGN DATA WRAPPER file_fdw;
-		CREATE FOREIGN TABLE $s.remote (k int NOT NULL CHECK (k > 0)) SERVER $s OPTIONS (program 'printf "%s\n" -1 ""', format 'csv');
-		CREATE TABLE $s.invalid (k int); INSERT INTO $s.invalid VALUES (1), (1)`)
+
+		CREATE EXTENSION IF NOT EXISTS file_fdw;
+		CREATE SERVER $s FOREIGN DATA WRAPPER file_fdw;
+		CREATE FOREIGN TABLE $s.remote (k int NOT NULL CHECK (k > 0))
+			SERVER $s OPTIONS (program 'printf "%s\n" -1 ""', format 'csv');
+
+		CREATE TABLE $s.invalid (k int);
+		INSERT INTO $s.invalid VALUES (1), (1)`)
 	if s.exec(s.expand("CREATE UNIQUE INDEX CONCURRENTLY ON $s.invalid (k)")) == nil {
 		s.t.Fatal("the index should have failed, and been left invalid")
 	}
 	r := s.run(`models:
 - {name: rebuilt, constraints: [{type: foreign_key, columns: [k], expression: parent (k)}]}
-- {name: not_valid, constraints: [{type: check, expression: k > 0}, {type: foreign_key, columns: [k], expression: other}]}
+- name: not_valid
+  constraints: [{type: check, expression: k > 0}, {type: foreign_key, columns: [k], expression: other}]
 - {name: partial, constraints: [{type: unique, columns: [k]}]}
 - {name: invalid, constraints: [{type: unique, columns: [k]}]}
 - {name: unguarded, constraints: [{type: foreign_key, columns: [k], expression: other (k)}]}
@@ -104,18 +138,29 @@ func testPostgresNoProof(s *site, _ *testbed.Postgres) {
 
 func testPostgresTypes(s *site, _ *testbed.Postgres) {
 	s.sql(`CREATE TYPE $s.mood AS ENUM ('ok'); CREATE DOMAIN $s.email AS varchar(80);
-		CREATE TABLE $s.typed (a timestamp(3), b timestamp, c varchar(10), d int[][], e $s.mood, f $s.email, g float, h jsonb, i timestamptz(0), seen timestamptz);
+		CREATE TABLE $s.typed (
+			a timestamp(3), b timestamp, c varchar(10), d int[][], e $s.mood, f $s.email, g float, h jsonb,
+			i timestamptz(0), seen timestamptz);
 		INSERT INTO $s.typed (seen) VALUES ('infinity'), ('-infinity');
 		CREATE TABLE $s."Twin" (k int); CREATE TABLE $s.twin ("K" int, k int NOT NULL)`)
 	schema := func(columns string) ran { return s.run("models: [{name: typed, columns: [" + columns + "]}]") }
-	schema(`{name: a, data_type: timestamp(3)}, {name: b, data_type: timestamp(6) without time zone}, {name: c, data_type: character varying(10)},
-		{name: d, data_type: "int4[]"}, {name: e, data_type: mood}, {name: f, data_type: $s.email}, {name: g, data_type: float8},
-		{name: h, data_type: JSONB}, {name: i, data_type: timestamp(0) with time zone}`).want("typed schema", "pass")
-	schema(`{name: a, data_type: timestamp}, {name: c, data_type: text}, {name: f, data_type: varchar}`).want("typed schema", "pass")
-	schema(`{name: a, data_type: timestamp(6)}, {name: c, data_type: varchar(11)}, {name: d, data_type: "text[]"}, {name: h, data_type: json}`).want("typed schema", "fail 4")
+
+	r := schema(`{name: a, data_type: timestamp(3)}, {name: b, data_type: timestamp(6) without time zone},
+		{name: c, data_type: character varying(10)}, {name: d, data_type: "int4[]"}, {name: e, data_type: mood},
+		{name: f, data_type: $s.email}, {name: g, data_type: float8}, {name: h, data_type: JSONB},
+		{name: i, data_type: timestamp(0) with time zone}`)
+	r.want("typed schema", "pass")
+
+	r = schema(`{name: a, data_type: timestamp}, {name: c, data_type: text}, {name: f, data_type: varchar}`)
+	r.want("typed schema", "pass")
+
+	r = schema(`{name: a, data_type: timestamp(6)}, {name: c, data_type: varchar(11)},
+		{name: d, data_type: "text[]"}, {name: h, data_type: json}`)
+	r.want("typed schema", "fail 4")
+
 	s.run("models:\n"+fresh("typed", "error_after: 1d")).want("typed freshness", "fail", "future")
 
-	r := s.run(`models:
+	r = s.run(`models:
 - {name: Twin, columns: [{name: K, constraints: [{type: not_null}]}]}
 - {name: exact, config: {alias: '"Twin"'}, columns: [{name: K, quote: true, data_type: int}]}`)
 	r.want("Twin not_null", "enforced")
@@ -124,7 +169,9 @@ func testPostgresTypes(s *site, _ *testbed.Postgres) {
 
 func testPostgresScreen(s *site, _ *testbed.Postgres) {
 	s.sql(`CREATE COLLATION $s.caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
-		CREATE TABLE $s.keys (n numeric, s text COLLATE $s.caseless, c char(3), f float8, j json, u uuid, d date, z timestamptz, b bool, i smallint, sign numeric);
+		CREATE TABLE $s.keys (
+			n numeric, s text COLLATE $s.caseless, c char(3), f float8, j json, u uuid, d date, z timestamptz,
+			b bool, i smallint, sign numeric);
 		INSERT INTO $s.keys VALUES
 		(1.0, 'a', 'x', 0, '{}', gen_random_uuid(), '2026-01-01', '2026-01-01 09:00+09', true, 1, 5),
 		(1.00, 'A', 'x ', '-0', '{}', gen_random_uuid(), '2026-01-01', '2026-01-01 00:00Z', true, 1, -5)`)
@@ -152,7 +199,11 @@ func testPostgresAccess(s *site, server *testbed.Postgres) {
 	s.entry = fmt.Sprintf("dsn: %q", server.DSNAs(s.schema, "reader-pass", "postgres"))
 	r := s.run(`models:
 - name: open
-  constraints: [{type: unique, columns: [k]}, {type: check, expression: k > 0}, {type: not_null, columns: [parent]}, {type: foreign_key, columns: [parent], expression: closed (k)}]
+  constraints:
+  - {type: unique, columns: [k]}
+  - {type: check, expression: k > 0}
+  - {type: not_null, columns: [parent]}
+  - {type: foreign_key, columns: [parent], expression: closed (k)}
 - {name: policed, constraints: [{type: not_null, columns: [k]}]}`)
 	r.want("open unique", "enforced")
 	r.want("open check", "enforced")
@@ -166,7 +217,8 @@ func testPostgresAccess(s *site, server *testbed.Postgres) {
 
 func testPostgresReadOnly(s *site, _ *testbed.Postgres) {
 	s.sql("CREATE SEQUENCE $s.counter; CREATE TABLE $s.one (k int); INSERT INTO $s.one VALUES (1)")
-	s.run(`models: [{name: one, constraints: [{type: check, expression: "nextval('$s.counter') > 0"}]}]`).want("one check", "error", "read-only")
+	r := s.run(`models: [{name: one, constraints: [{type: check, expression: "nextval('$s.counter') > 0"}]}]`)
+	r.want("one check", "error", "read-only")
 }
 
 func testPostgresTimeLimits(s *site, server *testbed.Postgres) {
@@ -174,11 +226,12 @@ func testPostgresTimeLimits(s *site, server *testbed.Postgres) {
 	const slow = "models: [{name: slow, constraints: [{type: not_null, columns: [k]}]}]"
 	admin := server.Connect(s.t, "postgres")
 	sleepers := func() (n int) {
-		testbed.Must(s.t, admin.QueryRow(s.t.Context(), "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'").Scan(&n))
+		const count = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+		testbed.Must(s.t, admin.QueryRow(s.t.Context(), count).Scan(&n))
 		return n
 	}
 
-	s.abandon(slow, func() bool { return sleepers() == 1 }).want("slow not_null", "error")
+	s.runAndCancel(slow, func() bool { return sleepers() == 1 }).want("slow not_null", "error")
 	testbed.Eventually(s.t, "the server to cancel the query", func() bool { return sleepers() == 0 })
 
 	s.entry += ", timeout: 2s, lock_timeout: 50ms"
@@ -186,7 +239,8 @@ func testPostgresTimeLimits(s *site, server *testbed.Postgres) {
 
 	_, err := server.Connect(s.t, "postgres").Exec(s.t.Context(), s.expand("BEGIN; LOCK TABLE $s.locked"))
 	testbed.Must(s.t, err)
-	s.run("models: [{name: locked, constraints: [{type: not_null, columns: [k]}]}]").want("locked not_null", "error", "lock_timeout")
+	r := s.run("models: [{name: locked, constraints: [{type: not_null, columns: [k]}]}]")
+	r.want("locked not_null", "error", "lock_timeout")
 }
 
 func testPostgresUnreachable(s *site, server *testbed.Postgres) {
@@ -195,10 +249,12 @@ func testPostgresUnreachable(s *site, server *testbed.Postgres) {
 		"postgres://admin:wrong-secret@" + testbed.FreeAddress(s.t) + "/x": "cannot reach",
 	} {
 		s.entry = fmt.Sprintf("dsn: %q", dsn)
-		r := s.run("models: [{name: any, constraints: [{type: not_null, columns: [k]}, {type: custom, expression: default 0}]}]")
+		r := s.run(`models:
+- {name: any, constraints: [{type: not_null, columns: [k]}, {type: custom, expression: default 0}]}`)
 		r.want("any schema", "error", cause)
 		r.want("any other", "untestable")
-		if message := r.want("any not_null", "error", cause).Message; strings.Contains(message, "wrong-secret") || r.outcomes[0].Unreachable == "" {
+		message := r.want("any not_null", "error", cause).Message
+		if strings.Contains(message, "wrong-secret") || r.outcomes[0].Unreachable == "" {
 			s.t.Errorf("got %q; want the warehouse marked unreachable, and no password", message)
 		}
 	}

@@ -10,14 +10,20 @@ import (
 	"github.com/contractd/contractd/internal/runner"
 )
 
-// rule is a constraint with its meaning worked out in plain Go.
+// rule is a constraint, with a function that counts the constraint's failures in plain Go.
 type rule struct {
 	name, constraint string
 	failures         func(rows, parents []row) int
 }
 
-// The columns of the random tables.
-const colA, colB, colS, colD = 0, 1, 2, 3
+// The columns of the random tables. Only those of testRandomChanges have colLoaded.
+const (
+	colA = iota
+	colB
+	colS
+	colD
+	colLoaded
+)
 
 func randomRules(parent string) []rule {
 	return []rule{
@@ -29,12 +35,16 @@ func randomRules(parent string) []rule {
 		{"unique (a, b)", "{type: unique, columns: [a, b]}", surplus(colA, colB)},
 		{"unique (s, d, b)", "{type: unique, columns: [s, d, b]}", surplus(colS, colD, colB)},
 		{"foreign_key (a)", "{type: foreign_key, columns: [a], expression: " + parent + " (a)}", orphans(colA)},
-		{"foreign_key (s, b)", `{type: foreign_key, columns: [s, b], expression: "` + parent + ` (s, b)"}`, orphans(colS, colB)},
+		{
+			"foreign_key (s, b)",
+			`{type: foreign_key, columns: [s, b], expression: "` + parent + ` (s, b)"}`,
+			orphans(colS, colB),
+		},
 		{"check (a <= b)", "{type: check, expression: a <= b}", countRows(func(r row) bool {
 			return r[colA] != nil && r[colB] != nil && r[colA].(int) > r[colB].(int)
 		})},
 		{"check (a > 1 and s", `{type: check, expression: "a > 1 and s <> 'x'"}`, countRows(func(r row) bool {
-			return r[colA] != nil && r[colA].(int) <= 1 || r[colS] == "x"
+			return (r[colA] != nil && r[colA].(int) <= 1) || r[colS] == "x"
 		})},
 	}
 }
@@ -59,6 +69,7 @@ func keys(rows []row, columns []int) (all []string) {
 	return all
 }
 
+// surplus counts the rows that repeat an earlier row's key.
 func surplus(columns ...int) func(rows, _ []row) int {
 	return func(rows, _ []row) int {
 		all := keys(rows, columns)
@@ -66,26 +77,36 @@ func surplus(columns ...int) func(rows, _ []row) int {
 	}
 }
 
+// orphans counts the rows whose key no parent has.
 func orphans(columns ...int) func(rows, parents []row) int {
 	return func(rows, parents []row) int {
 		known := keys(parents, columns)
-		return len(slices.DeleteFunc(keys(rows, columns), func(key string) bool { return slices.Contains(known, key) }))
+		hasParent := func(key string) bool { return slices.Contains(known, key) }
+		return len(slices.DeleteFunc(keys(rows, columns), hasParent))
 	}
 }
 
+func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
+
+// randomRows returns up to 15 rows, and the same rows in the type that site.table takes.
 func randomRows(random *rand.Rand) (rows []row, asAny []any) {
 	// Few rows from many values are often clean, and many from few are dirty.
-	spread, nullRate := []int{2, 6, 1000}[random.IntN(3)], []float64{0, 0.1, 0.6}[random.IntN(3)]
+	spread := pick(random, []int{2, 6, 1000})
+	nullRate := pick(random, []float64{0, 0.1, 0.6})
 	texts := []string{"x", "X", "", "x ", "it's", `back\slash`, "é", "a||b", "two\nlines"}
 	for range random.IntN(16) {
-		text := texts[random.IntN(len(texts))] + strings.Repeat("y", random.IntN(spread)/20)
-		r := row{random.IntN(spread), random.IntN(spread) << (32 * random.IntN(2)), text, float64(random.IntN(spread)) / 4}
+		text := pick(random, texts) + strings.Repeat("y", random.IntN(spread)/20)
+		a := random.IntN(spread)
+		b := random.IntN(spread) << (32 * random.IntN(2))
+		d := float64(random.IntN(spread)) / 4
+		r := row{a, b, text, d}
 		for i := range r {
 			if random.Float64() < nullRate {
 				r[i] = nil
 			}
 		}
-		rows, asAny = append(rows, r), append(asAny, r)
+		rows = append(rows, r)
+		asAny = append(asAny, r)
 	}
 	return rows, asAny
 }
@@ -106,6 +127,7 @@ func testRandomTables(s *site) {
 		}
 	}
 	merged := s.run(contracts)
+
 	var singles []*checks.Suite
 	for _, suite := range merged.project.Suites {
 		for _, check := range suite.Checks {
@@ -120,10 +142,9 @@ func testRandomTables(s *site) {
 	for i, rows := range data {
 		for _, rule := range randomRules("") {
 			failures := rule.failures(rows, data[(i+1)%tables])
-			verdict := map[bool]string{true: "pass", false: "fail"}[failures == 0]
-			verdicts[rule.name+verdict]++
+			verdicts[fmt.Sprintf("%s passes: %t", rule.name, failures == 0)]++
 			for _, r := range []ran{merged, alone} {
-				result := r.want(fmt.Sprintf("r%d %s", i, rule.name), fmt.Sprint(verdict, " ", failures))
+				result := r.want(fmt.Sprintf("r%d %s", i, rule.name), verdictFor(failures))
 				if result.Rows == nil || int(*result.Rows) != len(rows) {
 					s.t.Errorf("r%d %s: %s, but the table has %d rows", i, rule.name, result.Message, len(rows))
 				}

@@ -22,7 +22,8 @@ func TestRealBigQuery(t *testing.T) {
 }
 
 func conformOnAccount(t *testing.T, variable string, tg target) {
-	if tg.entry = os.Getenv(variable); tg.entry == "" {
+	tg.entry = os.Getenv(variable)
+	if tg.entry == "" {
 		testbed.Skip(t, variable+" is not set")
 	}
 	conform(t, tg.throughDriver(t))

@@ -10,6 +10,7 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
+// oneKey is a contract with one unique check, on the column k of the table keyed.
 const oneKey = "models: [{name: keyed, constraints: [{type: unique, columns: [k]}]}]"
 
 // everyKind is a contract with each kind of check, for the table that everyKindTable makes.
@@ -26,15 +27,15 @@ func everyKindTable(s *site) {
 	s.table("busy", "a <int>, b <int>, seen <zoned>", row{1, 1, ago(0, warehouse.Zoned)})
 }
 
-// abandon starts a run, and gives up on it once started is true.
-func (s *site) abandon(contracts string, started func() bool) ran {
+// runAndCancel starts a run, and cancels the run once started returns true.
+func (s *site) runAndCancel(contracts string, started func() bool) ran {
 	p := s.load(contracts)
-	ctx, giveUp := context.WithCancel(s.t.Context())
-	defer giveUp()
+	ctx, cancel := context.WithCancel(s.t.Context())
+	defer cancel()
 	done := make(chan []checks.Outcome)
 	go func() { done <- p.Runner.Run(ctx, p.Suites, runner.Options{}) }()
 	testbed.Eventually(s.t, "the query to start", started)
-	giveUp()
+	cancel()
 	return ran{site: s, outcomes: <-done}
 }
 
@@ -42,7 +43,8 @@ func (s *site) abandon(contracts string, started func() bool) ran {
 func (s *site) grantsNeeded(contracts string) (grants []string) {
 	p := s.load(contracts)
 	for _, finding := range doctor.Access(s.t.Context(), p.Runner.Warehouses["main"], p.Suites) {
-		if grants = append(grants, finding.Grants...); finding.Status != checks.StatusPass && len(finding.Grants) == 0 {
+		grants = append(grants, finding.Grants...)
+		if finding.Status != checks.StatusPass && len(finding.Grants) == 0 {
 			s.t.Errorf("doctor has no remedy for %+v", finding)
 		}
 	}

@@ -1,16 +1,10 @@
 package conformance
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/youmark/pkcs8"
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/runner"
@@ -23,19 +17,25 @@ import (
 var snowflakeTypes = map[string]string{"<zoned>": "timestamp_tz", "<unenforced>": " RELY"}
 
 func snowflakeEntry(rig *snowflakerig.Rig, login string) string {
-	return fmt.Sprintf("account: %s, host: %s, port: %d, protocol: http, database: %s, warehouse: %s, %s", rig.Account, rig.Host, rig.Port, rig.Database, rig.Warehouse, login)
+	return fmt.Sprintf("account: %s, host: %s, port: %d, protocol: http, database: %s, warehouse: %s, %s",
+		rig.Account, rig.Host, rig.Port, rig.Database, rig.Warehouse, login)
 }
 
 func TestSnowflake(t *testing.T) {
 	t.Parallel()
 	rig := snowflakerig.Start(t)
-	tg := target{platform: snowflake.Platform(), entry: snowflakeEntry(rig, "user: ADMIN, password: "+snowflakerig.AdminPassword), exec: rig.Exec, types: snowflakeTypes}
+	tg := target{
+		platform: snowflake.Platform(),
+		entry:    snowflakeEntry(rig, "user: ADMIN, password: "+snowflakerig.AdminPassword),
+		exec:     rig.Exec,
+		types:    snowflakeTypes,
+	}
 	conform(t, tg.throughDriver(t))
 	for name, test := range map[string]func(*site, *snowflakerig.Rig){
 		"names and types": testSnowflakeNames,
 		"kinds of table":  testSnowflakeKinds,
 		"statements":      testSnowflakeStatements,
-		"thrift":          testSnowflakeThrift,
+		"cost":            testSnowflakeCost,
 		"logins":          testSnowflakeLogins,
 		"faults":          testSnowflakeFaults,
 		"slow query":      testSnowflakeSlowQuery,
@@ -59,7 +59,12 @@ func testSnowflakeNames(s *site, _ *snowflakerig.Rig) {
   - {name: c, data_type: varchar(1)}
   - {name: amount, data_type: "decimal(12,2)"}
 - {name: lower_city, constraints: [{type: unique, columns: [city, zip]}]}
-- {name: retyped, config: {alias: upper_city}, columns: [{name: amount, data_type: int}, {name: n, data_type: "number(38,2)"}, {name: at, data_type: timestamp_tz}]}`)
+- name: retyped
+  config: {alias: upper_city}
+  columns:
+  - {name: amount, data_type: int}
+  - {name: n, data_type: "number(38,2)"}
+  - {name: at, data_type: timestamp_tz}`)
 	r.want("upper_city schema", "pass")
 	r.want("upper_city not_null", "fail 1")
 	r.wantShown(r.want("lower_city unique", "fail 1"), 2)
@@ -71,16 +76,20 @@ func testSnowflakeKinds(s *site, rig *snowflakerig.Rig) {
 	s.table("declared", "k INT, CONSTRAINT declared_uq UNIQUE (k)", 1, 1)
 	s.table("guarded", "k INT", 1)
 	s.sql("CREATE HYBRID TABLE $s.hybrid (a INT, b INT, c INT, PRIMARY KEY (a, b), UNIQUE (c))",
-		"CREATE HYBRID TABLE $s.hybrid_child (id INT PRIMARY KEY, a INT, b INT, FOREIGN KEY (a, b) REFERENCES $s.hybrid (a, b))",
-		"CREATE DYNAMIC TABLE $s.derived TARGET_LAG = '1 hour' WAREHOUSE = "+rig.Warehouse+" AS SELECT k FROM $s.relied",
+		`CREATE HYBRID TABLE $s.hybrid_child (
+			id INT PRIMARY KEY, a INT, b INT, FOREIGN KEY (a, b) REFERENCES $s.hybrid (a, b))`,
+		"CREATE DYNAMIC TABLE $s.derived TARGET_LAG = '1 hour' WAREHOUSE = "+rig.Warehouse+
+			" AS SELECT k FROM $s.relied",
 		"CREATE EXTERNAL TABLE $s.outside LOCATION = @files FILE_FORMAT = (TYPE = PARQUET)",
 		"ALTER TABLE $s.guarded ADD ROW ACCESS POLICY by_region ON (k)",
 		"ALTER TABLE $s.guarded MODIFY COLUMN k SET MASKING POLICY hide")
 	r := s.run(`models:
 - {name: relied, constraints: [{type: primary_key, columns: [k]}]}
-- {name: declared, constraints: [{type: unique, columns: [k]}, {type: foreign_key, columns: [k], expression: guarded (k)}]}
+- name: declared
+  constraints: [{type: unique, columns: [k]}, {type: foreign_key, columns: [k], expression: guarded (k)}]
 - {name: guarded, constraints: [{type: unique, columns: [k]}]}
-- {name: hybrid, constraints: [{type: unique, columns: [b, a]}, {type: unique, columns: [a]}, {type: unique, columns: [c]}]}
+- name: hybrid
+  constraints: [{type: unique, columns: [b, a]}, {type: unique, columns: [a]}, {type: unique, columns: [c]}]
 - {name: hybrid_child, constraints: [{type: foreign_key, columns: [a, b], expression: hybrid}]}
 - {name: derived, constraints: [{type: primary_key, columns: [k]}]}
 - {name: outside, constraints: [{type: not_null, columns: [value]}]}`)
@@ -100,59 +109,32 @@ func testSnowflakeKinds(s *site, rig *snowflakerig.Rig) {
 	r.want("outside not_null", "pass", "external table")
 }
 
+// usingWarehouse keeps the queries that needed a running warehouse, which are the ones that cost money.
+func usingWarehouse(queries []snowflakerig.Query) []snowflakerig.Query {
+	return slices.DeleteFunc(queries, func(q snowflakerig.Query) bool { return !q.UsedWarehouse })
+}
+
 func testSnowflakeStatements(s *site, rig *snowflakerig.Rig) {
 	everyKindTable(s)
 	var texts []string
 	for _, id := range []string{"first", "second"} {
 		before := len(rig.Queries())
 		result := s.runWith(everyKind, runner.Options{RunID: id}).want("busy unique (a)", "pass")
-		data := slices.DeleteFunc(rig.Queries()[before:], func(q snowflakerig.Query) bool { return !q.UsedWarehouse })
+		data := usingWarehouse(rig.Queries()[before:])
 		if len(data) != 1 {
 			s.t.Fatalf("%d statements used the warehouse, want 1: %+v", len(data), data)
 		}
-		if q := data[0]; q.ID != result.QueryID || !strings.Contains(q.Tag, id) || q.Parameters["STATEMENT_TIMEOUT_IN_SECONDS"] != "300" {
+
+		q := data[0]
+		limited := q.Parameters["STATEMENT_TIMEOUT_IN_SECONDS"] == "300"
+		if q.ID != result.QueryID || !strings.Contains(q.Tag, id) || !limited {
 			s.t.Errorf("got %+v for a result with query id %q", q, result.QueryID)
 		}
-		texts = append(texts, data[0].SQL)
+		texts = append(texts, q.SQL)
 	}
 	if texts[0] != texts[1] {
 		s.t.Errorf("the text changed between runs:\n%s\n%s", texts[0], texts[1])
 	}
-}
-
-func testSnowflakeLogins(s *site, rig *snowflakerig.Rig) {
-	s.table("keyed", "k INT", 1, 1)
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	testbed.Must(s.t, err)
-	rig.AddUser(snowflakerig.User{Name: "ROBOT", Role: "ACCOUNTADMIN", PublicKey: &key.PublicKey, AccessToken: "pat-secret", OAuthToken: "oauth-secret"})
-	keyFile := func(label string, passphrase []byte) string {
-		der, err := pkcs8.MarshalPrivateKey(key, passphrase, nil)
-		testbed.Must(s.t, err)
-		return testbed.WriteFile(s.t, s.t.TempDir(), "key.p8", string(pem.EncodeToMemory(&pem.Block{Type: label, Bytes: der})))
-	}
-	plain, encrypted := keyFile("PRIVATE KEY", nil), keyFile("ENCRYPTED PRIVATE KEY", []byte("key-secret"))
-	for login, refusal := range map[string]string{
-		"private_key_file: " + plain:                                                    "",
-		"private_key_passphrase: key-secret, private_key_file: " + encrypted:            "",
-		"token: pat-secret":                                                             "",
-		"oauth: {token: oauth-secret}":                                                  "",
-		"token_file: " + testbed.WriteFile(s.t, s.t.TempDir(), "token", "pat-secret\n"): "",
-		"private_key_file: " + encrypted:                                                "add private_key_passphrase",
-		"private_key_passphrase: wrong-secret, private_key_file: " + encrypted:          "passphrase right",
-		"token: expired-secret":                                                         "refused the login",
-		"password: wrong-secret":                                                        "refused the login",
-	} {
-		s.entry = snowflakeEntry(rig, "user: robot, "+login)
-		r := s.run(oneKey)
-		if refusal == "" {
-			r.want("keyed unique", "fail 1")
-		} else if message := r.want("keyed unique", "error", refusal).Message; strings.Contains(message, "-secret") || r.outcomes[0].Unreachable == "" {
-			s.t.Errorf("%s: got %q; want the warehouse marked unreachable, and no secret", login, message)
-		}
-	}
-	_, port, _ := net.SplitHostPort(testbed.FreeAddress(s.t))
-	s.entry = "account: a, host: 127.0.0.1, protocol: http, user: u, password: p, retry_for: 1s, port: " + port
-	s.run(oneKey).want("keyed unique", "error", "cannot reach Snowflake")
 }
 
 func testSnowflakeFaults(s *site, rig *snowflakerig.Rig) {
@@ -168,7 +150,8 @@ func testSnowflakeFaults(s *site, rig *snowflakerig.Rig) {
 		"passing failure": func() { rig.FailQuery("COUNT", 603, "XX000", "SQL execution internal error", 2) },
 	} {
 		fault()
-		if answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed")); err != nil || answer.Values()[0] != int64(2) {
+		answer, err := session.Query(s.t.Context(), s.expand("SELECT COUNT(*) FROM $s.keyed"))
+		if err != nil || answer.Values()[0] != int64(2) {
 			s.t.Errorf("%s: got %v, %v", name, answer, err)
 		}
 	}
@@ -195,28 +178,12 @@ func testSnowflakeSlowQuery(s *site, rig *snowflakerig.Rig) {
 		}
 		return last
 	}
-	s.abandon(contracts, func() bool { return stalled().Running }).want("slow not_null", "error")
+	s.runAndCancel(contracts, func() bool { return stalled().Running }).want("slow not_null", "error")
 	if !stalled().Aborted {
 		s.t.Error("the run ended before the query was aborted on the server")
 	}
 	s.entry += ", timeout: 3s"
 	s.run(contracts).want("slow not_null", "error", "raise the warehouse's timeout")
-}
-
-func testSnowflakePermissions(s *site, rig *snowflakerig.Rig) {
-	s.table("keyed", "k INT", 1, 1)
-	s.sql("CREATE ROLE reader")
-	rig.AddUser(snowflakerig.User{Name: "READER", Password: "reader-pass", Role: "READER"})
-	s.entry = snowflakeEntry(rig, "user: reader, password: reader-pass")
-	r := s.run(oneKey)
-	r.want("keyed schema", "fail", "role READER can see")
-	r.want("keyed unique", "error")
-
-	s.sql(s.grantsNeeded(oneKey)...)
-	s.run(oneKey).want("keyed unique", "fail 1")
-	if left := s.grantsNeeded(oneKey); len(left) > 0 {
-		s.t.Errorf("doctor still wants %v", left)
-	}
 }
 
 func testSnowflakeCaps(s *site, rig *snowflakerig.Rig) {
@@ -234,26 +201,33 @@ func testSnowflakeCaps(s *site, rig *snowflakerig.Rig) {
 	r.want("zebra unique", "fail 1")
 }
 
-func testSnowflakeThrift(s *site, rig *snowflakerig.Rig) {
+func testSnowflakeCost(s *site, rig *snowflakerig.Rig) {
 	everyKindTable(s)
 	entry := s.entry
 	k := s.keeper()
-	wakes := func() int {
+	countDataQueries := func() int {
 		before := len(rig.Queries())
 		k.run(everyKind)
-		return len(slices.DeleteFunc(rig.Queries()[before:], func(q snowflakerig.Query) bool { return !q.UsedWarehouse }))
+		return len(usingWarehouse(rig.Queries()[before:]))
 	}
-	if first, second := wakes(), wakes(); first != 1 || second != 0 {
+	first := countDataQueries()
+	second := countDataQueries()
+	if first != 1 || second != 0 {
 		s.t.Errorf("used the warehouse %d times, and then %d for the unchanged table", first, second)
 	}
-	s.sql("CREATE HYBRID TABLE $s.keyed (id INT PRIMARY KEY, k INT)", "ALTER TABLE $s.busy ADD ROW ACCESS POLICY by_region ON (a)")
+
+	s.sql("CREATE HYBRID TABLE $s.keyed (id INT PRIMARY KEY, k INT)",
+		"ALTER TABLE $s.busy ADD ROW ACCESS POLICY by_region ON (a)")
 	for _, contracts := range []string{oneKey, oneKey, everyKind, everyKind} {
-		if k.run(contracts); k.last.Reused > 0 {
+		k.run(contracts)
+		if k.last.Reused > 0 {
 			s.t.Errorf("reused a result on a hybrid table, or under a policy")
 		}
 	}
+
 	s.sql("ALTER TABLE $s.busy DROP ROW ACCESS POLICY by_region")
-	if s.entry = entry; wakes()+wakes() != 2 {
+	s.entry = entry
+	if countDataQueries()+countDataQueries() != 2 {
 		s.t.Error("reuse must be off unless it is asked for")
 	}
 }

@@ -21,7 +21,8 @@ def grant(context: Context, cursor: Cursor, revoke: bool) -> None:
 
 
 def read_securables(context: Context, cursor: Cursor) -> list[Securable]:
-    catalog, session = context.catalog, context.session
+    catalog = context.catalog
+    session = context.session
     if cursor.expect("USAGE ON", "SELECT ON") == "SELECT ON":
         for kind in KINDS:
             if cursor.accept(f"ALL {kind}S IN SCHEMA"):
@@ -32,7 +33,8 @@ def read_securables(context: Context, cursor: Cursor) -> list[Securable]:
     kind = cursor.expect("DATABASE", "SCHEMA", "WAREHOUSE")
     if kind == "SCHEMA":
         return [catalog.schema(session, cursor.path())]
-    securable, name = catalog.database if kind == "DATABASE" else catalog.warehouse, cursor.name()
+    securable = catalog.database if kind == "DATABASE" else catalog.warehouse
+    name = cursor.name()
     if name != securable.name:
         raise errors.missing(kind.title(), spell(name))
     return [securable]
@@ -40,21 +42,24 @@ def read_securables(context: Context, cursor: Cursor) -> list[Securable]:
 
 def select(context: Context, kind: str, path: list[str]) -> bool:
     """Makes an object current, if the role can see it."""
-    catalog, session = context.catalog, context.session
+    catalog = context.catalog
+    session = context.session
     if kind == "WAREHOUSE" and catalog.sees_warehouse(session, ".".join(path)):
         session.warehouse = path[0]
     elif kind == "DATABASE" and catalog.sees_database(session, ".".join(path)):
         session.database = DATABASE
         session.schema = "PUBLIC" if catalog.sees_schema(session, DATABASE, "PUBLIC") else ""
     elif kind == "SCHEMA" and catalog.sees_schema(session, ".".join(path[:-1]) or session.database, path[-1]):
-        session.database, session.schema = DATABASE, path[-1]
+        session.database = DATABASE
+        session.schema = path[-1]
     else:
         return False
     return True
 
 
 def use(context: Context, cursor: Cursor) -> None:
-    kind, path = cursor.expect("DATABASE", "SCHEMA", "WAREHOUSE"), cursor.path()
+    kind = cursor.expect("DATABASE", "SCHEMA", "WAREHOUSE")
+    path = cursor.path()
     cursor.end()
     if not select(context, kind, path):
         raise errors.no_such_scope()

@@ -83,7 +83,8 @@ def parse_type(cursor: Cursor) -> Type:
     name = cursor.accept(*(name for name in LONGEST_FIRST if name.startswith(cursor.peek().bare)))
     if not name:
         raise errors.compilation(2040, "42601", f"Unsupported data type '{cursor.peek().value}'.")
-    family, sizes = FAMILIES[name], []
+    family = FAMILIES[name]
+    sizes = []
     sized = family in ("FIXED", "TEXT", "BINARY") or family.startswith("TIME")
     if sized and name not in INTEGERS and cursor.accept("("):
         sizes.append(cursor.integer())

@@ -20,7 +20,8 @@ def create(context: Context, cursor: Cursor) -> None:
     kind = cursor.expect("SCHEMA", "ROLE", "MASKING POLICY", "ROW ACCESS POLICY", "STAGE", *TABLE_KINDS)
     keep = bool(not replace and cursor.accept("IF NOT EXISTS"))
     path = cursor.path()
-    catalog, name = context.catalog, path[-1]
+    catalog = context.catalog
+    name = path[-1]
 
     def wanted(present: bool) -> bool:
         if present and not replace and not keep:
@@ -149,7 +150,8 @@ def read_parent(context: Context, cursor: Cursor, table: Table, width: int) -> t
 
 
 def read_options(cursor: Cursor, table: Table) -> None:
-    start, seen = cursor.peek().start, set()
+    start = cursor.peek().start
+    seen = set()
     while cursor.peek().kind == "word" and cursor.peek().bare != "AS":
         cursor.accept("WITH")
         seen.add(cursor.take("word"))
@@ -198,7 +200,8 @@ def drop(context: Context, cursor: Cursor) -> None:
     path = cursor.path()
     cursor.accept("CASCADE")
     cursor.end()
-    catalog, session = context.catalog, context.session
+    catalog = context.catalog
+    session = context.session
     if kind == "SCHEMA":
         catalog.check_database(session, path)
         if not optional or path[-1] in catalog.schemas:

@@ -4,7 +4,9 @@
 class SqlError(Exception):
     def __init__(self, code: int, state: str, message: str) -> None:
         super().__init__(message)
-        self.code, self.state, self.message = code, state, message
+        self.code = code
+        self.state = state
+        self.message = message
 
 
 def compilation(code: int, state: str, detail: str) -> SqlError:

@@ -52,12 +52,14 @@ def unescape(match: re.Match[str]) -> str:
 
 
 def tokenize(sql: str) -> list[Token]:
-    tokens, at = [], 0
+    tokens = []
+    at = 0
     while at < len(sql):
         match = TOKEN.match(sql, at)
         if not match:
             raise errors.syntax(sql, at, sql[at])
-        kind, text = match.lastgroup or "", match[0]
+        kind = match.lastgroup or ""
+        text = match[0]
         if kind == "string":
             text = text[2:-2] if text[0] == "$" else ESCAPE.sub(unescape, text[1:-1])
         elif kind == "quoted":
@@ -96,7 +98,9 @@ class Cursor:
     """Reads one statement from left to right."""
 
     def __init__(self, sql: str) -> None:
-        self.sql, self.tokens, self.at = sql, tokenize(sql), 0
+        self.sql = sql
+        self.tokens = tokenize(sql)
+        self.at = 0
         while self.tokens and self.tokens[-1].bare == ";":
             self.sql = sql[: self.tokens.pop().start]
 
@@ -158,7 +162,8 @@ class Cursor:
 
     def group(self) -> str:
         """Consumes a parenthesized group and returns the text inside it."""
-        start, depth = self.peek().end, 1
+        start = self.peek().end
+        depth = 1
         self.expect("(")
         while depth:
             depth += {"(": 1, ")": -1}.get(self.peek().bare, 0)
@@ -166,7 +171,8 @@ class Cursor:
         return self.sql[start : self.peek(-1).start]
 
     def rest(self) -> str:
-        start, self.at = self.peek().start, len(self.tokens)
+        start = self.peek().start
+        self.at = len(self.tokens)
         return self.sql[start:]
 
     def end(self) -> None:

@@ -56,7 +56,8 @@ def bind(sql: str, bindings: dict[str, dict[str, Any]]) -> str:
     for number, mark in reversed(list(enumerate(marks, 1))):
         if not (binding := bindings.get(str(number))):
             raise errors.compilation(2049, "42601", "Bind variable ? not set.")
-        kind, value = binding["type"], binding.get("value")
+        kind = binding["type"]
+        value = binding.get("value")
         if value is None:
             literal = "NULL"
         elif kind in ("FIXED", "REAL", "BOOLEAN") and isinstance(value, str):
@@ -92,7 +93,8 @@ def answer(context: Context, request: dict[str, Any]) -> dict[str, object]:
 
 def main() -> None:
     sys.setrecursionlimit(20_000)  # sqlglot recurses once for each operand of a long chain.
-    catalog, storage = Catalog(), Storage()
+    catalog = Catalog()
+    storage = Storage()
     for line in sys.stdin.buffer:
         request = json.loads(line)
         context = Context(catalog, storage, Session(**request["session"]))

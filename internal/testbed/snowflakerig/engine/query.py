@@ -143,7 +143,8 @@ def run(context: Context, sql: str) -> Result:
 
 def write(context: Context, query: Plan) -> Result:
     context.require_admin()
-    target, storage = query.tables[0], context.storage
+    target = query.tables[0]
+    storage = context.storage
     if target.kind not in ("TABLE", "HYBRID TABLE"):
         raise errors.compilation(2008, "42809", f"{query.tree.key.upper()} statement's target must be a table")
     context.use_warehouse()

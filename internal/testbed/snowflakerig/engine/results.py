@@ -9,7 +9,9 @@ from decimal import Decimal
 
 from datatypes import TEXT, Type
 
-SELECT, DML, OTHER = 0x1000, 0x3000, 0x6000
+SELECT = 0x1000
+DML = 0x3000
+OTHER = 0x6000
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

@@ -87,7 +87,8 @@ def rewritten(node: exp.Expression, text_columns: set[str]) -> exp.Expression:
 
 
 def rewritten_cast(node: exp.Cast) -> exp.Expression:
-    target, value = type_of(node.to), node.this
+    target = type_of(node.to)
+    value = node.this
     if target.duck() == "JSON":
         return call("to_json", value)
     if target.family == "BINARY" and value.is_string:

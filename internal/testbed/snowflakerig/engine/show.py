@@ -89,7 +89,8 @@ def like_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def scope(context: Context, cursor: Cursor, what: str) -> tuple[list[Schema], list[Table]]:
-    catalog, session = context.catalog, context.session
+    catalog = context.catalog
+    session = context.session
     schemas = catalog.visible_schemas(session)
     if cursor.accept("IN") and not cursor.accept("ACCOUNT"):
         if what == "SCHEMAS":
@@ -142,7 +143,8 @@ def schema_rows(context: Context, schemas: list[Schema]) -> Iterator[Row]:
 
 def table_rows(context: Context, tables: list[Table], what: str, terse: bool) -> Iterator[Row]:
     for table in tables:
-        view, external = table.kind == "VIEW", table.kind == "EXTERNAL TABLE"
+        view = table.kind == "VIEW"
+        external = table.kind == "EXTERNAL TABLE"
         if what != "OBJECTS" and view != (what == "VIEWS"):
             continue
         transient = table.transient and what == "TABLES" and not terse

@@ -1,0 +1,87 @@
+package conformance
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/generate"
+	"github.com/contractd/contractd/internal/testbed"
+)
+
+// oddColumns holds, for each platform, columns whose names or types are hard to write in a contract.
+var oddColumns = map[string]string{
+	"duckdb": `u UUID, l INT[], st STRUCT(a INT, "b c" TEXT[]), m MAP(TEXT, INT), e ENUM('x', 'y: z'), ` +
+		`ts TIMESTAMP_MS, h HUGEINT, "say ""hi""" INT, "{{ x }} ${y}" INT, "a.b" INT NOT NULL, " pad" INT`,
+	"postgres": `u uuid, l int[], j jsonb, c char(3), i interval day to second, ts timestamp(3), ` +
+		`"say ""hi""" int, "{{ x }} ${y}" int, "a.b" int NOT NULL, " pad" int, "Twin" int, twin text`,
+	"snowflake": `v VARIANT, l ARRAY, c CHAR(3), ts TIMESTAMP_LTZ(3), b BINARY, ` +
+		`"say ""hi""" INT, "{{ x }} ${y}" INT, "a.b" INT NOT NULL, " pad" INT, "twin" INT, twin TEXT`,
+	"bigquery": "j JSON, l ARRAY<STRUCT<a INT64, `from` STRING(8)>>, st STRUCT<a INT64 NOT NULL> NOT NULL, " +
+		"n BIGNUMERIC(40, 2), b BYTES(4)",
+}
+
+// suggestionMark matches the "# " that comments out a suggestion in a generated contract.
+var suggestionMark = regexp.MustCompile(`(?m)^( +)# `)
+
+func testGenerate(s *site) {
+	unenforced := s.types["<unenforced>"]
+	key := s.quoted("MixedCase")
+	order := s.quoted("order")
+	s.table("parent", "id <int> NOT NULL, "+order+" <int> NOT NULL, status <text>, yes <bool>, "+
+		"PRIMARY KEY (id, "+order+")"+unenforced)
+	statuses := []string{"new", "no"}
+	for i := range 20 {
+		s.insert("parent", row{i, -i, statuses[i%2], nil})
+	}
+
+	columns := key + " <int>, part <int>, amount <decimal>, note <text>, " + s.quoted("größe") + " <float>, " +
+		oddColumns[s.platform.Name]
+	constraints := fmt.Sprintf("FOREIGN KEY (%s, part) REFERENCES $s.parent (id, %s)%s", key, order, unenforced)
+	if s.enforces(contract.Check) {
+		constraints += ", CHECK (amount > 0 OR note = 'it''s: {ok}'), UNIQUE (note, part)"
+	}
+	s.table(s.quoted("Order-Lines"), columns+", "+constraints)
+	s.sql("CREATE VIEW $s.seen AS SELECT id FROM $s.parent")
+
+	w := s.load("models: []").Runner.Warehouses["main"]
+	draft, err := generate.Read(s.t.Context(), w, []contract.Table{s.named("")}, true)
+	testbed.Must(s.t, err)
+	dbt, err := draft.DBT()
+	testbed.Must(s.t, err)
+
+	for _, text := range []string{dbt, draft.ODCS()} {
+		declared := s.countPassingChecks(text)
+		complete := declared[contract.Schema] == 3 && declared[contract.ForeignKey] == 1 &&
+			declared[contract.Unique] > 0 && declared[contract.AcceptedValues] == 0
+		if s.enforces(contract.Check) {
+			rowChecks := declared[contract.Check] + declared[contract.SQL]
+			complete = complete && rowChecks == 1 && declared[contract.Unique] == 2
+		}
+		if !complete {
+			s.t.Errorf("got the checks %v from:\n%s", declared, text)
+		}
+
+		suggested := s.countPassingChecks(suggestionMark.ReplaceAllString(text, "$1"))
+		addsNone := func(kind contract.Kind) bool { return suggested[kind] <= declared[kind] }
+		if addsNone(contract.NotNull) || addsNone(contract.Unique) || addsNone(contract.AcceptedValues) {
+			s.t.Errorf("with its suggestions, got the checks %v from:\n%s", suggested, text)
+		}
+	}
+}
+
+// countPassingChecks tests every check, fails the test on any that doesn't pass, and counts the checks by kind.
+func (s *site) countPassingChecks(contracts string) map[contract.Kind]int {
+	kinds := map[contract.Kind]int{}
+	for _, outcome := range s.runAll(contracts).outcomes {
+		for _, result := range outcome.Results {
+			kinds[result.Kind]++
+			if result.Status != checks.StatusPass {
+				s.t.Errorf("%s %s: %s, %s, from:\n%s",
+					result.Contract, result.Description, result.Status, result.Message, contracts)
+			}
+		}
+	}
+	return kinds
+}
