@@ -17,29 +17,32 @@ func (p Path) String() string { return strings.Join(p, ".") }
 // Table is what the catalog says about a table or view.
 type Table struct {
 	Path Path
-	// Missing says that there is no such table, and what to check.
+	// Missing is empty if the table was found. Otherwise it says that there is no such table, and what to check.
 	Missing string
 	// MayBeHidden means that a missing table might only lack a grant.
 	MayBeHidden bool
 	// Err is why this one table could not be described.
 	Err  error
 	Kind TableKind
-	// KindName is the warehouse's own word for it, such as "dynamic table". No logic reads it.
+	// KindName is the warehouse's own word for the kind, such as "dynamic table". No logic reads it.
 	KindName    string
 	Columns     []Column
 	Constraints []Constraint
-	// Conditions are all of its check constraints, as the catalog writes them.
+	// Conditions are all of the table's check constraints, as the catalog writes them.
 	Conditions []string
-	// PseudoColumns can be read, but are not part of its schema. For a row that was loaded at a time, they hold its PartitionStart.
-	PseudoColumns  []Column
+	// PseudoColumns can be read, but are not part of the table's schema.
+	PseudoColumns []Column
+	// PartitionStart returns what the PseudoColumns hold for a row that was loaded at the given time.
 	PartitionStart func(loaded time.Time) time.Time
-	// Version is the same only while it is the same table with the same rows. It is empty where nothing can prove that.
+	// Version stays the same only while this is the same table with the same rows.
+	// It is empty where nothing can prove that.
 	Version string
-	// Caveats are what could hide its bad rows, such as a policy.
+	// Caveats are what could hide the table's bad rows, such as a policy.
 	Caveats []string
-	// RequiredFilter, if set, returns a condition without which the warehouse refuses to read the table. It holds for every row.
+	// RequiredFilter, if set, returns a condition without which the warehouse refuses to read the table.
+	// The condition holds for every row.
 	RequiredFilter func(alias string) string
-	// DatabaseMismatch says so when the table was found in another database than the contract names.
+	// DatabaseMismatch is a message, set when the table was found in another database than the contract names.
 	DatabaseMismatch string
 	// Assumed is set when there was no connection, and says what the description rests on.
 	Assumed string
@@ -73,7 +76,7 @@ type Constraint struct {
 	Name    string
 	Columns []string
 	Primary bool
-	// Partial means that it holds for only some rows.
+	// Partial means that the constraint holds for only some rows.
 	Partial bool
 
 	Parent        Path
@@ -81,9 +84,9 @@ type Constraint struct {
 	// Condition is the requested expression that a check constraint is equal to.
 	Condition string
 
-	// NotEnforcedReason says why it doesn't prove the promise. Empty means that it does.
+	// NotEnforcedReason says why the constraint doesn't prove the promise. Empty means that it does.
 	NotEnforcedReason string
-	// Trusted means that the optimizer assumes it, though nothing enforces it.
+	// Trusted means that the optimizer assumes the constraint, though nothing enforces it.
 	Trusted bool
 }
 
@@ -95,10 +98,12 @@ const (
 
 // Resolve returns the index of the one closest candidate, or -1 if none fits or two fit equally.
 func Resolve[T any](candidates []T, closeness func(T) int) int {
-	best, bestScore := -1, 0
+	best := -1
+	bestScore := 0
 	for i, candidate := range candidates {
 		if score := closeness(candidate); score > bestScore {
-			best, bestScore = i, score
+			best = i
+			bestScore = score
 		} else if score == bestScore {
 			best = -1
 		}
@@ -122,29 +127,35 @@ func (t *Table) PrimaryKey() []string {
 	return nil
 }
 
-// ChangeableCheck is the doubt about a check constraint that reads more than its row.
+// ChangeableCheck is the NotEnforcedReason of a check constraint that reads more than its row.
 const ChangeableCheck = "was evaluated when each row was written, and its answer can change"
 
-// MatchConditions rewrites the table's check constraints in terms of the
-// requested conditions. parsed is the warehouse's own normal form of an
-// expression, or "": comparing those is proof, where comparing text would be a guess.
-func (t *Table) MatchConditions(conditions []string, parsed func(condition string) string) {
-	stored := map[string][]Constraint{}
-	all := t.Constraints
-	t.Constraints = nil
-	for _, constraint := range all {
+// MatchConditions rewrites the table's check constraints in terms of the requested conditions.
+// normalize returns the warehouse's own normal form of an expression, or "" if there is none.
+// Comparing normal forms is proof, where comparing text would be a guess.
+func (t *Table) MatchConditions(conditions []string, normalize func(condition string) string) {
+	var others []Constraint
+	checksByForm := map[string][]Constraint{}
+	for _, constraint := range t.Constraints {
 		if constraint.Kind != contract.Check {
-			t.Constraints = append(t.Constraints, constraint)
-		} else if t.Conditions = append(t.Conditions, constraint.Condition); len(conditions) > 0 {
-			form := parsed(constraint.Condition)
-			stored[form] = append(stored[form], constraint)
+			others = append(others, constraint)
+			continue
+		}
+		t.Conditions = append(t.Conditions, constraint.Condition)
+		if len(conditions) == 0 {
+			continue
+		}
+		if form := normalize(constraint.Condition); form != "" {
+			checksByForm[form] = append(checksByForm[form], constraint)
 		}
 	}
-	if delete(stored, ""); len(stored) == 0 {
+
+	t.Constraints = others
+	if len(checksByForm) == 0 {
 		return
 	}
 	for _, condition := range conditions {
-		for _, constraint := range stored[parsed(condition)] {
+		for _, constraint := range checksByForm[normalize(condition)] {
 			constraint.Condition = condition
 			t.Constraints = append(t.Constraints, constraint)
 		}

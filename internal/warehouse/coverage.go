@@ -7,7 +7,8 @@ import (
 	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
-// CoverageOnly describes a platform that contractd has no driver for. Its dialect reads contracts, but writes no SQL to run.
+// CoverageOnly describes a platform that contractd has no driver for.
+// The platform's dialect reads contracts, but writes no SQL to run.
 func CoverageOnly(name string, syntax sqltext.Syntax, enforces ...contract.Kind) Platform {
 	return Platform{Name: name, Enforces: enforces, Dialect: &Dialect{
 		Syntax:      syntax,

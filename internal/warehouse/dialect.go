@@ -25,23 +25,24 @@ type Dialect struct {
 	TimeLiteral func(t Time) string
 	// TextType and DecimalType are types to cast to.
 	TextType, DecimalType string
-	// AsText writes a value of any type as text, with a %s for it.
+	// AsText writes a value of any type as text, with a %s for the value.
 	AsText string
-	// Search is the condition that a pattern is found anywhere in a text, with a %s for the text and then the pattern.
+	// Search is the condition that a pattern is found anywhere in a text.
+	// It has a %s for the text and then one for the pattern.
 	Search string
 	// Canonical gives one level of a type its standard name, family and default arguments.
 	Canonical func(t Type) Type
 
-	// TrustedKey is set where the optimizer may assume a key that nothing enforces.
-	// It is the words that declare one. Keys are then tested in shapes that it cannot fold away.
+	// TrustedKey is set where the optimizer may assume a key that nothing enforces, and holds the words that
+	// declare such a key. Keys are then tested in shapes that the optimizer cannot fold away.
 	TrustedKey string
 	// Unnest, if set, returns a FROM item with a row for each element of an
-	// array, and the element's SQL. Without it, nested fields can't be tested.
+	// array, and the element's SQL. Without Unnest, nested fields can't be tested.
 	Unnest func(array, alias string) (from, element string)
 	// IsNull, if set, replaces "x IS NULL" where the planner might assume the answer.
 	IsNull func(value string, table *Table) string
 	// KeyHash, if set, returns SQL under which equal keys give equal values. Keys
-	// are then screened by counting those, and run apart from the table's scan.
+	// are then screened by counting those values, and run apart from the table's scan.
 	KeyHash func(values []string, types []Type) (sql string, ok bool)
 }
 
@@ -106,27 +107,39 @@ func StandardTime(t Time) string {
 	return t.Format("TIMESTAMP '2006-01-02 15:04:05'")
 }
 
-// Find picks, from the tables of a one-database catalog, the one that a
-// contract means. Without a schema it takes the first of defaults that has it.
-func (d *Dialect) Find(tables []*Table, wanted contract.Table, database string, defaults []string) *Table {
-	schemas := []contract.Name{wanted.Schema}
-	if wanted.Schema.Text == "" {
-		schemas = nil
-		for _, schema := range defaults {
-			schemas = append(schemas, contract.Name{Text: schema, Quoted: true})
-		}
-	}
-	for _, schema := range schemas {
-		i := Resolve(tables, func(t *Table) int { return d.Closeness(schema, t.Path[0]) * d.Closeness(wanted.Name, t.Path[1]) })
+// Find picks, from the tables of a one-database catalog, the one that a contract means.
+// If the contract names no schema, Find takes the first of defaultSchemas that has the table.
+func (d *Dialect) Find(tables []*Table, wanted contract.Table, database string, defaultSchemas []string) *Table {
+	for _, schema := range schemasToSearch(wanted, defaultSchemas) {
+		i := Resolve(tables, func(t *Table) int {
+			return d.Closeness(schema, t.Path[0]) * d.Closeness(wanted.Name, t.Path[1])
+		})
 		if i < 0 {
 			continue
 		}
+
 		found := *tables[i]
 		if wanted.Database.Text != "" && d.Closeness(wanted.Database, database) == 0 {
-			found.DatabaseMismatch = "the contract names database " + wanted.Database.Text + ", but the connection is to " + database
+			found.DatabaseMismatch = "the contract names database " + wanted.Database.Text +
+				", but the connection is to " + database
 		}
 		return &found
 	}
+
 	path := d.Path(wanted)
-	return &Table{Path: path, Missing: "there is no table or view " + path.String() + " in database " + database + "; build it, or correct the contract's schema"}
+	missing := "there is no table or view " + path.String() + " in database " + database +
+		"; build it, or correct the contract's schema"
+	return &Table{Path: path, Missing: missing}
+}
+
+func schemasToSearch(wanted contract.Table, defaultSchemas []string) []contract.Name {
+	if wanted.Schema.Text != "" {
+		return []contract.Name{wanted.Schema}
+	}
+
+	var schemas []contract.Name
+	for _, schema := range defaultSchemas {
+		schemas = append(schemas, contract.Name{Text: schema, Quoted: true})
+	}
+	return schemas
 }

@@ -10,20 +10,23 @@ type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// ReadAnswer runs a statement through database/sql. convert turns each value that isn't NULL into one of Answer's types.
-func ReadAnswer(ctx context.Context, db Querier, query string, convert func(value any, column *sql.ColumnType) any) (Answer, error) {
-	var row Answer
+// ReadAnswer runs a statement through database/sql.
+// convert turns each value that isn't NULL into one of Answer's types.
+func ReadAnswer(
+	ctx context.Context, db Querier, query string, convert func(value any, column *sql.ColumnType) any,
+) (Answer, error) {
+	var answer Answer
 	err := EachRow(ctx, db, query, func(values []any, columns []*sql.ColumnType) {
 		for i, value := range values {
 			if value != nil {
 				values[i] = convert(value, columns[i])
 			}
 		}
-		if len(row.Rows) < MaxRows {
-			row.Rows = append(row.Rows, values)
+		if len(answer.Rows) < MaxRows {
+			answer.Rows = append(answer.Rows, values)
 		}
 	})
-	return row, err
+	return answer, err
 }
 
 // EachRow runs a statement through database/sql and calls visit with each row.
@@ -33,12 +36,15 @@ func EachRow(ctx context.Context, db Querier, query string, visit func(values []
 		return err
 	}
 	defer func() { _ = rows.Close() }()
+
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return err
 	}
+
 	for rows.Next() {
-		values, targets := make([]any, len(columns)), make([]any, len(columns))
+		values := make([]any, len(columns))
+		targets := make([]any, len(columns))
 		for i := range values {
 			targets[i] = &values[i]
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
-var plain = &Dialect{Syntax: sqltext.Syntax{}, Canonical: func(t Type) Type { return t }}
+var plainDialect = &Dialect{Syntax: sqltext.Syntax{}, Canonical: func(t Type) Type { return t }}
 
 func TestAccepts(t *testing.T) {
 	for _, c := range []struct {
@@ -23,18 +23,19 @@ func TestAccepts(t *testing.T) {
 		{"public.mood", `"mood"`, true},
 		{"numeric(12", "numeric(12)", false},
 	} {
-		if got := plain.ParseType(c.declared).Accepts(plain.ParseType(c.actual)); got != c.want {
+		if got := plainDialect.ParseType(c.declared).Accepts(plainDialect.ParseType(c.actual)); got != c.want {
 			t.Errorf("%s accepts %s: got %v", c.declared, c.actual, got)
 		}
 	}
 }
 
 func FuzzParseType(f *testing.F) {
-	for _, seed := range []string{"numeric(1,2)", "array<struct<a int>>", "int[3][]", "timestamp(3) with time zone", "<(>", "[]"} {
+	seeds := []string{"numeric(1,2)", "array<struct<a int>>", "int[3][]", "timestamp(3) with time zone", "<(>", "[]"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if parsed := plain.ParseType(text); !parsed.Accepts(parsed) {
+		if parsed := plainDialect.ParseType(text); !parsed.Accepts(parsed) {
 			t.Fatalf("%q doesn't accept itself", text)
 		}
 	})

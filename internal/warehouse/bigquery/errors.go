@@ -30,7 +30,7 @@ func hasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, response.Code)
 }
 
-// reasonOf returns BigQuery's word for a failed job or request, or "" if it never answered.
+// reasonOf returns BigQuery's word for a failed job or request, or "" if BigQuery never answered.
 func reasonOf(err error) string {
 	if job, ok := errors.AsType[*bigquery.Error](err); ok {
 		return job.Reason
@@ -57,13 +57,24 @@ func messageOf(err error) string {
 }
 
 func isTransientRequest(err error) bool {
-	return hasStatus(err, http.StatusTooManyRequests, 500, 502, 503, 504) || hasStatus(err, http.StatusForbidden) && reasonOf(err) == "rateLimitExceeded"
+	isRateLimited := hasStatus(err, http.StatusForbidden) && reasonOf(err) == "rateLimitExceeded"
+	return isRateLimited || hasStatus(err,
+		http.StatusTooManyRequests,
+		http.StatusInternalServerError,
+		http.StatusBadGateway,
+		http.StatusServiceUnavailable,
+		http.StatusGatewayTimeout,
+	)
+}
+
+var transientJobReasons = []string{
+	"jobBackendError", "jobInternalError", "jobRateLimitExceeded", "backendError", "internalError", "rateLimitExceeded",
 }
 
 // isTransientJob is true of a job that ended for a reason that a new job may not meet.
 func isTransientJob(err error) bool {
 	job, ok := errors.AsType[*bigquery.Error](err)
-	return ok && slices.Contains([]string{"jobBackendError", "jobInternalError", "jobRateLimitExceeded", "backendError", "internalError", "rateLimitExceeded"}, job.Reason)
+	return ok && slices.Contains(transientJobReasons, job.Reason)
 }
 
 func isJobDenied(err error) bool {
@@ -71,26 +82,34 @@ func isJobDenied(err error) bool {
 }
 
 // badValue matches the run-time errors that go on to quote a row's value.
-var badValue = regexp.MustCompile(`^((?:Bad \w+ value|Invalid [\w ]+?|Failed to parse input string|Could not cast literal|division by zero|\w+ overflow))(?:: | ["']).*`)
+var badValue = regexp.MustCompile(`^((?:Bad \w+ value|Invalid [\w ]+?|Failed to parse input string|` +
+	`Could not cast literal|division by zero|\w+ overflow))(?:: | ["']).*`)
 
 func (c *conn) classify(err error) error {
-	if _, classed := errors.AsType[*warehouse.Error](err); err == nil || classed || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	_, isClassified := errors.AsType[*warehouse.Error](err)
+	isContextError := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+	if err == nil || isClassified || isContextError {
 		return err
 	}
+
 	message := messageOf(err)
 	switch reason := reasonOf(err); {
 	case reason == "":
 		return warehouse.Fail(warehouse.Unreachable, "cannot reach or log in to BigQuery: %s", message)
 	case hasStatus(err, http.StatusUnauthorized), isJobDenied(err):
-		return warehouse.Fail(warehouse.Unreachable, "BigQuery refused the login: %s; contractd doctor prints the grants", message)
+		return warehouse.Fail(warehouse.Unreachable,
+			"BigQuery refused the login: %s; contractd doctor prints the grants", message)
 	case isTransientRequest(err):
 		return warehouse.Fail(warehouse.Unreachable, "BigQuery keeps failing: %s", message)
 	case reason == "bytesBilledLimitExceeded":
-		return warehouse.Fail(warehouse.Limited, "not run, and not billed: %s; raise the warehouse's max_bytes_billed, now %s", message, humanize.IBytes(uint64(c.byteCap)))
+		return warehouse.Fail(warehouse.Limited,
+			"not run, and not billed: %s; raise the warehouse's max_bytes_billed, now %s",
+			message, humanize.IBytes(uint64(c.maxBytesBilled)))
 	case reason == "accessDenied":
 		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", message)
 	case strings.Contains(message, "partition elimination"):
-		return warehouse.Fail(warehouse.Limited, "%s; put the contract on the partitioned table itself, or a filter in the view", message)
+		return warehouse.Fail(warehouse.Limited,
+			"%s; put the contract on the partitioned table itself, or a filter in the view", message)
 	case reason == "invalidQuery", reason == "invalid", reason == "notFound":
 		if !strings.Contains(message, " at [") {
 			message = badValue.ReplaceAllString(message, "$1: …")

@@ -17,7 +17,7 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// clients share one login. rest reaches the job statistics that the other leaves out.
+// clients share one login. rest reaches the job statistics that the Client leaves out.
 type clients struct {
 	*bigquery.Client
 	rest *rest.Service
@@ -43,28 +43,35 @@ func (o options) connect(ctx context.Context) (*clients, error) {
 	ctx = context.WithoutCancel(ctx)
 	login := append(o.credentials(), option.WithScopes(bigquery.Scope))
 	if o.impersonate != "" {
-		tokens, err := impersonate.CredentialsTokenSource(ctx, impersonate.CredentialsConfig{TargetPrincipal: o.impersonate, Scopes: []string{bigquery.Scope}},
-			append(o.credentials(), endpoint(o.iamEndpoint)...)...)
+		target := impersonate.CredentialsConfig{TargetPrincipal: o.impersonate, Scopes: []string{bigquery.Scope}}
+		caller := append(o.credentials(), endpoint(o.iamEndpoint)...)
+		tokens, err := impersonate.CredentialsTokenSource(ctx, target, caller...)
 		if err != nil {
-			return nil, noCredentials(err)
+			return nil, credentialsError(err)
 		}
 		login = []option.ClientOption{option.WithTokenSource(tokens)}
 	}
-	authorized, _, err := transport.NewClient(ctx, append(login, option.WithUserAgent("contractd"), option.WithTelemetryDisabled())...)
+
+	login = append(login, option.WithUserAgent("contractd"), option.WithTelemetryDisabled())
+	authorized, _, err := transport.NewClient(ctx, login...)
 	if err != nil {
-		return nil, noCredentials(err)
+		return nil, credentialsError(err)
 	}
-	c, shared := &clients{}, append(endpoint(o.endpoint), option.WithHTTPClient(authorized))
-	if c.Client, err = bigquery.NewClient(ctx, o.billingProject, shared...); err != nil {
-		return nil, noCredentials(err)
+
+	shared := append(endpoint(o.endpoint), option.WithHTTPClient(authorized))
+	client, err := bigquery.NewClient(ctx, o.billingProject, shared...)
+	if err != nil {
+		return nil, credentialsError(err)
 	}
-	c.Location = o.location
-	c.rest, err = rest.NewService(ctx, shared...)
-	return c, err
+	client.Location = o.location
+
+	service, err := rest.NewService(ctx, shared...)
+	return &clients{Client: client, rest: service}, err
 }
 
-func noCredentials(err error) error {
-	return warehouse.Fail(warehouse.Unreachable, "no usable Google credentials: %v; set key_file, or run gcloud auth application-default login", err)
+func credentialsError(err error) error {
+	return warehouse.Fail(warehouse.Unreachable,
+		"no usable Google credentials: %v; set key_file, or run gcloud auth application-default login", err)
 }
 
 // account returns the service account in use, or "" if only the default credentials know.
@@ -83,13 +90,17 @@ func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
 	member := "serviceAccount:" + cmp.Or(account, "EMAIL")
 	login := warehouse.Login{Who: cmp.Or(account, "the default credentials") + ", billing " + c.billingProject}
 	login.Grants = func(table warehouse.Path) []string {
-		// On the dataset, since a grant on a table goes when dbt replaces it.
-		return []string{fmt.Sprintf("GRANT `roles/bigquery.dataViewer` ON SCHEMA %s TO %s;", c.dialect.Quote(strings.Join(table[:2], ".")), c.dialect.Literal(member))}
+		// The grant is on the dataset, since a grant on a table is lost when dbt replaces the table.
+		dataset := c.dialect.Quote(strings.Join(table[:2], "."))
+		grantee := c.dialect.Literal(member)
+		return []string{fmt.Sprintf("GRANT `roles/bigquery.dataViewer` ON SCHEMA %s TO %s;", dataset, grantee)}
 	}
+
 	_, err := c.Estimate(ctx, "SELECT 1")
 	if isJobDenied(err) {
 		login.Lacks = "it may not run jobs in " + c.billingProject
-		login.Remedy = []string{fmt.Sprintf("gcloud projects add-iam-policy-binding %s --member=%s --role=roles/bigquery.jobUser", c.billingProject, member)}
+		const command = "gcloud projects add-iam-policy-binding %s --member=%s --role=roles/bigquery.jobUser"
+		login.Remedy = []string{fmt.Sprintf(command, c.billingProject, member)}
 		return login, nil
 	}
 	return login, err

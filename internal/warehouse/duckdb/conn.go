@@ -18,8 +18,8 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// offline stops DuckDB from downloading extensions. Those already installed still load.
-const offline = "?autoinstall_known_extensions=false"
+// offlineOptions stops DuckDB from downloading extensions. Those already installed still load.
+const offlineOptions = "?autoinstall_known_extensions=false"
 
 type conn struct {
 	db      *sql.DB
@@ -29,50 +29,72 @@ type conn struct {
 	version string
 }
 
-func open(ctx context.Context, path string, limits warehouse.Limits, purpose warehouse.Purpose) (warehouse.Conn, error) {
-	dsn := path + offline
-	if !purpose.Writes {
+func open(
+	ctx context.Context, path string, limits warehouse.Limits, purpose warehouse.Purpose,
+) (warehouse.Conn, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, warehouse.Fail(warehouse.Unreachable,
+			"cannot open the DuckDB file: %w; check the warehouse's path", err)
+	}
+	db, err := connectWhenUnlocked(ctx, path, purpose.Writes, limits.LockTimeout)
+	if err != nil {
+		return nil, err
+	}
+
+	// dbt writes views on files with paths relative to its project, where the database usually is too.
+	_, _ = db.ExecContext(ctx, "SET GLOBAL file_search_path = "+warehouse.SingleQuote(filepath.Dir(path)))
+	// Integer keys that span up to four million values are then counted in an array, which is faster than hashing.
+	_, _ = db.ExecContext(ctx, "SET GLOBAL perfect_ht_threshold = 22")
+
+	c := &conn{db: db, path: path, dialect: newDialect()}
+	if purpose.Versions {
+		c.version = fileVersion(path)
+	}
+	return c, nil
+}
+
+// connectWhenUnlocked keeps trying for lockTimeout while another program holds the file's lock.
+func connectWhenUnlocked(ctx context.Context, path string, writes bool, lockTimeout time.Duration) (*sql.DB, error) {
+	dsn := path + offlineOptions
+	if !writes {
 		dsn += "&access_mode=read_only"
 	}
-	if _, err := os.Stat(path); err != nil {
-		return nil, warehouse.Fail(warehouse.Unreachable, "cannot open the DuckDB file: %w; check the warehouse's path", err)
-	}
-	for giveUp := time.After(limits.LockTimeout); ; {
+
+	deadline := time.After(lockTimeout)
+	for {
 		db, err := connect(ctx, dsn)
 		if err == nil {
-			// dbt writes views on files with paths relative to its project, where the database usually is too.
-			_, _ = db.ExecContext(ctx, "SET GLOBAL file_search_path = "+warehouse.SingleQuote(filepath.Dir(path)))
-			// Integer keys that span up to four million values are then counted in an array, which is faster than hashing them.
-			_, _ = db.ExecContext(ctx, "SET GLOBAL perfect_ht_threshold = 22")
-			c := &conn{db: db, path: path, dialect: newDialect()}
-			if purpose.Versions {
-				c.version = fileVersion(path)
-			}
-			return c, nil
+			return db, nil
 		}
 		if !strings.Contains(err.Error(), "Could not set lock") {
 			return nil, warehouse.Fail(warehouse.Unreachable, "cannot open the DuckDB file: %w", classify(err))
 		}
+
 		select {
 		case <-time.After(100 * time.Millisecond):
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-giveUp:
-			return nil, warehouse.Fail(warehouse.Unreachable, "another program is writing %s; raise lock_timeout to wait for it longer", path)
+		case <-deadline:
+			return nil, warehouse.Fail(warehouse.Unreachable,
+				"another program is writing %s; raise lock_timeout to wait for it longer", path)
 		}
 	}
 }
 
-// fileVersion must not open the file: closing it again would release DuckDB's lock.
+// fileVersion is empty if the file cannot be found or has a write-ahead log.
+// It must not open the file: closing the file again would release DuckDB's lock.
 func fileVersion(path string) string {
 	target, _ := filepath.EvalSymlinks(path)
 	info, err := os.Stat(target)
-	for _, log := range []string{path + ".wal", target + ".wal"} {
-		if _, logErr := os.Stat(log); err != nil || logErr == nil {
-			return ""
-		}
+	if err != nil || exists(path+".wal") || exists(target+".wal") {
+		return ""
 	}
 	return fmt.Sprint(target, info.Size(), info.ModTime().UnixNano())
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func connect(ctx context.Context, dsn string) (*sql.DB, error) {
@@ -88,7 +110,7 @@ func connect(ctx context.Context, dsn string) (*sql.DB, error) {
 
 // Exec runs a script on a DuckDB file, creating it if need be. It is for the demo's own data.
 func Exec(ctx context.Context, path, script string) error {
-	db, err := connect(ctx, path+offline)
+	db, err := connect(ctx, path+offlineOptions)
 	if err != nil {
 		return err
 	}
@@ -102,11 +124,12 @@ func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error
 	if err != nil {
 		return warehouse.Answer{}, err
 	}
-	row, err := warehouse.ReadAnswer(ctx, c.db, query, convert)
+
+	answer, err := warehouse.ReadAnswer(ctx, c.db, query, convert)
 	if err != nil && ctx.Err() != nil {
-		return row, ctx.Err()
+		return answer, ctx.Err()
 	}
-	return row, classify(err)
+	return answer, classify(err)
 }
 
 func convert(value any, column *sql.ColumnType) any {
@@ -128,27 +151,10 @@ func (c *conn) Login(context.Context) (warehouse.Login, error) {
 	return warehouse.Login{Who: "the file " + c.path, Grants: func(warehouse.Path) []string { return nil }}, nil
 }
 
-// Write relies on DuckDB to refuse, unless the file was opened for it.
+// Write relies on DuckDB to refuse, unless the file was opened for writing.
 func (c *conn) Write(ctx context.Context, statement string) error {
 	_, err := c.db.ExecContext(ctx, statement)
 	return classify(err)
 }
 
 func (c *conn) Close() error { return c.db.Close() }
-
-func classify(err error) error {
-	failure, ok := errors.AsType[*driver.Error](err)
-	if !ok {
-		return err
-	}
-	// Later lines quote the statement.
-	message, _, _ := strings.Cut(failure.Msg, "\n")
-	cause := warehouse.Rejected
-	switch failure.Type {
-	case driver.ErrorTypeConversion, driver.ErrorTypeInvalidInput, driver.ErrorTypeOutOfRange:
-		message, _, _ = strings.Cut(warehouse.HideValues(strings.Split(failure.Msg, "\n\nLINE ")[0]), "\n")
-	case driver.ErrorTypeOutOfMemory, driver.ErrorTypeInterrupt:
-		cause = warehouse.Limited
-	}
-	return &warehouse.Error{Cause: cause, Err: errors.New(message)}
-}

@@ -29,6 +29,13 @@ func newDialect() *warehouse.Dialect {
 	}
 }
 
+var timestampPrecisions = map[string]string{
+	"timestamp_s":  "0",
+	"timestamp_ms": "3",
+	"timestamp_us": "6",
+	"timestamp_ns": "9",
+}
+
 func canonical(t warehouse.Type) warehouse.Type {
 	switch t.Name {
 	case "tinyint", "int1":
@@ -72,12 +79,12 @@ func canonical(t warehouse.Type) warehouse.Type {
 		return t.Is("timestamptz", warehouse.Zoned, "6")
 	case "timestamp", "datetime", "timestamp without time zone":
 		if digits, err := strconv.Atoi(strings.Join(t.Args, "")); err == nil {
-			// A precision picks the next of the four that exist.
+			// A precision is rounded up to 0, 3, 6 or 9, the four that exist.
 			t.Args = []string{strconv.Itoa(min(9, (digits+2)/3*3))}
 		}
 		return t.Is("timestamp", warehouse.Zoneless, "6")
 	case "timestamp_s", "timestamp_ms", "timestamp_us", "timestamp_ns":
-		t.Args = []string{map[string]string{"s": "0", "ms": "3", "us": "6", "ns": "9"}[strings.TrimPrefix(t.Name, "timestamp_")]}
+		t.Args = []string{timestampPrecisions[t.Name]}
 		return t.Is("timestamp", warehouse.Zoneless)
 	case "struct", "row":
 		return t.Is("struct", warehouse.Struct)

@@ -19,7 +19,7 @@ func Platform() warehouse.Platform {
 		Versions:    warehouse.UnverifiedVersions,
 		Configure:   configure,
 		FromProfile: fromProfile,
-		StarterKeys: starter,
+		StarterKeys: starterKeys,
 	}
 }
 

@@ -13,6 +13,6 @@ func fromProfile(get func(names ...string) string) (map[string]any, error) {
 	return map[string]any{"path": path}, nil
 }
 
-func starter(known func(key, otherwise string) string) []string {
+func starterKeys(known func(key, fallback string) string) []string {
 	return []string{"path: " + known("database", "${DUCKDB_PATH}")}
 }

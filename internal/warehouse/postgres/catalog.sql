@@ -8,11 +8,13 @@ SELECT n.nspname, c.relname, c.relkind::text,
     WHERE part.relkind = 'f' AND c.oid IN (SELECT relid FROM pg_partition_ancestors(part.oid))) AS foreign_parts,
   (SELECT json_agg(json_build_object(
       'Name', a.attname,
-      'Type', CASE WHEN t.typtype = 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END,
+      'Type', CASE WHEN t.typtype = 'd' THEN format_type(t.typbasetype, t.typtypmod)
+        ELSE format_type(a.atttypid, a.atttypmod) END,
       'Domain', CASE WHEN t.typtype = 'd' THEN format_type(a.atttypid, NULL) END,
       'NotNull', a.attnotnull,
       'NotValid', EXISTS (
-        SELECT FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'n' AND k.conkey = ARRAY[a.attnum] AND NOT k.convalidated)
+        SELECT FROM pg_constraint k
+        WHERE k.conrelid = c.oid AND k.contype = 'n' AND k.conkey = ARRAY[a.attnum] AND NOT k.convalidated)
     ) ORDER BY a.attnum)
     FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
     WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped) AS columns,
@@ -43,18 +45,26 @@ SELECT n.nspname, c.relname, c.relkind::text,
       'Changeable', k.conbin::text ~ 'SQLVALUEFUNCTION|COERCEVIAIO' OR EXISTS (
         SELECT FROM regexp_matches(k.conbin::text, ':(?:op)?funcid (\d+)', 'g') m JOIN pg_proc f ON f.oid = m[1]::oid
         WHERE f.provolatile <> 'i' OR f.pronamespace <> 'pg_catalog'::regnamespace),
-      'Parent', (SELECT ARRAY[pn.nspname, p.relname] FROM pg_class p JOIN pg_namespace pn ON pn.oid = p.relnamespace WHERE p.oid = k.confrelid),
-      'Columns', (SELECT array_agg(a.attname ORDER BY u.place) FROM unnest(k.conkey) WITH ORDINALITY u (num, place)
+      'Parent', (SELECT ARRAY[pn.nspname, p.relname]
+        FROM pg_class p JOIN pg_namespace pn ON pn.oid = p.relnamespace WHERE p.oid = k.confrelid),
+      'Columns', (SELECT array_agg(a.attname ORDER BY u.place)
+        FROM unnest(k.conkey) WITH ORDINALITY u (num, place)
         JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = u.num),
-      'ParentColumns', (SELECT array_agg(a.attname ORDER BY u.place) FROM unnest(k.confkey) WITH ORDINALITY u (num, place)
+      'ParentColumns', (SELECT array_agg(a.attname ORDER BY u.place)
+        FROM unnest(k.confkey) WITH ORDINALITY u (num, place)
         JOIN pg_attribute a ON a.attrelid = k.confrelid AND a.attnum = u.num),
       'TriggersOff', k.contype = 'f' AND EXISTS (
-        WITH RECURSIVE family AS (SELECT k.oid UNION ALL SELECT child.oid FROM pg_constraint child JOIN family ON child.conparentid = family.oid)
+        WITH RECURSIVE family AS (
+          SELECT k.oid
+          UNION ALL
+          SELECT child.oid FROM pg_constraint child JOIN family ON child.conparentid = family.oid)
         SELECT FROM pg_trigger g JOIN family ON g.tgconstraint = family.oid WHERE g.tgenabled NOT IN ('O', 'A'))
     ) ORDER BY k.conname)
     FROM pg_constraint k
     -- A partitioned parent adds one constraint per partition, none of which promises a row in that partition.
     WHERE k.conrelid = c.oid AND k.contype IN ('c', 'f')
-      AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.conrelid = k.conrelid)) AS constraints
+      AND NOT EXISTS (
+        SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.conrelid = k.conrelid)
+  ) AS constraints
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND (c.relname = ANY ($1::name[]) OR lower(c.relname) = ANY ($1::name[]))

@@ -94,20 +94,22 @@ func canonical(t warehouse.Type) warehouse.Type {
 }
 
 // keyHash chains the types' own 64-bit hash functions, which honour collations
-// and equal values that print differently, such as 1.0 and 1.00. Each is NULL
-// for NULL, so a key with a NULL part is left out.
+// and equal values that print differently, such as 1.0 and 1.00. Each function
+// gives NULL for NULL, so a key with a NULL part is left out.
 func keyHash(values []string, types []warehouse.Type) (string, bool) {
 	if len(values) == 1 && isSortedCheaply(types[0]) {
 		return values[0], true
 	}
+
 	hash := "0"
 	for i, value := range values {
-		switch function := hashFunction(types[i].Name); {
+		switch function := hashFunctions[types[i].Name]; {
 		case function == "", types[i].Spelling == `"char"`:
 			return "", false
 		case types[i].Name == "bigint":
 			// hashint8extended folds its input to 32 bits first, so large keys would collide on every run.
-			hash = fmt.Sprintf("pg_catalog.hashint8extended(%s >> 32, pg_catalog.hashint8extended(%s & 4294967295, %s))", value, value, hash)
+			lowHalf := fmt.Sprintf("pg_catalog.hashint8extended(%s & 4294967295, %s)", value, hash)
+			hash = fmt.Sprintf("pg_catalog.hashint8extended(%s >> 32, %s)", value, lowHalf)
 		default:
 			hash = fmt.Sprintf("pg_catalog."+function, value, hash)
 		}
@@ -119,19 +121,17 @@ func isSortedCheaply(t warehouse.Type) bool {
 	return t.Family == warehouse.Integer || t.Family.IsTime()
 }
 
-// hashFunction returns a call with places for the value and the seed.
-func hashFunction(typeName string) string {
-	return map[string]string{
-		"smallint":    "hashint2extended(%s, %s)",
-		"integer":     "hashint4extended(%s, %s)",
-		"bigint":      "hashint8extended(%s, %s)",
-		"numeric":     "hash_numeric_extended(%s, %s)",
-		"text":        "hashtextextended(%s, %s)",
-		"character":   "hashbpcharextended(%s, %s)",
-		"uuid":        "uuid_hash_extended(%s, %s)",
-		"boolean":     "hashint4extended(CAST(%s AS integer), %s)",
-		"date":        "timestamp_hash_extended(CAST(%s AS timestamp), %s)",
-		"timestamp":   "timestamp_hash_extended(%s, %s)",
-		"timestamptz": "timestamp_hash_extended(%s AT TIME ZONE 'UTC', %s)",
-	}[typeName]
+// hashFunctions holds a call for each type name, with a %s for the value and then one for the seed.
+var hashFunctions = map[string]string{
+	"smallint":    "hashint2extended(%s, %s)",
+	"integer":     "hashint4extended(%s, %s)",
+	"bigint":      "hashint8extended(%s, %s)",
+	"numeric":     "hash_numeric_extended(%s, %s)",
+	"text":        "hashtextextended(%s, %s)",
+	"character":   "hashbpcharextended(%s, %s)",
+	"uuid":        "uuid_hash_extended(%s, %s)",
+	"boolean":     "hashint4extended(CAST(%s AS integer), %s)",
+	"date":        "timestamp_hash_extended(CAST(%s AS timestamp), %s)",
+	"timestamp":   "timestamp_hash_extended(%s, %s)",
+	"timestamptz": "timestamp_hash_extended(%s AT TIME ZONE 'UTC', %s)",
 }

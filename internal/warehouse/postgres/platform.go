@@ -19,7 +19,7 @@ func Platform() warehouse.Platform {
 		Enforces:    []contract.Kind{contract.NotNull, contract.Unique, contract.ForeignKey, contract.Check},
 		Configure:   configure,
 		FromProfile: fromProfile,
-		StarterKeys: starter,
+		StarterKeys: starterKeys,
 	}
 }
 
@@ -30,9 +30,11 @@ func configure(settings warehouse.Settings) warehouse.Opener {
 	// An @ in the host is the tail of a password that wasn't percent-encoded.
 	if err != nil || strings.LastIndex(config.ConnConfig.Host, "@") > 0 {
 		// The parser's message can quote the password.
-		dsn.Errorf("dsn is not a valid connection string; write it like %s, with special characters percent-encoded, and check any files that it names", example)
+		dsn.Errorf("dsn is not a valid connection string; write it like %s, "+
+			"with special characters percent-encoded, and check any files that it names", example)
 		return nil
 	}
+
 	settings.Secret(config.ConnConfig.Password)
 	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
 		return open(ctx, config.Copy(), settings.Limits, purpose)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +20,7 @@ import (
 )
 
 // cleanupGrace bounds the wait for an abort or a logout. The driver's own
-// CleanupTimeout is no use: it sends the abort in the background, where an exit would lose it.
+// CleanupTimeout is no use: it sends the abort in the background, where an exit would lose the abort.
 const cleanupGrace = 5 * time.Second
 
 type conn struct {
@@ -29,9 +28,18 @@ type conn struct {
 	dialect *warehouse.Dialect
 	limits  warehouse.Limits
 	purpose warehouse.Purpose
-	// asked is the warehouse in the config, and session what Snowflake made of the login.
-	asked   string
-	session struct{ user, role, warehouse, database, schema string }
+	// configuredWarehouse is the one that the config names. The session may have been given none.
+	configuredWarehouse string
+	session             sessionInfo
+}
+
+// sessionInfo is what Snowflake made of the login.
+type sessionInfo struct {
+	user      string
+	role      string
+	warehouse string
+	database  string
+	schema    string
 }
 
 // quietDriver stops the driver from probing cloud metadata addresses, unpacking
@@ -45,95 +53,69 @@ var quietDriver = sync.OnceFunc(func() {
 	gosnowflake.GetLogger().SetOutput(io.Discard)
 })
 
-func open(ctx context.Context, config gosnowflake.Config, limits warehouse.Limits, purpose warehouse.Purpose) (warehouse.Conn, error) {
+func open(
+	ctx context.Context, config gosnowflake.Config, limits warehouse.Limits, purpose warehouse.Purpose,
+) (warehouse.Conn, error) {
 	quietDriver()
-	c := &conn{db: sql.OpenDB(gosnowflake.NewConnector(gosnowflake.SnowflakeDriver{}, config)), dialect: newDialect(), limits: limits, purpose: purpose, asked: config.Warehouse}
+	c := &conn{
+		db:                  sql.OpenDB(gosnowflake.NewConnector(gosnowflake.SnowflakeDriver{}, config)),
+		dialect:             newDialect(),
+		limits:              limits,
+		purpose:             purpose,
+		configuredWarehouse: config.Warehouse,
+	}
 	c.db.SetMaxIdleConns(limits.Concurrency)
 	// A session's token lasts an hour.
 	c.db.SetConnMaxLifetime(50 * time.Minute)
-	row, err := c.Query(ctx, "SELECT CURRENT_USER(), CURRENT_ROLE(), CURRENT_WAREHOUSE(), CURRENT_DATABASE(), CURRENT_SCHEMA()")
-	if err != nil {
+
+	if err := c.readSession(ctx); err != nil {
 		_ = c.Close()
 		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: err}
-	}
-	for i, field := range []*string{&c.session.user, &c.session.role, &c.session.warehouse, &c.session.database, &c.session.schema} {
-		*field, _ = row.Values()[i].(string)
 	}
 	c.session.database = cmp.Or(c.session.database, fold(contract.ParseName(config.Database)))
 	c.session.schema = cmp.Or(c.session.schema, fold(contract.ParseName(config.Schema)))
 	return c, nil
 }
 
-// answer is what a statement gave, or as much as is known of one that failed.
-type answer[T any] struct {
-	value T
-	id    string
-	err   error
-}
+func (c *conn) readSession(ctx context.Context) error {
+	const query = "SELECT CURRENT_USER(), CURRENT_ROLE(), CURRENT_WAREHOUSE(), CURRENT_DATABASE(), CURRENT_SCHEMA()"
+	answer, err := c.Query(ctx, query)
+	if err != nil {
+		return err
+	}
 
-// execute runs work on a session, with a new one if that has expired, and again after a transient failure.
-func execute[T any](ctx context.Context, c *conn, work func(ctx context.Context, session *sql.Conn) (T, error)) answer[T] {
-	var last answer[T]
-	last.err = warehouse.Retry(ctx, func() (bool, error) {
-		done, ids := make(chan answer[T], 1), make(chan string, 1)
-		go func() {
-			var a answer[T]
-			defer func() { done <- a }()
-			session, err := c.db.Conn(ctx)
-			if a.err = err; err != nil {
-				return
-			}
-			a.value, a.err = work(gosnowflake.WithQueryIDChan(gosnowflake.WithQueryTag(ctx, "contractd run="+c.purpose.RunID), ids), session)
-			if isSessionLost(a.err) {
-				// The driver has no way to tell the pool, and the idle sessions are as old.
-				_ = session.Raw(func(any) error { return driver.ErrBadConn })
-				c.db.SetMaxIdleConns(0)
-				c.db.SetMaxIdleConns(c.limits.Concurrency)
-			}
-			_ = session.Close()
-		}()
-		select {
-		case last = <-done:
-		case <-ctx.Done():
-			select {
-			case <-done:
-			case <-time.After(cleanupGrace):
-			}
-			last = answer[T]{err: ctx.Err()}
-		}
-		select {
-		case last.id = <-ids:
-		default:
-		}
-		return isTransient(last.err), last.err
-	})
-	last.err = classify(last.err)
-	return last
+	values := answer.Values()
+	c.session.user, _ = values[0].(string)
+	c.session.role, _ = values[1].(string)
+	c.session.warehouse, _ = values[2].(string)
+	c.session.database, _ = values[3].(string)
+	c.session.schema, _ = values[4].(string)
+	return nil
 }
 
 func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error) {
-	a := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (warehouse.Answer, error) {
+	result := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (warehouse.Answer, error) {
 		return warehouse.ReadAnswer(ctx, session, query, convert)
 	})
-	a.value.ID = a.id
-	return a.value, a.err
+	result.value.ID = result.queryID
+	return result.value, result.err
 }
 
 func convert(value any, column *sql.ColumnType) any {
-	kind := column.DatabaseTypeName()
+	typeName := column.DatabaseTypeName()
 	switch value := value.(type) {
 	case time.Time:
-		if family := newDialect().ParseType(kind).Family; family != warehouse.Clock {
+		if family := newDialect().ParseType(typeName).Family; family != warehouse.Clock {
 			return warehouse.Time{Time: value.UTC(), Family: family}
 		}
 	case string:
-		if kind == "BOOLEAN" {
+		if typeName == "BOOLEAN" {
 			return value == "1" || strings.EqualFold(value, "true")
 		}
-		if whole, err := strconv.ParseInt(value, 10, 64); err == nil && kind == "FIXED" {
+		if whole, err := strconv.ParseInt(value, 10, 64); err == nil && typeName == "FIXED" {
 			return whole
 		}
-		if number, err := strconv.ParseFloat(value, 64); err == nil && (kind == "FIXED" || kind == "REAL") {
+		if number, err := strconv.ParseFloat(value, 64); err == nil && (typeName == "FIXED" || typeName == "REAL") {
 			return number
 		}
 	}
@@ -141,7 +123,8 @@ func convert(value any, column *sql.ColumnType) any {
 }
 
 func (c *conn) Login(context.Context) (warehouse.Login, error) {
-	s, role := c.session, c.dialect.Quote(c.session.role)
+	s := c.session
+	role := c.dialect.Quote(s.role)
 	login := warehouse.Login{Who: fmt.Sprintf("%s with role %s on warehouse %s", s.user, s.role, s.warehouse)}
 	login.Grants = func(table warehouse.Path) []string {
 		return []string{
@@ -150,10 +133,12 @@ func (c *conn) Login(context.Context) (warehouse.Login, error) {
 			fmt.Sprintf("GRANT SELECT ON TABLE %s TO ROLE %s;", c.dialect.QuotePath(table), role),
 		}
 	}
+
 	if s.warehouse == "" {
-		login.Who, login.Lacks = s.user+" with role "+s.role, "the session has no warehouse; name one in the config, and let the role use it"
-		if c.asked != "" {
-			login.Remedy = []string{fmt.Sprintf("GRANT USAGE ON WAREHOUSE %s TO ROLE %s;", c.asked, role)}
+		login.Who = s.user + " with role " + s.role
+		login.Lacks = "the session has no warehouse; name one in the config, and let the role use it"
+		if c.configuredWarehouse != "" {
+			login.Remedy = []string{fmt.Sprintf("GRANT USAGE ON WAREHOUSE %s TO ROLE %s;", c.configuredWarehouse, role)}
 		}
 	}
 	return login, nil

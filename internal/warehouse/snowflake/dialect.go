@@ -61,7 +61,8 @@ func canonical(t warehouse.Type) warehouse.Type {
 			t.Args = []string{"1"}
 		}
 		return t.Is("varchar", warehouse.Text)
-	case "varchar", "string", "text", "nvarchar", "nvarchar2", "varchar2", "char varying", "character varying", "nchar varying":
+	case "varchar", "string", "text", "nvarchar", "nvarchar2", "varchar2",
+		"char varying", "character varying", "nchar varying":
 		return t.Is("varchar", warehouse.Text)
 	case "binary", "varbinary":
 		return t.Is("binary", "")
@@ -82,7 +83,8 @@ func canonical(t warehouse.Type) warehouse.Type {
 		t.Fields = nil
 		return t.Is("object", warehouse.Struct)
 	case "array", "map", "vector":
-		t.Fields, t.Args = nil, nil
+		t.Fields = nil
+		t.Args = nil
 	}
 	return t
 }

@@ -26,6 +26,7 @@ const (
 	sessionGone       = 390111
 	sessionExpired    = 390114
 	firstDriverError  = 260000
+	lastDriverError   = 299999
 	firstSessionError = 390000
 )
 
@@ -43,18 +44,21 @@ func classify(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
+
 	failure, answered := errors.AsType[*gosnowflake.SnowflakeError](err)
 	if !answered {
 		if request, ok := errors.AsType[*url.Error](err); ok {
 			err = request.Err
 		}
-		return warehouse.Fail(warehouse.Unreachable, "cannot reach Snowflake: %v; check the account and the network", err)
+		return warehouse.Fail(warehouse.Unreachable,
+			"cannot reach Snowflake: %v; check the account and the network", err)
 	}
+
 	message := strings.Join(strings.Fields(failure.Error()), " ")
 	switch number := failure.Number; {
 	case number >= firstSessionError:
 		return warehouse.Fail(warehouse.Unreachable, "Snowflake refused the login: %s", message)
-	case number >= firstDriverError && number < 300000:
+	case number >= firstDriverError && number <= lastDriverError:
 		return warehouse.Fail(warehouse.Unreachable, "cannot reach Snowflake: %s", message)
 	case number == noWarehouse, number == monitorExhausted:
 		return warehouse.Fail(warehouse.Unreachable, "%s; contractd doctor checks the warehouse and its grant", message)

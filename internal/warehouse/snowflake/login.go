@@ -1,124 +1,128 @@
 package snowflake
 
 import (
-	"encoding/pem"
-	"errors"
-	"fmt"
-	"maps"
-	"os"
 	"strings"
 
 	"github.com/snowflakedb/gosnowflake/v2"
-	"github.com/youmark/pkcs8"
 
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// account is how to log in. Its files are read at each connection, so a rotated key or token needs no restart.
-type account struct {
-	config                      gosnowflake.Config
-	key, keyFile, keyPassphrase string
-	tokenFile                   string
+// loginReader reads the keys of every login method into an account.
+type loginReader struct {
+	account
+	settings warehouse.Settings
+	// methods names each method that is configured. There must be exactly one.
+	methods []string
 }
 
 func readLogin(settings warehouse.Settings, config gosnowflake.Config) account {
-	a := account{config: config}
-	var methods []string
-	secret := func(key string) string {
-		text := settings.Get(key).Text()
-		settings.Secret(text)
-		return text
-	}
-	file := func(key string) string {
-		if path := settings.Get(key).Word(); strings.Contains(path, "PRIVATE KEY") {
-			settings.Get(key).Errorf("%s takes a path; the key itself goes in private_key", key)
-		} else if path != "" {
-			return settings.Path(path)
-		}
-		return ""
-	}
-	use := func(given bool, method string, authenticator gosnowflake.AuthType) {
-		if given {
-			methods, a.config.Authenticator = append(methods, method), authenticator
-		}
-	}
-	a.key, a.keyFile, a.keyPassphrase = secret("private_key"), file("private_key_file"), secret("private_key_passphrase")
-	use(a.key+a.keyFile != "", "private_key", gosnowflake.AuthTypeJwt)
+	r := &loginReader{account: account{config: config}, settings: settings}
+	r.readKeyPair()
+	token := r.readAccessToken()
+	oauthToken, oauthFile := r.readOAuth()
+	identityFile := r.readWorkloadIdentity()
+	r.readPassword()
 
-	token, tokenFile := secret("token"), file("token_file")
-	use(token+tokenFile != "", "token", gosnowflake.AuthTypePat)
+	// A valid config has only one method, so concatenating picks that method's value.
+	r.config.Token = strings.TrimSpace(token + oauthToken)
+	if path := oauthFile + identityFile; path != "" {
+		r.tokenFile = settings.Path(path)
+	}
 
-	oauth := settings.Get("oauth")
-	oauthToken, oauthFile := oauth.Get("token").Word(), oauth.Get("token_file").Word()
-	a.config.OauthClientID, a.config.OauthClientSecret = oauth.Get("client_id").Word(), oauth.Get("client_secret").Word()
-	a.config.OauthTokenRequestURL, a.config.OauthScope = oauth.Get("token_url").Word(), oauth.Get("scope").Word()
-	use(oauthToken+oauthFile != "", "oauth.token", gosnowflake.AuthTypeOAuth)
-	use(a.config.OauthClientID != "", "oauth.client_id", gosnowflake.AuthTypeOAuthClientCredentials)
-	if a.config.OauthClientID != "" {
+	switch {
+	case len(r.methods) > 1:
+		settings.Errorf("there are several logins here (%s); keep one", strings.Join(r.methods, ", "))
+	case len(r.methods) == 0 && !settings.HasUnset():
+		settings.Errorf("no login is given; add private_key_file, token, oauth, workload_identity or password")
+	case r.key != "", r.keyFile != "", r.config.Password != "":
+		settings.Require("user", "give the login's user name")
+	}
+	return r.account
+}
+
+func (r *loginReader) readKeyPair() {
+	r.key = r.readSecret("private_key")
+	r.keyFile = r.readPath("private_key_file")
+	r.keyPassphrase = r.readSecret("private_key_passphrase")
+	if r.key != "" || r.keyFile != "" {
+		r.addMethod("private_key", gosnowflake.AuthTypeJwt)
+	}
+}
+
+func (r *loginReader) readAccessToken() string {
+	token := r.readSecret("token")
+	r.tokenFile = r.readPath("token_file")
+	if token != "" || r.tokenFile != "" {
+		r.addMethod("token", gosnowflake.AuthTypePat)
+	}
+	return token
+}
+
+func (r *loginReader) readOAuth() (token, tokenFile string) {
+	oauth := r.settings.Get("oauth")
+	token = oauth.Get("token").Word()
+	tokenFile = oauth.Get("token_file").Word()
+	r.config.OauthClientID = oauth.Get("client_id").Word()
+	r.config.OauthClientSecret = oauth.Get("client_secret").Word()
+	r.config.OauthTokenRequestURL = oauth.Get("token_url").Word()
+	r.config.OauthScope = oauth.Get("scope").Word()
+
+	if token != "" || tokenFile != "" {
+		r.addMethod("oauth.token", gosnowflake.AuthTypeOAuth)
+	}
+	if r.config.OauthClientID != "" {
+		r.addMethod("oauth.client_id", gosnowflake.AuthTypeOAuthClientCredentials)
 		oauth.Require("client_secret", "client credentials need it")
 		oauth.Require("token_url", "give the identity provider's token endpoint")
 	}
 	oauth.RejectUnknown()
-	settings.Secret(oauthToken)
-	settings.Secret(a.config.OauthClientSecret)
 
-	identity := settings.Get("workload_identity")
-	a.config.WorkloadIdentityProvider = strings.ToUpper(identity.Get("provider").Choice("provider", "aws", "gcp", "azure", "oidc"))
-	identityFile := identity.Get("token_file").Word()
-	use(a.config.WorkloadIdentityProvider != "", "workload_identity", gosnowflake.AuthTypeWorkloadIdentityFederation)
-	identity.RejectUnknown()
-
-	a.config.Password = secret("password")
-	use(a.config.Password != "", "password", gosnowflake.AuthTypeSnowflake)
-
-	a.config.Token, a.tokenFile = strings.TrimSpace(token+oauthToken), tokenFile
-	if path := oauthFile + identityFile; path != "" {
-		a.tokenFile = settings.Path(path)
-	}
-	switch {
-	case len(methods) > 1:
-		settings.Errorf("there are several logins here (%s); keep one", strings.Join(methods, ", "))
-	case len(methods) == 0 && !settings.HasUnset():
-		settings.Errorf("no login is given; add private_key_file, token, oauth, workload_identity or password")
-	case a.key+a.keyFile+a.config.Password != "":
-		settings.Require("user", "give the login's user name")
-	}
-	return a
+	r.settings.Secret(token)
+	r.settings.Secret(r.config.OauthClientSecret)
+	return token, tokenFile
 }
 
-// driverConfig leaves paths out of its errors, in case a secret was given where its file was meant.
-func (a account) driverConfig() (gosnowflake.Config, error) {
-	config := a.config
-	config.Params = maps.Clone(config.Params)
-	if a.tokenFile != "" {
-		token, err := os.ReadFile(a.tokenFile)
-		if err != nil {
-			return config, fmt.Errorf("cannot read the token file: %w", errors.Unwrap(err))
-		}
-		config.Token = strings.TrimSpace(string(token))
+func (r *loginReader) readWorkloadIdentity() (tokenFile string) {
+	identity := r.settings.Get("workload_identity")
+	provider := identity.Get("provider").Choice("provider", "aws", "gcp", "azure", "oidc")
+	r.config.WorkloadIdentityProvider = strings.ToUpper(provider)
+	tokenFile = identity.Get("token_file").Word()
+	if provider != "" {
+		r.addMethod("workload_identity", gosnowflake.AuthTypeWorkloadIdentityFederation)
 	}
-	if config.Authenticator != gosnowflake.AuthTypeJwt {
-		return config, nil
+	identity.RejectUnknown()
+	return tokenFile
+}
+
+func (r *loginReader) readPassword() {
+	r.config.Password = r.readSecret("password")
+	if r.config.Password != "" {
+		r.addMethod("password", gosnowflake.AuthTypeSnowflake)
 	}
-	text, err := []byte(a.key), error(nil)
-	if a.keyFile != "" {
-		if text, err = os.ReadFile(a.keyFile); err != nil {
-			return config, fmt.Errorf("cannot read the private key file: %w", errors.Unwrap(err))
-		}
+}
+
+func (r *loginReader) addMethod(name string, authenticator gosnowflake.AuthType) {
+	r.methods = append(r.methods, name)
+	r.config.Authenticator = authenticator
+}
+
+func (r *loginReader) readSecret(key string) string {
+	text := r.settings.Get(key).Text()
+	r.settings.Secret(text)
+	return text
+}
+
+// readPath returns the resolved path under key, or "" if there is none.
+func (r *loginReader) readPath(key string) string {
+	value := r.settings.Get(key)
+	path := value.Word()
+	if path == "" {
+		return ""
 	}
-	block, _ := pem.Decode(text)
-	switch {
-	case block == nil || !strings.HasSuffix(block.Type, "PRIVATE KEY") || block.Type == "RSA PRIVATE KEY":
-		return config, errors.New("the private key is not PKCS#8 in PEM; convert it with: openssl pkcs8 -topk8 -v2 aes256")
-	case block.Type == "PRIVATE KEY":
-		config.PrivateKey, err = pkcs8.ParsePKCS8PrivateKeyRSA(block.Bytes)
-	case a.keyPassphrase == "":
-		return config, errors.New("the private key is encrypted; add private_key_passphrase")
-	default:
-		config.PrivateKey, err = pkcs8.ParsePKCS8PrivateKeyRSA(block.Bytes, []byte(a.keyPassphrase))
+	if strings.Contains(path, "PRIVATE KEY") {
+		value.Errorf("%s takes a path; the key itself goes in private_key", key)
+		return ""
 	}
-	if err != nil {
-		return config, fmt.Errorf("cannot use the private key (%w); it must be RSA, and the passphrase right", err)
-	}
-	return config, nil
+	return r.settings.Path(path)
 }

@@ -17,11 +17,14 @@ import (
 // Platform describes Snowflake.
 func Platform() warehouse.Platform {
 	return warehouse.Platform{
-		Name: "snowflake", Dialect: newDialect(), Enforces: []contract.Kind{contract.NotNull}, Configure: configure,
+		Name:          "snowflake",
+		Dialect:       newDialect(),
+		Enforces:      []contract.Kind{contract.NotNull},
 		Versions:      warehouse.UnverifiedVersions,
 		MinBilledTime: time.Minute,
+		Configure:     configure,
 		FromProfile:   fromProfile,
-		StarterKeys:   starter,
+		StarterKeys:   starterKeys,
 	}
 }
 
@@ -61,7 +64,8 @@ func readAccount(settings warehouse.Settings) account {
 		MaxRetryCount: 4,
 	}
 	if strings.Contains(config.Account, "snowflakecomputing") {
-		settings.Get("account").Errorf("account is the identifier alone, such as myorg-myaccount; a whole address goes in host")
+		settings.Get("account").Errorf("account is the identifier alone, such as myorg-myaccount; " +
+			"a whole address goes in host")
 	}
 	return readLogin(settings, config)
 }

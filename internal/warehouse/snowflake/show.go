@@ -12,8 +12,9 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// showCap is the most rows that SHOW returns. Past it some commands fail, and SHOW COLUMNS stops without a word.
-const showCap = 10_000
+// maxShowRows is the most rows that SHOW returns. Past that some commands fail,
+// and SHOW COLUMNS silently truncates its answer.
+const maxShowRows = 10_000
 
 // record is a row of SHOW, by column name.
 type record map[string]string
@@ -22,10 +23,10 @@ func (r record) is(flag string) bool {
 	return strings.EqualFold(r[flag], "Y") || strings.EqualFold(r[flag], "true")
 }
 
-// show runs a SHOW command. Unlike INFORMATION_SCHEMA, that wakes no warehouse.
-func (c *conn) show(ctx context.Context, what string) ([]record, error) {
-	a := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (records []record, err error) {
-		err = warehouse.EachRow(ctx, session, "SHOW "+what, func(values []any, columns []*sql.ColumnType) {
+// show runs a SHOW command. Unlike INFORMATION_SCHEMA, SHOW wakes no warehouse.
+func (c *conn) show(ctx context.Context, command string) ([]record, error) {
+	result := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (records []record, err error) {
+		err = warehouse.EachRow(ctx, session, "SHOW "+command, func(values []any, columns []*sql.ColumnType) {
 			r := record{}
 			for i, value := range values {
 				if value != nil {
@@ -36,19 +37,22 @@ func (c *conn) show(ctx context.Context, what string) ([]record, error) {
 		})
 		return records, err
 	})
-	return a.value, a.err
+	return result.value, result.err
 }
 
 // showNamed pages through a listing, and returns its records by name.
-func (c *conn) showNamed(ctx context.Context, what string) (map[string]record, error) {
+func (c *conn) showNamed(ctx context.Context, command string) (map[string]record, error) {
 	all := map[string]record{}
-	for from := ""; ; {
-		page, err := c.show(ctx, fmt.Sprintf("%s LIMIT %d%s", what, showCap, from))
+	from := ""
+	for {
+		page, err := c.show(ctx, fmt.Sprintf("%s LIMIT %d%s", command, maxShowRows, from))
 		before := len(all)
 		for _, r := range page {
 			all[r["name"]] = r
 		}
-		if err != nil || len(page) < showCap || len(all) == before {
+
+		isLastPage := len(page) < maxShowRows || len(all) == before
+		if err != nil || isLastPage {
 			return all, err
 		}
 		from = " FROM " + literal(page[len(page)-1]["name"])
@@ -57,23 +61,26 @@ func (c *conn) showNamed(ctx context.Context, what string) (map[string]record, e
 
 // showOfTables lists something for the tables of one schema: at once if the
 // answer is sure to be whole, and otherwise table by table. A table's own failure is left in its Err.
-func (c *conn) showOfTables(ctx context.Context, what, tableColumn string, tables []*warehouse.Table) (map[string][]record, error) {
+func (c *conn) showOfTables(
+	ctx context.Context, command, tableColumn string, tables []*warehouse.Table,
+) (map[string][]record, error) {
 	byTable := map[string][]record{}
 	if len(tables) > 1 {
-		all, err := c.show(ctx, what+" IN SCHEMA "+c.dialect.QuotePath(tables[0].Path[:2]))
+		all, err := c.show(ctx, command+" IN SCHEMA "+c.dialect.QuotePath(tables[0].Path[:2]))
 		if warehouse.IsFatal(err) {
 			return nil, err
 		}
-		if err == nil && len(all) < showCap {
+		if err == nil && len(all) < maxShowRows {
 			for _, r := range all {
 				byTable[r[tableColumn]] = append(byTable[r[tableColumn]], r)
 			}
 			return byTable, nil
 		}
 	}
+
 	lists := make([][]record, len(tables))
 	err := warehouse.EachTable(ctx, tables, c.limits.Concurrency, func(ctx context.Context, i int) (err error) {
-		lists[i], err = c.show(ctx, what+" IN "+objectType(tables[i])+" "+c.dialect.QuotePath(tables[i].Path))
+		lists[i], err = c.show(ctx, command+" IN "+objectType(tables[i])+" "+c.dialect.QuotePath(tables[i].Path))
 		return err
 	})
 	for i, table := range tables {
@@ -89,10 +96,12 @@ func objectType(table *warehouse.Table) string {
 	return "TABLE"
 }
 
-func (c *conn) List(ctx context.Context, schema contract.Table) (names []string, _ error) {
-	path := c.dialect.Path(schema.Within(c.home()))
-	for _, what := range []string{"TABLES", "VIEWS"} {
-		named, err := c.showNamed(ctx, what+" IN SCHEMA "+c.dialect.QuotePath(path[:len(path)-1]))
+func (c *conn) List(ctx context.Context, schema contract.Table) ([]string, error) {
+	path := c.dialect.Path(schema.Within(c.defaultLocation()))
+
+	var names []string
+	for _, command := range []string{"TABLES", "VIEWS"} {
+		named, err := c.showNamed(ctx, command+" IN SCHEMA "+c.dialect.QuotePath(path[:len(path)-1]))
 		if err != nil {
 			return nil, err
 		}
@@ -101,6 +110,10 @@ func (c *conn) List(ctx context.Context, schema contract.Table) (names []string,
 	return names, nil
 }
 
-func (c *conn) home() contract.Table {
-	return contract.Table{Database: contract.Name{Text: c.session.database, Quoted: true}, Schema: contract.Name{Text: c.session.schema, Quoted: true}}
+// defaultLocation holds the database and schema of a table whose name leaves them out.
+func (c *conn) defaultLocation() contract.Table {
+	return contract.Table{
+		Database: contract.Name{Text: c.session.database, Quoted: true},
+		Schema:   contract.Name{Text: c.session.schema, Quoted: true},
+	}
 }

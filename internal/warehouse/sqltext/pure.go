@@ -5,31 +5,67 @@ import (
 	"strings"
 )
 
-// pureWords may stand before a parenthesis: keywords, types, and the built-in functions that read only their arguments.
-const pureWords = `and or not in is like ilike rlike between case when then else as any all distinct interval
-	abs ceil ceiling floor round trunc mod div sign sqrt pow power exp ln log greatest least safe_divide div0 is_nan isnan is_inf isinf
+// pureWords may stand before a parenthesis.
+// They are keywords, types, and the built-in functions that read only their arguments.
+var pureWords = strings.Fields(`
+	and or not in is like ilike rlike between case when then else as any all distinct interval
+	abs ceil ceiling floor round trunc mod div sign sqrt pow power exp ln log greatest least
+	safe_divide div0 is_nan isnan is_inf isinf
 	coalesce nullif ifnull nvl nvl2 if iff zeroifnull equal_null cast try_cast safe_cast
-	length len char_length character_length octet_length byte_length lower upper trim ltrim rtrim substr substring left right lpad rpad
+	length len char_length character_length octet_length byte_length
+	lower upper trim ltrim rtrim substr substring left right lpad rpad
 	concat concat_ws replace split_part position strpos instr contains startswith endswith starts_with ends_with md5
-	regexp_like regexp_contains regexp_matches regexp_full_match regexp_count regexp_replace regexp_extract regexp_substr
-	date datetime timestamp date_trunc date_part datediff date_diff dateadd date_add date_sub timestamp_add timestamp_sub timestamp_diff timestamp_trunc
-	year month day hour minute array_length array_size varchar char decimal numeric number`
+	regexp_like regexp_contains regexp_matches regexp_full_match
+	regexp_count regexp_replace regexp_extract regexp_substr
+	date datetime timestamp date_trunc date_part datediff date_diff dateadd date_add date_sub
+	timestamp_add timestamp_sub timestamp_diff timestamp_trunc
+	year month day hour minute array_length array_size varchar char decimal numeric number`)
 
-// Pure reports whether sql is sure to depend on its row alone. Any function
-// that isn't known counts against it, since a user's own can read other tables.
+// varyingWords read another table, the clock, a random source or the session.
+var varyingWords = strings.Fields(`
+	select from table summarize pivot unpivot describe show
+	now today tomorrow yesterday age ago localtime localtimestamp sysdate systimestamp getdate
+	rand nextval currval getenv getvariable session_user`)
+
+// Pure reports whether sql is sure to depend on its row alone. An unknown
+// function makes sql impure, since a user's own function can read other tables.
 func (s Syntax) Pure(sql string) bool {
 	if sql == "" {
 		return true
 	}
+
 	tokens, _ := s.Tokens(sql)
-	known := strings.Fields(pureWords)
 	for i, t := range tokens {
-		isCall := i+1 < len(tokens) && tokens[i+1].Is("(") && (t.Kind == Word || t.Kind == QuotedName)
-		isBuiltIn := t.Kind == Word && slices.Contains(known, strings.ToLower(t.Text)) && (i == 0 || !tokens[i-1].Is("."))
-		// These mark a session's variables.
-		if isCall && !isBuiltIn || strings.HasPrefix(t.Text, "$") || strings.HasPrefix(t.Text, "@") {
+		isSessionVariable := strings.HasPrefix(t.Text, "$") || strings.HasPrefix(t.Text, "@")
+		if isSessionVariable || isUnknownCall(tokens, i) {
 			return false
 		}
 	}
 	return !s.Varies(sql)
+}
+
+// isUnknownCall reports whether tokens[i] is a name before a parenthesis, and not one of the pureWords.
+func isUnknownCall(tokens []Token, i int) bool {
+	t := tokens[i]
+	isName := t.Kind == Word || t.Kind == QuotedName
+	isCall := isName && i+1 < len(tokens) && tokens[i+1].Is("(")
+	isQualified := i > 0 && tokens[i-1].Is(".")
+	isBuiltIn := t.Kind == Word && !isQualified && slices.Contains(pureWords, strings.ToLower(t.Text))
+	return isCall && !isBuiltIn
+}
+
+// Varies reports whether sql can give another answer for the same row, because it reads
+// the clock, a random source, the session or another table. When in doubt the answer is yes.
+func (s Syntax) Varies(sql string) bool {
+	tokens, err := s.Tokens(sql)
+	return err != nil || slices.ContainsFunc(tokens, isVarying)
+}
+
+func isVarying(t Token) bool {
+	word := strings.ToLower(strings.Trim(t.Name(), "'"))
+	return strings.Contains(word, "current_") ||
+		strings.Contains(word, "random") ||
+		strings.Contains(word, "uuid") ||
+		strings.HasSuffix(word, "_timestamp") ||
+		slices.Contains(varyingWords, word)
 }

@@ -13,8 +13,8 @@ var (
 
 func TestExpression(t *testing.T) {
 	for _, c := range []struct {
-		syntax           Syntax
-		sql, want, fault string
+		syntax             Syntax
+		sql, want, wantErr string
 	}{
 		{postgres, "a > 0 -- why\n and b", "a > 0 and b", ""},
 		{postgres, "a -/* x /* y */ */- 1", "a - - 1", ""},
@@ -33,17 +33,30 @@ func TestExpression(t *testing.T) {
 		{bigquery, "`a)` = \"\"\" \" ) \"\"\" # )", "`a)` = \"\"\" \" ) \"\"\"", ""},
 	} {
 		got, err := c.syntax.Expression(c.sql)
-		if got != c.want || (err == nil) != (c.fault == "") || err != nil && !strings.Contains(err.Error(), c.fault) {
-			t.Errorf("%s: got %q, %v; want %q, %s", c.sql, got, err, c.want, c.fault)
+		errMatches := c.wantErr == ""
+		if err != nil {
+			errMatches = c.wantErr != "" && strings.Contains(err.Error(), c.wantErr)
+		}
+		if got != c.want || !errMatches {
+			t.Errorf("%s: got %q, %v; want %q, %s", c.sql, got, err, c.want, c.wantErr)
 		}
 	}
 }
 
 func TestNormalizeKeepsMeaning(t *testing.T) {
-	if a, b := postgres.Normalize("((A>0 AND\n b))"), postgres.Normalize("a > 0 and b"); a != b {
+	a := postgres.Normalize("((A>0 AND\n b))")
+	b := postgres.Normalize("a > 0 and b")
+	if a != b {
 		t.Errorf("%q and %q should be equal", a, b)
 	}
-	for _, pair := range [][2]string{{"s = 'A'", "s = 'a'"}, {`"A" > 0`, `"a" > 0`}, {"j.ID > 0", "j.id > 0"}, {"j:ID > 0", "j:id > 0"}, {"(a or b) and (c)", "a or b and c"}} {
+
+	for _, pair := range [][2]string{
+		{"s = 'A'", "s = 'a'"},
+		{`"A" > 0`, `"a" > 0`},
+		{"j.ID > 0", "j.id > 0"},
+		{"j:ID > 0", "j:id > 0"},
+		{"(a or b) and (c)", "a or b and c"},
+	} {
 		if postgres.Normalize(pair[0]) == postgres.Normalize(pair[1]) {
 			t.Errorf("%q should differ", pair)
 		}
@@ -52,7 +65,9 @@ func TestNormalizeKeepsMeaning(t *testing.T) {
 
 // FuzzExpression holds that whatever is accepted stays inside the parentheses that it is put in.
 func FuzzExpression(f *testing.F) {
-	for _, seed := range []string{"a > 0", "'a''b' -- c", `E'\'' /* x */`, "$a$ ) $a$", "`x` = '''y'''", "1e'x'", "a/ /b", "$ $"} {
+	for _, seed := range []string{
+		"a > 0", "'a''b' -- c", `E'\'' /* x */`, "$a$ ) $a$", "`x` = '''y'''", "1e'x'", "a/ /b", "$ $",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, sql string) {
@@ -71,8 +86,17 @@ func FuzzExpression(f *testing.F) {
 
 func TestPure(t *testing.T) {
 	for sql, want := range map[string]bool{
-		"a > 0 and (b in (1, 2) or not (LOWER(c) = 'f(x)'))": true, "cast(a as decimal(9, 2)) > 0": true,
-		"is_valid(a)": false, "a in (table ok)": false, "util.lower(a) = a": false, `"abs"(a) > 0`: false, "a > $floor": false, "a > @floor": false, "a < now()": false, "a < 'today'": false,
+		"a > 0 and (b in (1, 2) or not (LOWER(c) = 'f(x)'))": true,
+		"cast(a as decimal(9, 2)) > 0":                       true,
+
+		"is_valid(a)":       false,
+		"a in (table ok)":   false,
+		"util.lower(a) = a": false,
+		`"abs"(a) > 0`:      false,
+		"a > $floor":        false,
+		"a > @floor":        false,
+		"a < now()":         false,
+		"a < 'today'":       false,
 	} {
 		if got := (Syntax{DollarQuotes: true}).Pure(sql); got != want {
 			t.Errorf("%s: got %t", sql, got)

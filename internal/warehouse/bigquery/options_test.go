@@ -10,16 +10,17 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-func read(entry string) (options, error) {
+func readEntry(entry string) (options, error) {
 	problems := &problem.List{}
 	v, _ := document.ParseYAML("c.yaml", []byte("{project: data, "+entry+"}"), problems)
-	return readOptions(warehouse.Settings{Value: v, Path: func(path string) string { return path }}), problems.Err()
+	o := readOptions(warehouse.Settings{Value: v, Path: func(path string) string { return path }})
+	return o, problems.Err()
 }
 
 // Default credentials would reach a cloud's metadata service, so only the config is checked.
 func TestDefaults(t *testing.T) {
-	o, err := read("")
-	if err != nil || len(o.credentials()) != 0 || o.billingProject != "data" || o.byteCap != 10<<30 {
+	o, err := readEntry("")
+	if err != nil || len(o.credentials()) != 0 || o.billingProject != "data" || o.maxBytesBilled != 10<<30 {
 		t.Errorf("got %+v, %v", o, err)
 	}
 }
@@ -32,7 +33,7 @@ func TestMistakes(t *testing.T) {
 		"price_per_tib: -1":      "not a price",
 		`key_file: '{"a": 1}'`:   "not its JSON",
 	} {
-		if _, err := read(entry); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := readEntry(entry); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", entry, err, want)
 		}
 	}

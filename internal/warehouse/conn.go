@@ -1,0 +1,70 @@
+package warehouse
+
+import (
+	"context"
+
+	"github.com/contractd/contractd/internal/contract"
+)
+
+// Opener connects for one run. Nothing is held between runs, so no handle goes stale or keeps a lock.
+type Opener func(ctx context.Context, purpose Purpose) (Conn, error)
+
+// Purpose says what a connection is for.
+type Purpose struct {
+	// RunID goes in query tags and job labels, never in the SQL, which would defeat caches.
+	RunID string
+	// Writes is set for the self-test alone.
+	Writes bool
+	// Versions asks Describe for each table's version.
+	Versions bool
+}
+
+// Conn is a connection that is safe for concurrent use. When a context ends,
+// the statement is cancelled on the server too.
+type Conn interface {
+	// Describe returns one Table for each request, in order.
+	Describe(ctx context.Context, requests []Request) ([]*Table, error)
+	// List returns the stored names of the tables and views in a schema, which a Table with no Name gives.
+	List(ctx context.Context, schema contract.Table) ([]string, error)
+	// Query runs a statement that only reads, and gives MaxRows at most. The Answer's ID may be set even with an error.
+	Query(ctx context.Context, sql string) (Answer, error)
+	// Login says who is connected, and what that login lacks.
+	Login(ctx context.Context) (Login, error)
+	// Write runs a statement of the self-test.
+	Write(ctx context.Context, sql string) error
+	Close() error
+}
+
+// Request asks about one table.
+type Request struct {
+	Table contract.Table
+	// Conditions are check expressions. Those that the warehouse's parser finds
+	// equal to a constraint's come back as the Condition of a Constraint.
+	Conditions []string
+}
+
+// Login is a connection's identity.
+type Login struct {
+	Who string
+	// Lacks says why the login cannot run any query. Empty means that it can.
+	Lacks string
+	// Remedy lists the grants that would fix what the login lacks.
+	Remedy []string
+	// Grants returns the minimum grants that let the login read a table.
+	Grants func(table Path) []string
+}
+
+// Estimator is a Conn that can price a statement without running it.
+type Estimator interface {
+	Estimate(ctx context.Context, sql string) (Estimate, error)
+}
+
+// Estimate is what a statement would cost.
+type Estimate struct {
+	// Bytes is nil where the warehouse won't say, which is not the same as free.
+	Bytes   *int64   `json:"bytes"`
+	Dollars *float64 `json:"price_usd"`
+	Note    string   `json:"note,omitempty"`
+	// Billed is the bytes with the minimum bill applied, or that minimum where the bytes are unknown.
+	Billed int64 `json:"-"`
+}

@@ -1,0 +1,125 @@
+package snowflake
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// tableFinder finds tables by name, and remembers what SHOW has said during one Describe.
+type tableFinder struct {
+	*conn
+	// listings is keyed by the words after SHOW.
+	listings map[string]*listing
+}
+
+// listing is the answer to one SHOW command.
+type listing struct {
+	byName map[string]record
+	// spellings holds the stored names by their lower case.
+	spellings map[string][]string
+}
+
+// find returns a table with its path and kind. The table is not nil, even with an error.
+func (f tableFinder) find(ctx context.Context, wanted contract.Table) (*warehouse.Table, error) {
+	d := f.dialect
+	table := &warehouse.Table{Path: d.Path(wanted)}
+	if len(table.Path) < 3 {
+		return table, fmt.Errorf(
+			"%s names no database or no schema, and the session has none; set them in the config", wanted)
+	}
+
+	schema, err := f.lookUp(ctx, wanted.Schema, "SCHEMAS IN DATABASE "+d.Quote(table.Path[0]))
+	var object record
+	if schema != nil {
+		table.Path[1] = schema["name"]
+		inSchema := " IN SCHEMA " + d.QuotePath(table.Path[:2])
+		object, err = f.lookUp(ctx, wanted.Name, "TABLES"+inSchema, "VIEWS"+inSchema)
+	}
+	if object == nil {
+		// SHOW leaves out what a role can't see, so a missing table and a missing grant look the same.
+		table.MayBeHidden = true
+		table.Missing = fmt.Sprintf("there is no table or view %s that role %s can see; "+
+			"build it, or run contractd doctor for the grants", table.Path, f.session.role)
+		return table, err
+	}
+
+	table.Path[2] = object["name"]
+	table.Kind, table.KindName = kindOf(object)
+	if f.purpose.Versions && table.Kind == warehouse.OrdinaryTable {
+		// The start of a version, which readPolicies and readVersions complete or clear.
+		table.Version = fmt.Sprintln(object["created_on"], object["rows"], f.session.role)
+	}
+	return table, nil
+}
+
+// lookUp returns the record that name means in the answers to the SHOW commands, or nil.
+func (f tableFinder) lookUp(ctx context.Context, name contract.Name, commands ...string) (record, error) {
+	var candidates []record
+	for _, command := range commands {
+		listed, err := f.cachedListing(ctx, command)
+		if err != nil {
+			return nil, err
+		}
+		for _, stored := range listed.spellings[strings.ToLower(name.Text)] {
+			if !slices.ContainsFunc(candidates, func(r record) bool { return r["name"] == stored }) {
+				candidates = append(candidates, listed.byName[stored])
+			}
+		}
+	}
+
+	i := warehouse.Resolve(candidates, func(r record) int { return f.dialect.Closeness(name, r["name"]) })
+	if i < 0 {
+		return nil, nil
+	}
+	return candidates[i], nil
+}
+
+// cachedListing runs a SHOW command the first time that it is asked for. A missing grant is not an error.
+func (f tableFinder) cachedListing(ctx context.Context, command string) (*listing, error) {
+	if cached := f.listings[command]; cached != nil {
+		return cached, nil
+	}
+
+	byName, err := f.showNamed(ctx, command)
+	if err != nil && warehouse.CauseOf(err) != warehouse.Denied {
+		return nil, err
+	}
+
+	listed := &listing{byName: byName, spellings: map[string][]string{}}
+	for stored := range byName {
+		lower := strings.ToLower(stored)
+		listed.spellings[lower] = append(listed.spellings[lower], stored)
+	}
+	f.listings[command] = listed
+	return listed, nil
+}
+
+// ordinaryKinds are the values that SHOW TABLES gives in the kind column for an ordinary table.
+var ordinaryKinds = []string{"TABLE", "TRANSIENT", "TEMPORARY"}
+
+func kindOf(object record) (kind warehouse.TableKind, name string) {
+	_, isView := object["is_materialized"]
+	switch {
+	case object.is("is_materialized"):
+		return warehouse.View, "materialized view"
+	case isView:
+		return warehouse.View, "view"
+	case object.is("is_dynamic"):
+		return warehouse.OtherTable, "dynamic table"
+	case object.is("is_external"):
+		return warehouse.OtherTable, "external table"
+	case object.is("is_iceberg"):
+		return warehouse.OtherTable, "Iceberg table"
+	case object.is("is_hybrid"):
+		return warehouse.HybridTable, "hybrid table"
+	case object.is("is_event"), object["is_dynamic"] == "", !slices.Contains(ordinaryKinds, object["kind"]):
+		// is_dynamic is not a documented column, so without it nothing is taken for granted.
+		return warehouse.OtherTable, "table of unknown kind"
+	}
+	return warehouse.OrdinaryTable, "table"
+}
