@@ -4,22 +4,21 @@ import (
 	"context"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/incident"
 )
 
-// Channel sends messages to one place. Any error but a Failure that is Final is retried.
+// Channel sends messages to one place. Every error is retried, except a Failure that is Final.
 type Channel struct {
 	Send func(ctx context.Context, message Message) error
-	// Pace is the least time between two messages.
+	// Pace is the minimum time between two messages.
 	Pace time.Duration
-	// Digest, if set, sends a storm of messages as one. It is for people; a pager needs each.
+	// Digest, if set, sends many waiting messages as one. Digests are for people; a pager needs each message.
 	Digest func(ctx context.Context, messages []Message) error
-	// Refresh, if set, repeats the state of incidents to a receiver that forgets them, each RefreshEvery.
+	// Refresh, if set, repeats the state of incidents to a receiver that forgets them, every RefreshEvery.
 	Refresh      func(ctx context.Context, incidents []*incident.Incident) error
 	RefreshEvery time.Duration
-	// IsPager means that every message opens or closes something at the receiver, so it takes no summaries.
+	// IsPager means that every message opens or closes something at the receiver, so the channel takes no summaries.
 	IsPager bool
 	// Mail, if set, returns the channel with one address as its recipient.
 	Mail func(address string) *Channel
@@ -32,10 +31,10 @@ type Settings struct {
 	Secret func(string)
 }
 
-// Configure reads a channel's own keys of its entry.
+// Configure builds a channel from the keys of its entry that are specific to its type.
 type Configure func(settings Settings) *Channel
 
-// Failure is an error that says what to do about it.
+// Failure is an error that says whether and when to retry.
 type Failure struct {
 	Err error
 	// Final means that the receiver refused this very message, so sending it again is useless.
@@ -46,3 +45,23 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
+
+// Directory is the channels of one config.
+type Directory struct {
+	Channels map[string]*Channel
+	// Mailer sends to the destinations that are e-mail addresses.
+	Mailer *Channel
+	// Redact removes secrets from errors.
+	Redact func(string) string
+}
+
+// Find returns the channel for a destination, which is a channel's name or an e-mail address, or nil if there is none.
+func (d Directory) Find(destination string) *Channel {
+	if channel := d.Channels[destination]; channel != nil {
+		return channel
+	}
+	if d.Mailer != nil && incident.IsAddress(destination) {
+		return d.Mailer.Mail(destination)
+	}
+	return nil
+}

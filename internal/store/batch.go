@@ -6,16 +6,19 @@ import (
 	"strings"
 )
 
-// mostArguments keeps statements short, as the SQLite driver's cost to bind grows with the square of their number.
-const mostArguments = 140
+// maxArguments keeps statements short, as the SQLite driver's time to bind arguments is quadratic in their number.
+const maxArguments = 140
 
-// batch inserts many rows with few statements. The first error stops it, and flushAll returns that.
+// batch inserts many rows with few statements. After an error it inserts no more, and flushAll returns the error.
 type batch struct {
-	tx             *Tx
-	insert, suffix string
-	rows           []string
-	args           []any
-	err            error
+	tx *Tx
+	// insert is the SQL before the VALUES list, and suffix is the SQL after it.
+	insert string
+	suffix string
+
+	rows []string
+	args []any
+	err  error
 }
 
 func newBatch(tx *Tx, insert, suffix string) *batch {
@@ -23,12 +26,14 @@ func newBatch(tx *Tx, insert, suffix string) *batch {
 }
 
 func (b *batch) add(ctx context.Context, values ...any) {
-	places := make([]string, len(values))
+	placeholders := make([]string, len(values))
 	for i := range values {
-		places[i] = "$" + strconv.Itoa(len(b.args)+i+1)
+		placeholders[i] = "$" + strconv.Itoa(len(b.args)+i+1)
 	}
-	b.rows, b.args = append(b.rows, "("+strings.Join(places, ", ")+")"), append(b.args, values...)
-	if len(b.args) >= mostArguments {
+	b.rows = append(b.rows, "("+strings.Join(placeholders, ", ")+")")
+	b.args = append(b.args, values...)
+
+	if len(b.args) >= maxArguments {
 		b.flush(ctx)
 	}
 }
@@ -37,12 +42,14 @@ func (b *batch) flush(ctx context.Context) {
 	if b.err == nil && len(b.rows) > 0 {
 		b.err = b.tx.exec(ctx, b.insert+" VALUES "+strings.Join(b.rows, ", ")+" "+b.suffix, b.args...)
 	}
-	b.rows, b.args = b.rows[:0], b.args[:0]
+	b.rows = b.rows[:0]
+	b.args = b.args[:0]
 }
 
 func flushAll(ctx context.Context, batches ...*batch) error {
 	for _, b := range batches {
-		if b.flush(ctx); b.err != nil {
+		b.flush(ctx)
+		if b.err != nil {
 			return b.err
 		}
 	}

@@ -12,22 +12,24 @@ import (
 // Memories returns what earlier runs left for the suites with these keys.
 func (q queries) Memories(ctx context.Context, keys []string) (map[string]checks.Memory, error) {
 	memories := map[string]checks.Memory{}
-	for chunk := range slices.Chunk(keys, mostArguments) {
-		wanted, args := among("suite_key", chunk)
-		some, err := collectByKey(ctx, q, wholeJSON[checks.Memory], `SELECT suite_key, body FROM memories WHERE `+wanted, args...)
+	for chunk := range slices.Chunk(keys, maxArguments) {
+		wanted, args := inList("suite_key", chunk)
+		query := `SELECT suite_key, body FROM memories WHERE ` + wanted
+		found, err := collectByKey(ctx, q, jsonColumn[checks.Memory], query, args...)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(memories, some)
+		maps.Copy(memories, found)
 	}
 	return memories, nil
 }
 
 // Spent returns what a warehouse with a budget has cost on a day.
 func (q queries) Spent(ctx context.Context, warehouse, day string) (checks.Cost, error) {
-	spent, err := first(collect(ctx, q, costColumns, `SELECT query_seconds, bytes_billed FROM spending WHERE warehouse = $1 AND day = $2`, warehouse, day))
+	const query = `SELECT query_seconds, bytes_billed FROM spending WHERE warehouse = $1 AND day = $2`
+	spent, err := first(collect(ctx, q, costColumns, query, warehouse, day))
 	if errors.Is(err, ErrNotFound) {
-		err = nil
+		return checks.Cost{}, nil
 	}
 	return spent, err
 }
@@ -35,22 +37,33 @@ func (q queries) Spent(ctx context.Context, warehouse, day string) (checks.Cost,
 func costColumns(c *checks.Cost) []any { return []any{&c.Seconds, &c.Bytes} }
 
 // Spend implements runner.Ledger.
-func (s *Store) Spend(ctx context.Context, warehouse, day string, amount checks.Cost, allowed func(spent checks.Cost) bool) (granted bool, err error) {
+func (s *Store) Spend(
+	ctx context.Context, warehouse, day string, amount checks.Cost, allowed func(spent checks.Cost) bool,
+) (granted bool, err error) {
+	const upsert = `INSERT INTO spending (warehouse, day, query_seconds, bytes_billed) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (warehouse, day) DO UPDATE
+		SET query_seconds = excluded.query_seconds, bytes_billed = excluded.bytes_billed`
 	err = s.unfenced().Write(ctx, func(tx *Tx) error {
 		spent, err := tx.Spent(ctx, warehouse, day)
-		if granted = err == nil && (allowed == nil || allowed(spent)); !granted || amount == (checks.Cost{}) {
+		if err != nil {
 			return err
 		}
-		spent = spent.Plus(amount)
-		return tx.exec(ctx, `INSERT INTO spending (warehouse, day, query_seconds, bytes_billed) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (warehouse, day) DO UPDATE SET query_seconds = excluded.query_seconds, bytes_billed = excluded.bytes_billed`, warehouse, day, spent.Seconds, spent.Bytes)
+
+		granted = allowed == nil || allowed(spent)
+		if !granted || amount == (checks.Cost{}) {
+			return nil
+		}
+		total := spent.Plus(amount)
+		return tx.exec(ctx, upsert, warehouse, day, total.Seconds, total.Bytes)
 	})
 	return granted, err
 }
 
 // LastCosts returns what each contract's last run without an error cost, or would have without reuse, by suite key.
 func (q queries) LastCosts(ctx context.Context) (map[string]checks.Cost, error) {
-	return collectByKey(ctx, q, costColumns, `SELECT l.suite_key, o.query_seconds + o.saved_seconds, o.bytes_billed + o.saved_bytes
+	const query = `SELECT l.suite_key, o.query_seconds + o.saved_seconds, o.bytes_billed + o.saved_bytes
 		FROM latest l JOIN outcomes o ON o.suite_key = l.suite_key AND o.run_seq = (
-			SELECT run_seq FROM outcomes WHERE suite_key = l.suite_key AND status <> 'error' ORDER BY run_seq DESC LIMIT 1)`)
+			SELECT run_seq FROM outcomes WHERE suite_key = l.suite_key AND status <> 'error'
+			ORDER BY run_seq DESC LIMIT 1)`
+	return collectByKey(ctx, q, costColumns, query)
 }

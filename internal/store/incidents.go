@@ -9,21 +9,27 @@ import (
 	"github.com/contractd/contractd/internal/incident"
 )
 
-// IncidentStates returns what is remembered of each subject that has an open incident or a streak, by key.
+// IncidentStates returns the state of each subject that has an open incident or a streak, by the subject's key.
 func (q queries) IncidentStates(ctx context.Context) (map[string]incident.State, error) {
-	incidents, err := collect(ctx, q, wholeJSON[incident.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL`)
+	const selectOpen = `SELECT body FROM incidents WHERE resolved_at IS NULL`
+	incidents, err := collect(ctx, q, jsonColumn[incident.Incident], selectOpen)
 	if err != nil {
 		return nil, err
 	}
-	streaks, err := collectByKey(ctx, q, wholeJSON[map[string]incident.Streak], `SELECT subject_key, body FROM streaks`)
-	watches := map[string]incident.State{}
-	for key, s := range streaks {
-		watches[key] = incident.State{Streaks: s}
+	const selectStreaks = `SELECT subject_key, body FROM streaks`
+	streaksByKey, err := collectByKey(ctx, q, jsonColumn[map[string]incident.Streak], selectStreaks)
+	if err != nil {
+		return nil, err
+	}
+
+	states := map[string]incident.State{}
+	for key, streaks := range streaksByKey {
+		states[key] = incident.State{Streaks: streaks}
 	}
 	for _, inc := range incidents {
-		watches[inc.Key] = incident.State{Incident: &inc, Streaks: watches[inc.Key].Streaks}
+		states[inc.Key] = incident.State{Incident: &inc, Streaks: streaksByKey[inc.Key]}
 	}
-	return watches, err
+	return states, nil
 }
 
 // SaveStreaks replaces a subject's streaks.
@@ -31,35 +37,45 @@ func (tx *Tx) SaveStreaks(ctx context.Context, key string, streaks map[string]in
 	if len(streaks) == 0 {
 		return tx.exec(ctx, `DELETE FROM streaks WHERE subject_key = $1`, key)
 	}
-	return tx.exec(ctx, `INSERT INTO streaks (subject_key, body) VALUES ($1, $2) ON CONFLICT (subject_key) DO UPDATE SET body = excluded.body`, key, toJSON(streaks))
+
+	const upsert = `INSERT INTO streaks (subject_key, body) VALUES ($1, $2)
+		ON CONFLICT (subject_key) DO UPDATE SET body = excluded.body`
+	return tx.exec(ctx, upsert, key, toJSON(streaks))
 }
 
-// SaveIncident stores an incident as it now stands, to be looked at again at
-// reviewAt unless that is zero. A second open one for the same subject is refused.
+// SaveIncident stores an incident as it now stands, to be reviewed at reviewAt unless that is zero.
+// A second open incident for the same subject is refused.
 func (tx *Tx) SaveIncident(ctx context.Context, inc *incident.Incident, reviewAt time.Time) error {
 	var resolvedAt *int64
 	if inc.ResolvedAt != nil {
 		resolvedAt = nullMillis(*inc.ResolvedAt)
 	}
-	return tx.exec(ctx, `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body, worst) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at, body = excluded.body, worst = excluded.worst`,
-		inc.ID, inc.Key, inc.Contract, inc.OpenedAt.UnixMilli(), resolvedAt, nullMillis(reviewAt), toJSON(inc), inc.Worst().Rank())
+
+	const upsert = `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body, worst)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at,
+			body = excluded.body, worst = excluded.worst`
+	return tx.exec(ctx, upsert,
+		inc.ID, inc.Key, inc.Contract, inc.OpenedAt.UnixMilli(),
+		resolvedAt, nullMillis(reviewAt), toJSON(inc), inc.Worst().Rank())
 }
 
-// ToReview returns the open incidents whose time for another look has come.
+// ToReview returns the open incidents that are due for a review.
 func (q queries) ToReview(ctx context.Context, now time.Time) ([]*incident.Incident, error) {
-	return collect(ctx, q, wholeJSON[*incident.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL AND review_at <= $1 ORDER BY opened_at`, now.UnixMilli())
+	const query = `SELECT body FROM incidents WHERE resolved_at IS NULL AND review_at <= $1 ORDER BY opened_at`
+	return collect(ctx, q, jsonColumn[*incident.Incident], query, now.UnixMilli())
 }
 
-// ReviewAll makes every open incident due for a look, as when routes or silences change.
+// ReviewAll makes every open incident due for a review, as when routes or silences change.
 func (tx *Tx) ReviewAll(ctx context.Context) error {
 	return tx.exec(ctx, `UPDATE incidents SET review_at = 0 WHERE resolved_at IS NULL`)
 }
 
 // Current implements alert.Outbox.
 func (q queries) Current(ctx context.Context, since time.Time) ([]*incident.Incident, error) {
-	return collect(ctx, q, wholeJSON[*incident.Incident], `SELECT body FROM incidents WHERE resolved_at IS NULL
-		UNION ALL SELECT body FROM incidents WHERE resolved_at > $1`, since.UnixMilli())
+	const query = `SELECT body FROM incidents WHERE resolved_at IS NULL
+		UNION ALL SELECT body FROM incidents WHERE resolved_at > $1`
+	return collect(ctx, q, jsonColumn[*incident.Incident], query, since.UnixMilli())
 }
 
 // Event is one step in an incident's life.
@@ -83,7 +99,7 @@ type Incident struct {
 	SilencedUntil time.Time  `json:"silenced_until,omitzero"`
 }
 
-// Unreached returns the channels that have refused a message about it, and have not yet taken that message.
+// Unreached returns the channels that have refused a message about the incident, and have not yet taken it.
 func (i Incident) Unreached() (channels []string) {
 	for _, m := range i.Messages {
 		if m.State != Delivered && m.Attempts > 0 && !slices.Contains(channels, m.Channel) {
@@ -93,38 +109,42 @@ func (i Incident) Unreached() (channels []string) {
 	return channels
 }
 
-// Told returns the channels that have taken a message about it.
+// Told returns the channels that have taken a message about the incident.
 func (i Incident) Told() []string {
 	return slices.DeleteFunc(slices.Clone(i.Notified), func(channel string) bool {
-		return !slices.ContainsFunc(i.Messages, func(m Delivery) bool { return m.Channel == channel && m.State == Delivered })
+		delivered := func(m Delivery) bool { return m.Channel == channel && m.State == Delivered }
+		return !slices.ContainsFunc(i.Messages, delivered)
 	})
 }
 
 // IncidentFilter narrows a list of incidents.
 type IncidentFilter struct {
 	Contracts []string
-	// Key is that of one subject.
+	// Key is one subject's key. If it is set, Contracts is ignored.
 	Key      string
 	OpenOnly bool
-	// WorstFirst is for open ones.
-	WorstFirst    bool
-	Limit, Offset int
+	// WorstFirst sorts by the worst check's status before age. It is meant for open incidents.
+	WorstFirst bool
+	Limit      int
+	Offset     int
 }
 
 // Incidents returns the newest incidents first.
 func (q queries) Incidents(ctx context.Context, filter IncidentFilter) ([]Incident, error) {
-	wanted, args := among("contract", filter.Contracts, filter.Limit, filter.Offset)
+	wanted, args := inList("contract", filter.Contracts, filter.Limit, filter.Offset)
 	if filter.Key != "" {
-		wanted, args = among("subject_key", []string{filter.Key}, filter.Limit, filter.Offset)
+		wanted, args = inList("subject_key", []string{filter.Key}, filter.Limit, filter.Offset)
 	}
 	if filter.OpenOnly {
 		wanted += " AND resolved_at IS NULL"
 	}
+
 	order := "opened_at DESC, contract, id"
 	if filter.WorstFirst {
 		order = "worst, " + order
 	}
-	return q.incidents(ctx, `SELECT body FROM incidents WHERE `+wanted+` ORDER BY `+order+` LIMIT $1 OFFSET $2`, args...)
+	query := `SELECT body FROM incidents WHERE ` + wanted + ` ORDER BY ` + order + ` LIMIT $1 OFFSET $2`
+	return q.incidents(ctx, query, args...)
 }
 
 // Incident returns one incident.
@@ -132,8 +152,10 @@ func (q queries) Incident(ctx context.Context, id string) (Incident, error) {
 	return first(q.incidents(ctx, `SELECT body FROM incidents WHERE id = $1`, strings.ToLower(id)))
 }
 
+// incidents runs a query for incidents' bodies, and adds each incident's silence, timeline and messages.
 func (q queries) incidents(ctx context.Context, query string, args ...any) ([]Incident, error) {
-	incidents, err := collect(ctx, q, func(i *Incident) []any { return []any{fromJSON{&i.Incident}} }, query, args...)
+	columns := func(i *Incident) []any { return []any{fromJSON{&i.Incident}} }
+	incidents, err := collect(ctx, q, columns, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -141,19 +163,26 @@ func (q queries) incidents(ctx context.Context, query string, args ...any) ([]In
 	if err != nil {
 		return nil, err
 	}
+
 	for i := range incidents {
 		inc := &incidents[i]
 		if inc.ResolvedAt == nil {
 			inc.SilencedUntil = incident.SilencedUntil(silences, inc.Subject)
 		}
-		inc.Events, err = collect(ctx, q, func(e *Event) []any { return []any{fromMillis{&e.At}, &e.Event, &e.Detail} },
-			`SELECT at, event, detail FROM incident_events WHERE incident_id = $1 ORDER BY seq`, inc.ID)
+		inc.Events, err = q.events(ctx, inc.ID)
 		if err != nil {
 			return nil, err
 		}
-		if inc.Messages, err = q.deliveries(ctx, `incident_id = $1 ORDER BY seq`, inc.ID); err != nil {
+		inc.Messages, err = q.deliveries(ctx, `incident_id = $1 ORDER BY seq`, inc.ID)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return incidents, nil
+}
+
+func (q queries) events(ctx context.Context, incidentID string) ([]Event, error) {
+	const query = `SELECT at, event, detail FROM incident_events WHERE incident_id = $1 ORDER BY seq`
+	columns := func(e *Event) []any { return []any{fromMillis{&e.At}, &e.Event, &e.Detail} }
+	return collect(ctx, q, columns, query, incidentID)
 }

@@ -16,11 +16,13 @@ var ErrNotLeader = errors.New("another replica leads")
 // ErrInUse is returned to a second daemon on an SQLite store.
 var ErrInUse = errors.New("another contractd serve is using the store")
 
-// leadership is one spell as the leader.
+// leadership is one period as the leader.
 type leadership struct {
+	// epoch and length describe the lease on PostgreSQL. Each takeover increments the epoch.
 	epoch  int64
 	length time.Duration
-	lock   *flock.Flock
+	// lock takes the place of the lease on SQLite.
+	lock *flock.Flock
 }
 
 // Lead tries to become the one process that schedules. It returns a store
@@ -31,33 +33,40 @@ type leadership struct {
 func (s *Store) Lead(ctx context.Context, holder string, length time.Duration) (*Store, error) {
 	leader := *s
 	leader.leadership = &leadership{length: length}
-	if s.path != "" {
+
+	if s.isSQLite() {
 		leader.leadership.lock = flock.New(s.path + ".lock")
-		if locked, err := leader.leadership.lock.TryLock(); err != nil {
+		locked, err := leader.leadership.lock.TryLock()
+		if err != nil {
 			return nil, err
-		} else if !locked {
+		}
+		if !locked {
 			return nil, fmt.Errorf("%w %s; stop it, or move the store to PostgreSQL to run replicas", ErrInUse, s.path)
 		}
 		return &leader, nil
 	}
-	err := s.writer.QueryRowContext(ctx, `UPDATE lease SET epoch = epoch + 1, holder = $1, expires_at = clock_timestamp() + make_interval(secs => $2)
-		WHERE expires_at < clock_timestamp() RETURNING epoch`, holder, length.Seconds()).Scan(&leader.leadership.epoch)
+
+	const takeLease = `UPDATE lease
+		SET epoch = epoch + 1, holder = $1, expires_at = clock_timestamp() + make_interval(secs => $2)
+		WHERE expires_at < clock_timestamp() RETURNING epoch`
+	err := s.writer.QueryRowContext(ctx, takeLease, holder, length.Seconds()).Scan(&leader.leadership.epoch)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrNotLeader
 	}
 	return &leader, err
 }
 
-// unfenced is for recording what has been sent or spent, which is so whoever leads now.
+// unfenced returns a store whose writes don't need the lease. What has been sent or spent must be recorded even if
+// another replica has taken over since.
 func (s *Store) unfenced() *Store {
 	unfenced := *s
 	unfenced.leadership = nil
 	return &unfenced
 }
 
-// Renew keeps the lead.
+// Renew extends the lease.
 func (s *Store) Renew(ctx context.Context) error {
-	if s.path != "" {
+	if s.isSQLite() {
 		return nil
 	}
 	return s.Write(ctx, func(*Tx) error { return nil })
@@ -65,19 +74,20 @@ func (s *Store) Renew(ctx context.Context) error {
 
 // Resign gives up the lead, so that a standby needn't wait for the lease to run out.
 func (s *Store) Resign(ctx context.Context) error {
-	if s.path != "" {
+	if s.isSQLite() {
 		return s.leadership.lock.Unlock()
 	}
 	return s.exec(ctx, `UPDATE lease SET expires_at = '-infinity' WHERE epoch = $1`, s.leadership.epoch)
 }
 
-// takeTurn starts a write on PostgreSQL by locking the lease's row. That orders
+// lockForWrite starts a write on PostgreSQL by locking the lease's row. That orders
 // all writes as SQLite does, and no takeover can come between a leader's check of its epoch and its commit.
-func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx) error {
-	if s.path != "" {
+func (s *Store) lockForWrite(ctx context.Context, tx *sql.Tx) error {
+	if s.isSQLite() {
 		return nil
 	}
-	// A process that is paused inside a write would hold that lock for ever, so the server must end it.
+
+	// A process that is paused inside a write would hold that lock for ever, so the server must end its session.
 	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '8s'`); err != nil {
 		return err
 	}
@@ -85,8 +95,10 @@ func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `SELECT FROM lease FOR UPDATE`)
 		return err
 	}
-	err := tx.QueryRowContext(ctx, `UPDATE lease SET expires_at = clock_timestamp() + make_interval(secs => $2) WHERE epoch = $1 RETURNING epoch`,
-		s.leadership.epoch, s.leadership.length.Seconds()).Scan(new(int64))
+
+	const renewLease = `UPDATE lease SET expires_at = clock_timestamp() + make_interval(secs => $2)
+		WHERE epoch = $1 RETURNING epoch`
+	err := tx.QueryRowContext(ctx, renewLease, s.leadership.epoch, s.leadership.length.Seconds()).Scan(new(int64))
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrNotLeader
 	}

@@ -28,9 +28,15 @@ type Delivery struct {
 }
 
 func (q queries) deliveries(ctx context.Context, where string, args ...any) ([]Delivery, error) {
-	return collect(ctx, q, func(d *Delivery) []any {
-		return []any{&d.ID, &d.IncidentID, &d.Channel, &d.Event, &d.State, &d.Attempts, fromMillis{&d.CreatedAt}, fromMillis{&d.AttemptedAt}, &d.Error}
-	}, `SELECT id, incident_id, channel, event, state, attempts, created_at, attempted_at, error FROM outbox WHERE `+where, args...)
+	query := `SELECT id, incident_id, channel, event, state, attempts, created_at, attempted_at, error
+		FROM outbox WHERE ` + where
+	columns := func(d *Delivery) []any {
+		return []any{
+			&d.ID, &d.IncidentID, &d.Channel, &d.Event, &d.State, &d.Attempts,
+			fromMillis{&d.CreatedAt}, fromMillis{&d.AttemptedAt}, &d.Error,
+		}
+	}
+	return collect(ctx, q, columns, query, args...)
 }
 
 // Undelivered returns the newest messages that are still waiting or were given up on.
@@ -40,85 +46,112 @@ func (q queries) Undelivered(ctx context.Context, limit, offset int) ([]Delivery
 
 // Backlog is how many of a channel's messages are in one state.
 type Backlog struct {
-	Channel, State string
-	Count          int
+	Channel string
+	State   string
+	Count   int
 }
 
 // Backlogs counts the messages that are pending, and those that were given up on.
 func (q queries) Backlogs(ctx context.Context) ([]Backlog, error) {
-	return collect(ctx, q, func(b *Backlog) []any { return []any{&b.Channel, &b.State, &b.Count} },
-		`SELECT channel, 'pending', COUNT(*) FROM outbox WHERE state = 'pending' GROUP BY channel
-		UNION ALL SELECT channel, 'failed', COUNT(*) FROM outbox WHERE state = 'failed' GROUP BY channel`)
+	const query = `SELECT channel, 'pending', COUNT(*) FROM outbox WHERE state = 'pending' GROUP BY channel
+		UNION ALL SELECT channel, 'failed', COUNT(*) FROM outbox WHERE state = 'failed' GROUP BY channel`
+	columns := func(b *Backlog) []any { return []any{&b.Channel, &b.State, &b.Count} }
+	return collect(ctx, q, columns, query)
 }
 
 // Enqueue puts a message in the outbox, under an id of its own.
 func (tx *Tx) Enqueue(ctx context.Context, channel string, message alert.Message) error {
-	// No channel shows more, and the incident itself keeps them all.
-	const mostChecks = 50
-	message = message.Shortened(mostChecks)
+	// No channel shows more checks than this, and the incident itself keeps them all.
+	const maxChecks = 50
+	message = message.Shortened(maxChecks)
 	message.ID = "msg_" + NewID() + NewID()
+
+	// A channel gets the messages of one thread in order.
 	var thread, incidentID string
 	switch {
 	case message.Incident != nil:
-		thread, incidentID = message.Incident.Key, message.Incident.ID
+		thread = message.Incident.Key
+		incidentID = message.Incident.ID
 	case message.Audit != nil:
 		thread = "audit:" + message.Audit.Name
 	default:
 		thread = string(message.Event)
 	}
-	return tx.exec(ctx, `INSERT INTO outbox (id, thread, incident_id, channel, event, body, created_at, state) VALUES ($1, $2, $3, $4, $5, $6, $7, 'pending')`,
+
+	const insert = `INSERT INTO outbox (id, thread, incident_id, channel, event, body, created_at, state)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, 'pending')`
+	return tx.exec(ctx, insert,
 		message.ID, thread, incidentID, channel, string(message.Event), toJSON(message), message.At.UnixMilli())
 }
 
 // sendable is true of a message that is due at $1, unclaimed, and first in its thread.
 const sendable = `state = 'pending' AND due_at <= $1 AND claimed_until <= $1 AND NOT EXISTS (
 	SELECT 1 FROM outbox earlier
-	WHERE earlier.state = 'pending' AND earlier.channel = outbox.channel AND earlier.thread = outbox.thread AND earlier.seq < outbox.seq)`
+	WHERE earlier.state = 'pending' AND earlier.channel = outbox.channel
+		AND earlier.thread = outbox.thread AND earlier.seq < outbox.seq)`
 
 // Waiting implements alert.Outbox.
 func (s *Store) Waiting(ctx context.Context, now time.Time) ([]string, error) {
-	return collect(ctx, s.queries, whole[string], `SELECT DISTINCT channel FROM outbox WHERE `+sendable, now.UnixMilli())
+	const query = `SELECT DISTINCT channel FROM outbox WHERE ` + sendable
+	return collect(ctx, s.queries, oneColumn[string], query, now.UnixMilli())
 }
 
-// Claim implements alert.Outbox. The least tried go first, so one message that always fails holds up only its own thread.
-func (s *Store) Claim(ctx context.Context, channel string, storm int, now, until time.Time) (envelopes []alert.QueuedMessage, err error) {
-	const largestDigest = 2000
-	err = s.Write(ctx, func(tx *Tx) error {
-		next := func(condition string, limit int) ([]alert.QueuedMessage, error) {
-			return collect(ctx, tx.queries, func(e *alert.QueuedMessage) []any { return []any{fromJSON{&e.Message}, &e.Attempts} },
-				`SELECT body, attempts FROM outbox WHERE channel = $2 AND `+condition+` ORDER BY attempts, seq LIMIT $3`, now.UnixMilli(), channel, limit)
-		}
-		if storm > 0 {
-			envelopes, err = next(sendable+` AND incident_id <> ''`, largestDigest)
-		}
-		if err == nil && len(envelopes) < max(1, storm) {
-			envelopes, err = next(sendable, 1)
-		}
-		if err != nil || len(envelopes) == 0 {
+// Claim implements alert.Outbox.
+func (s *Store) Claim(
+	ctx context.Context, channel string, minDigest int, now, until time.Time,
+) ([]alert.QueuedMessage, error) {
+	var messages []alert.QueuedMessage
+	err := s.Write(ctx, func(tx *Tx) (err error) {
+		messages, err = tx.nextMessages(ctx, channel, minDigest, now)
+		if err != nil || len(messages) == 0 {
 			return err
 		}
-		claimed, args := among("id", messageIDs(envelopes), until.UnixMilli())
+		claimed, args := inList("id", messageIDs(messages), until.UnixMilli())
 		return tx.exec(ctx, `UPDATE outbox SET claimed_until = $1 WHERE `+claimed, args...)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return envelopes, nil
+	return messages, nil
+}
+
+// nextMessages returns the messages of a digest if there are at least minDigest, and otherwise at most one message.
+// The least tried go first, so a message that always fails holds up only its own thread.
+func (q queries) nextMessages(
+	ctx context.Context, channel string, minDigest int, now time.Time,
+) ([]alert.QueuedMessage, error) {
+	columns := func(m *alert.QueuedMessage) []any { return []any{fromJSON{&m.Message}, &m.Attempts} }
+	read := func(condition string, limit int) ([]alert.QueuedMessage, error) {
+		query := `SELECT body, attempts FROM outbox
+			WHERE channel = $2 AND ` + condition + ` ORDER BY attempts, seq LIMIT $3`
+		return collect(ctx, q, columns, query, now.UnixMilli(), channel, limit)
+	}
+
+	if minDigest > 0 {
+		const maxDigest = 2000
+		digest, err := read(sendable+` AND incident_id <> ''`, maxDigest)
+		if err != nil || len(digest) >= minDigest {
+			return digest, err
+		}
+	}
+	return read(sendable, 1)
 }
 
 // RecordAttempt implements alert.Outbox.
-func (s *Store) RecordAttempt(ctx context.Context, envelopes []alert.QueuedMessage, attempt alert.Attempt) error {
+func (s *Store) RecordAttempt(ctx context.Context, messages []alert.QueuedMessage, attempt alert.Attempt) error {
 	state := Pending
 	if attempt.Error == "" {
 		state = Delivered
 	} else if attempt.RetryAt.IsZero() {
 		state = Failed
 	}
-	tried, args := among("id", messageIDs(envelopes), state, attempt.At.UnixMilli(), max(0, attempt.RetryAt.UnixMilli()), attempt.Error)
-	return s.unfenced().Write(ctx, func(tx *Tx) error {
-		return tx.exec(ctx, `UPDATE outbox SET state = $1, attempted_at = $2, due_at = $3, error = $4, attempts = attempts + 1, claimed_until = 0
-			WHERE state = 'pending' AND `+tried, args...)
-	})
+
+	dueAt := max(0, attempt.RetryAt.UnixMilli())
+	tried, args := inList("id", messageIDs(messages), state, attempt.At.UnixMilli(), dueAt, attempt.Error)
+	update := `UPDATE outbox
+		SET state = $1, attempted_at = $2, due_at = $3, error = $4, attempts = attempts + 1, claimed_until = 0
+		WHERE state = 'pending' AND ` + tried
+	return s.unfenced().Write(ctx, func(tx *Tx) error { return tx.exec(ctx, update, args...) })
 }
 
 // ReleaseClaims frees the messages that a dead sender had taken.
@@ -126,10 +159,10 @@ func (tx *Tx) ReleaseClaims(ctx context.Context) error {
 	return tx.exec(ctx, `UPDATE outbox SET claimed_until = 0 WHERE state = 'pending' AND claimed_until > 0`)
 }
 
-func messageIDs(envelopes []alert.QueuedMessage) []string {
-	ids := make([]string, len(envelopes))
-	for i, envelope := range envelopes {
-		ids[i] = envelope.ID
+func messageIDs(messages []alert.QueuedMessage) []string {
+	ids := make([]string, len(messages))
+	for i, message := range messages {
+		ids[i] = message.ID
 	}
 	return ids
 }

@@ -9,26 +9,33 @@ import (
 
 // These reads serve the web pages. Each follows an index, so its time doesn't grow with the store.
 
-// LatestSince returns the last whole outcome of each contract that has run after the run with sequence number seq, and the newest such number.
+// LatestSince returns the last whole outcome of each contract that has run after the run with sequence number seq,
+// and the newest run's sequence number. It may return other contracts' outcomes too.
 func (q queries) LatestSince(ctx context.Context, seq int64) (latest map[string]Latest, newest int64, err error) {
-	if newest, err = first(collect(ctx, q, whole[int64], `SELECT COALESCE(MAX(seq), 0) FROM runs`)); err != nil || newest == seq {
+	newest, err = first(collect(ctx, q, oneColumn[int64], `SELECT COALESCE(MAX(seq), 0) FROM runs`))
+	if err != nil || newest == seq {
 		return nil, seq, err
 	}
-	const fewRuns = 50
-	if seq == 0 || newest-seq > fewRuns || newest < seq {
+
+	const maxRunsBehind = 50
+	readAll := seq == 0 || newest-seq > maxRunsBehind || newest < seq
+	if readAll {
 		latest, err = q.Latest(ctx)
-	} else {
-		latest, err = collectByKey(ctx, q, latestColumns, selectLatest+` WHERE suite_key IN (SELECT suite_key FROM outcomes WHERE run_seq > $1)`, seq)
+		return latest, newest, err
 	}
+
+	const query = selectLatest + ` WHERE suite_key IN (SELECT suite_key FROM outcomes WHERE run_seq > $1)`
+	latest, err = collectByKey(ctx, q, latestColumns, query, seq)
 	return latest, newest, err
 }
 
 // Outcome is a contract's share of one run.
 type Outcome struct {
-	At          time.Time
-	Status      checks.Status
-	Cost, Saved checks.Cost
-	// Results are there if they were asked for. Only the newest of each check has its Summary.
+	At     time.Time
+	Status checks.Status
+	Cost   checks.Cost
+	Saved  checks.Cost
+	// Results is set only by OutcomesWithResults. Only each check's newest result has its Summary.
 	Results []checks.Result
 
 	seq int64
@@ -36,48 +43,76 @@ type Outcome struct {
 
 // Outcomes returns a contract's last outcomes, newest first.
 func (q queries) Outcomes(ctx context.Context, suiteKey string, limit int) ([]Outcome, error) {
-	return collect(ctx, q, func(o *Outcome) []any {
-		return []any{&o.seq, fromMillis{&o.At}, &o.Status, &o.Cost.Seconds, &o.Cost.Bytes, &o.Saved.Seconds, &o.Saved.Bytes}
-	}, `SELECT o.run_seq, r.started_at, o.status, o.query_seconds, o.bytes_billed, o.saved_seconds, o.saved_bytes
-		FROM outcomes o JOIN runs r ON r.seq = o.run_seq WHERE o.suite_key = $1 ORDER BY o.run_seq DESC LIMIT $2`, suiteKey, limit)
+	const query = `SELECT o.run_seq, r.started_at, o.status,
+			o.query_seconds, o.bytes_billed, o.saved_seconds, o.saved_bytes
+		FROM outcomes o JOIN runs r ON r.seq = o.run_seq
+		WHERE o.suite_key = $1 ORDER BY o.run_seq DESC LIMIT $2`
+	columns := func(o *Outcome) []any {
+		return []any{
+			&o.seq, fromMillis{&o.At}, &o.Status,
+			&o.Cost.Seconds, &o.Cost.Bytes, &o.Saved.Seconds, &o.Saved.Bytes,
+		}
+	}
+	return collect(ctx, q, columns, query, suiteKey, limit)
 }
 
-// OutcomesWithResults is Outcomes with each one's results.
+// OutcomesWithResults is Outcomes with each outcome's results.
 func (q queries) OutcomesWithResults(ctx context.Context, suiteKey string, limit int) ([]Outcome, error) {
 	outcomes, err := q.Outcomes(ctx, suiteKey, limit)
 	if err != nil || len(outcomes) == 0 {
 		return nil, err
 	}
-	type row struct {
-		seq        int64
-		definition string
-		checks.Result
-	}
-	rows, err := collect(ctx, q, func(r *row) []any { return []any{&r.seq, &r.definition, &r.ID, &r.Status, fromJSON{&r.Evidence}} },
-		`SELECT run_seq, definition, check_id, status, evidence FROM results
-		WHERE suite_key = $1 AND run_seq IN (SELECT run_seq FROM outcomes WHERE suite_key = $1 AND run_seq >= $2) ORDER BY run_seq DESC, place`, suiteKey, outcomes[len(outcomes)-1].seq)
-	bySeq, defined := map[int64][]checks.Result{}, map[string]bool{}
-	for i := 0; err == nil && i < len(rows); i++ {
-		r := &rows[i]
-		if !defined[r.ID] {
-			defined[r.ID] = true
-			r.Summary, err = first(collect(ctx, q, wholeJSON[checks.Summary], `SELECT summary FROM definitions WHERE digest = $1`, r.definition))
-		}
-		bySeq[r.seq] = append(bySeq[r.seq], r.Result)
+
+	oldest := outcomes[len(outcomes)-1]
+	results, err := q.resultsByRun(ctx, suiteKey, oldest.seq)
+	if err != nil {
+		return nil, err
 	}
 	for i := range outcomes {
-		outcomes[i].Results = bySeq[outcomes[i].seq]
+		outcomes[i].Results = results[outcomes[i].seq]
 	}
-	return outcomes, err
+	return outcomes, nil
 }
 
-// OpenIncident is the least that a list needs of one.
+// resultsByRun returns a contract's results from the run fromSeq onwards, by the run's sequence number.
+func (q queries) resultsByRun(ctx context.Context, suiteKey string, fromSeq int64) (map[int64][]checks.Result, error) {
+	type resultRow struct {
+		seq    int64
+		digest string
+		checks.Result
+	}
+	const query = `SELECT run_seq, definition, check_id, status, evidence FROM results
+		WHERE suite_key = $1 AND run_seq IN (SELECT run_seq FROM outcomes WHERE suite_key = $1 AND run_seq >= $2)
+		ORDER BY run_seq DESC, place`
+	columns := func(r *resultRow) []any { return []any{&r.seq, &r.digest, &r.ID, &r.Status, fromJSON{&r.Evidence}} }
+	rows, err := collect(ctx, q, columns, query, suiteKey, fromSeq)
+	if err != nil {
+		return nil, err
+	}
+
+	const selectSummary = `SELECT summary FROM definitions WHERE digest = $1`
+	results := map[int64][]checks.Result{}
+	hasSummary := map[string]bool{}
+	for _, row := range rows {
+		if !hasSummary[row.ID] {
+			hasSummary[row.ID] = true
+			row.Summary, err = first(collect(ctx, q, jsonColumn[checks.Summary], selectSummary, row.digest))
+			if err != nil {
+				return nil, err
+			}
+		}
+		results[row.seq] = append(results[row.seq], row.Result)
+	}
+	return results, nil
+}
+
+// OpenIncident is as much of an open incident as a list needs. The zero value means no incident.
 type OpenIncident struct {
 	ID   string
 	rank int
 }
 
-// Worst is the worst status among its checks.
+// Worst returns the worst status among the incident's checks, or "" if there is no incident.
 func (i OpenIncident) Worst() checks.Status {
 	if i.ID == "" {
 		return ""
@@ -85,18 +120,21 @@ func (i OpenIncident) Worst() checks.Status {
 	return checks.Statuses()[min(i.rank, checks.StatusWarn.Rank())]
 }
 
-// OpenIncidents returns them all, by their subjects' keys.
+// OpenIncidents returns every open incident, by its subject's key.
 func (q queries) OpenIncidents(ctx context.Context) (map[string]OpenIncident, error) {
-	return collectByKey(ctx, q, func(i *OpenIncident) []any { return []any{&i.ID, &i.rank} }, `SELECT subject_key, id, worst FROM incidents WHERE resolved_at IS NULL`)
+	columns := func(i *OpenIncident) []any { return []any{&i.ID, &i.rank} }
+	return collectByKey(ctx, q, columns, `SELECT subject_key, id, worst FROM incidents WHERE resolved_at IS NULL`)
 }
 
-// StuckChannels returns those that have refused a message which is still waiting.
+// StuckChannels returns the channels that have refused a message which is still waiting.
 func (q queries) StuckChannels(ctx context.Context) ([]string, error) {
-	return collect(ctx, q, whole[string], `SELECT DISTINCT channel FROM outbox WHERE state = 'pending' AND attempts > 0 ORDER BY channel`)
+	const query = `SELECT DISTINCT channel FROM outbox WHERE state = 'pending' AND attempts > 0 ORDER BY channel`
+	return collect(ctx, q, oneColumn[string], query)
 }
 
 // DueTimes returns when the jobs with these keys next run.
 func (q queries) DueTimes(ctx context.Context, keys []string) (map[string]time.Time, error) {
-	wanted, args := among("job_key", keys)
-	return collectByKey(ctx, q, func(t *time.Time) []any { return []any{fromMillis{t}} }, `SELECT job_key, due_at FROM schedules WHERE `+wanted, args...)
+	wanted, args := inList("job_key", keys)
+	columns := func(due *time.Time) []any { return []any{fromMillis{due}} }
+	return collectByKey(ctx, q, columns, `SELECT job_key, due_at FROM schedules WHERE `+wanted, args...)
 }

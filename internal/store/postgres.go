@@ -25,11 +25,12 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	// Its own schema keeps the tables apart from others in the database.
+	// A separate schema keeps contractd's tables apart from the others in the database.
 	ownSchema := config.RuntimeParams["search_path"] == ""
 	if ownSchema {
 		config.RuntimeParams["search_path"] = "contractd"
 	}
+
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(4)
@@ -40,7 +41,7 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	return s, nil
 }
 
-// setUpPostgres holds a lock throughout, since replicas start together.
+// setUpPostgres creates the schema and migrates it. It holds a lock throughout, since replicas start together.
 func (s *Store) setUpPostgres(ctx context.Context, ownSchema bool) error {
 	lock, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
@@ -50,11 +51,12 @@ func (s *Store) setUpPostgres(ctx context.Context, ownSchema bool) error {
 	if _, err := lock.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('contractd migrations'))`); err != nil {
 		return err
 	}
-	var exists bool
-	if err := s.writer.QueryRowContext(ctx, `SELECT current_schema() IS NOT NULL`).Scan(&exists); err != nil {
+
+	var schemaExists bool
+	if err := s.writer.QueryRowContext(ctx, `SELECT current_schema() IS NOT NULL`).Scan(&schemaExists); err != nil {
 		return err
 	}
-	if ownSchema && !exists {
+	if ownSchema && !schemaExists {
 		if _, err := s.writer.ExecContext(ctx, `CREATE SCHEMA contractd`); err != nil {
 			return err
 		}

@@ -9,36 +9,51 @@ import (
 	"github.com/contractd/contractd/internal/contract/diff"
 )
 
-// SwapShapes stores the contracts' shapes. It returns those that were stored before, or nil if nothing is different.
+// SwapShapes stores the contracts' shapes. It returns the shapes that were stored before, or nil if nothing differs.
 func (tx *Tx) SwapShapes(ctx context.Context, shapes []diff.Shape) (old []diff.Shape, err error) {
-	stored, err := collectByKey(ctx, tx.queries, whole[string], `SELECT shape_key, body FROM shapes`)
+	stored, err := collectByKey(ctx, tx.queries, oneColumn[string], `SELECT shape_key, body FROM shapes`)
 	if err != nil {
 		return nil, err
 	}
-	bodies := map[string]string{}
-	for _, shape := range shapes {
-		// Of two with one key, such as a model and a mesh's stub of it, the one that says more counts.
-		if body := toJSON(shape); len(body) > len(bodies[shape.Key()]) {
-			bodies[shape.Key()] = body
-		}
-	}
+	bodies := encodeShapes(shapes)
 	if maps.Equal(stored, bodies) {
 		return nil, nil
 	}
-	rows := newBatch(tx, `INSERT INTO shapes (shape_key, body)`, `ON CONFLICT (shape_key) DO UPDATE SET body = excluded.body`)
+
+	rows := newBatch(tx, `INSERT INTO shapes (shape_key, body)`,
+		`ON CONFLICT (shape_key) DO UPDATE SET body = excluded.body`)
 	for key, body := range bodies {
 		if stored[key] != body {
 			rows.add(ctx, key, body)
 		}
 	}
+
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		old = append(old, diff.Shape{})
-		if err = json.Unmarshal([]byte(stored[key]), &old[len(old)-1]); err == nil && bodies[key] == "" {
-			err = tx.exec(ctx, `DELETE FROM shapes WHERE shape_key = $1`, key)
+		var shape diff.Shape
+		if err := json.Unmarshal([]byte(stored[key]), &shape); err != nil {
+			return nil, err
 		}
-		if err != nil {
+		old = append(old, shape)
+
+		if _, kept := bodies[key]; kept {
+			continue
+		}
+		if err := tx.exec(ctx, `DELETE FROM shapes WHERE shape_key = $1`, key); err != nil {
 			return nil, err
 		}
 	}
 	return old, flushAll(ctx, rows)
+}
+
+// encodeShapes returns each shape's JSON, by key. If two shapes have one key, such as a model and a mesh's stub of
+// that model, the longer one is kept.
+func encodeShapes(shapes []diff.Shape) map[string]string {
+	bodies := map[string]string{}
+	for _, shape := range shapes {
+		body := toJSON(shape)
+		if len(body) > len(bodies[shape.Key()]) {
+			bodies[shape.Key()] = body
+		}
+	}
+	return bodies
 }

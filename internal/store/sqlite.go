@@ -18,14 +18,16 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, err
 	}
+
 	// Two processes that find a new file would both try to create its tables.
-	setup := flock.New(path + ".setup")
-	if _, err := setup.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+	setupLock := flock.New(path + ".setup")
+	if _, err := setupLock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, err
 	}
-	defer func() { _ = setup.Unlock() }()
+	defer func() { _ = setupLock.Unlock() }()
 
-	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
+	file := url.URL{Path: filepath.ToSlash(path)}
+	dsn := "file:" + file.EscapedPath() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
 	writer, err := sql.Open("sqlite", dsn+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate")
 	if err != nil {
 		return nil, err
@@ -34,6 +36,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
+
 	reader, err := sql.Open("sqlite", dsn+"&_pragma=query_only(1)")
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())

@@ -1,0 +1,137 @@
+package alert
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/diff"
+	"github.com/contractd/contractd/internal/incident"
+)
+
+const (
+	// maxListed bounds each list of names in a message.
+	maxListed = 10
+	// maxQueryBytes bounds a check's query.
+	maxQueryBytes = 2500
+)
+
+// Shortened returns a copy with at most the worst n checks or the first n changes, and no field of unbounded length.
+func (m Message) Shortened(n int) Message {
+	if m.Event == Changed {
+		return m.withFewerChanges(n)
+	}
+
+	findings := slices.Clone(m.Findings())
+	slices.SortStableFunc(findings, func(a, b incident.Finding) int { return a.Status.Rank() - b.Status.Rank() })
+	m.OmittedChecks += max(0, len(findings)-n)
+	findings = findings[:min(n, len(findings))]
+	for i := range findings {
+		shortenFinding(&findings[i])
+	}
+
+	if m.Audit != nil {
+		audit := *m.Audit
+		audit.Checks = findings
+		m.Audit = &audit
+		return m
+	}
+
+	inc := *m.Incident
+	inc.Checks = findings
+	m.OmittedDownstream += max(0, len(inc.Downstream)-maxListed)
+	shortenIncident(&inc)
+	m.Incident = &inc
+	return m
+}
+
+func (m Message) withFewerChanges(n int) Message {
+	m.OmittedChanges += max(0, len(m.Changes)-n)
+	m.Changes = slices.Clone(m.Changes[:min(n, len(m.Changes))])
+	for i := range m.Changes {
+		m.OmittedDownstream += max(0, len(m.Changes[i].Affected)-maxListed)
+		shortenChange(&m.Changes[i])
+	}
+	return m
+}
+
+func shortenChange(change *diff.Change) {
+	change.Contract = Cut(change.Contract, 200)
+	change.Column = Cut(change.Column, 200)
+	change.Detail = Cut(change.Detail, 700)
+	change.Owners = cutList(change.Owners, maxListed)
+
+	change.Affected = slices.Clone(change.Affected[:min(maxListed, len(change.Affected))])
+	for i := range change.Affected {
+		shortenConsumer(&change.Affected[i].Consumer)
+	}
+}
+
+func shortenFinding(f *incident.Finding) {
+	f.Description = Cut(f.Description, 300)
+	f.Message = Cut(f.Message, 700)
+	f.Reason = Cut(f.Reason, 200)
+	f.Contract = Cut(f.Contract, 200)
+	f.Table = Cut(f.Table, 200)
+	f.Owners = cutList(f.Owners, maxListed)
+	f.Sources = cutList(f.Sources, 3)
+	f.Columns = cutList(f.Columns, 32)
+
+	// Row values stay in the store.
+	f.Sample = nil
+	if len(f.Query) > maxQueryBytes {
+		// Part of a query is no use to paste.
+		f.Query = "-- The query is too long to send. contractd history shows it."
+	}
+}
+
+// shortenIncident shortens all but the incident's checks.
+func shortenIncident(inc *incident.Incident) {
+	inc.Mended = nil
+	inc.Contract = Cut(inc.Contract, 200)
+	inc.Table = Cut(inc.Table, 200)
+	inc.Owners = cutList(inc.Owners, maxListed)
+	inc.Tags = cutList(inc.Tags, maxListed)
+
+	// Dashboards matter most to a reader, but come last in the lineage.
+	downstream := slices.Clone(inc.Downstream)
+	slices.SortStableFunc(downstream, func(a, b contract.Consumer) int { return consumerRank(a) - consumerRank(b) })
+	inc.Downstream = downstream[:min(maxListed, len(downstream))]
+	for i := range inc.Downstream {
+		shortenConsumer(&inc.Downstream[i])
+	}
+}
+
+func shortenConsumer(c *contract.Consumer) {
+	c.Name = Cut(c.Name, 100)
+	c.Kind = Cut(c.Kind, 30)
+	c.URL = Cut(c.URL, 300)
+	c.Project = Cut(c.Project, 100)
+	c.Owners = cutList(c.Owners, 3)
+}
+
+// consumerRank sorts exposures before other consumers.
+func consumerRank(c contract.Consumer) int {
+	if c.IsExposure() {
+		return 0
+	}
+	return 1
+}
+
+// Cut shortens text to limit bytes, and marks the end of a text that was cut.
+func Cut(text string, limit int) string {
+	const mark = "… (cut)"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:max(0, limit-len(mark))], "") + mark
+}
+
+// cutList returns a copy of the first maxItems texts, each one cut short.
+func cutList(texts []string, maxItems int) []string {
+	cut := make([]string, min(maxItems, len(texts)))
+	for i := range cut {
+		cut[i] = Cut(texts[i], 120)
+	}
+	return cut
+}

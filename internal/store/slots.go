@@ -1,0 +1,23 @@
+package store
+
+import (
+	"context"
+
+	"github.com/contractd/contractd/internal/scheduler"
+)
+
+// Slots returns each job's next due time, by its key.
+func (q queries) Slots(ctx context.Context) (map[string]scheduler.Slot, error) {
+	columns := func(s *scheduler.Slot) []any { return []any{&s.Schedule, fromMillis{&s.Due}} }
+	return collectByKey(ctx, q, columns, `SELECT job_key, schedule, due_at FROM schedules`)
+}
+
+// SaveSlots sets jobs' next due times.
+func (tx *Tx) SaveSlots(ctx context.Context, slots map[string]scheduler.Slot) error {
+	rows := newBatch(tx, `INSERT INTO schedules (job_key, schedule, due_at)`,
+		`ON CONFLICT (job_key) DO UPDATE SET schedule = excluded.schedule, due_at = excluded.due_at`)
+	for key, slot := range slots {
+		rows.add(ctx, key, slot.Schedule, slot.Due.UnixMilli())
+	}
+	return flushAll(ctx, rows)
+}
