@@ -8,14 +8,14 @@ type Consumer struct {
 	Kind   string   `json:"kind"`
 	Owners []string `json:"owners"`
 	URL    string   `json:"url,omitempty"`
-	// Project is the dbt project or package that it belongs to, where known.
+	// Project is the dbt project or package that the consumer belongs to, where known.
 	Project string `json:"project,omitempty"`
 	// Group and Tags are for routing.
 	Group string   `json:"-"`
 	Tags  []string `json:"-"`
 }
 
-// IsExposure reports whether it is something outside the warehouse.
+// IsExposure reports whether the consumer is something outside the warehouse.
 func (c Consumer) IsExposure() bool {
 	return c.Kind != "model" && c.Kind != "snapshot" && c.Kind != "seed" && c.Kind != "source"
 }
@@ -23,31 +23,43 @@ func (c Consumer) IsExposure() bool {
 // Node is one item of the lineage graph.
 type Node struct {
 	Consumer
-	// Contract is what it declares, which may be nothing.
+	// Contract is what the node declares, which may be nothing.
 	Contract *Contract
-	// Code is its SQL, compiled where that is at hand.
+	// Code is the node's SQL, compiled where that is available.
 	Code string
-	// SourceHash is a digest of its source and of the macros that it calls.
+	// SourceHash is a digest of the node's source and of the macros that it calls.
 	SourceHash string
 	Children   []*Node
 }
 
-// Readers returns what reads the node directly.
-func (n *Node) Readers() (readers []Consumer) {
-	for i := 0; n != nil && i < len(n.Children); i++ {
-		readers = append(readers, n.Children[i].Consumer)
+// Readers returns what reads the node directly. A nil node has no readers.
+func (n *Node) Readers() []Consumer {
+	if n == nil {
+		return nil
+	}
+	var readers []Consumer
+	for _, child := range n.Children {
+		readers = append(readers, child.Consumer)
 	}
 	return readers
 }
 
-// Descendants returns everything that reads any of the nodes at any depth, nearest first.
-func Descendants(nodes ...*Node) (found []*Node) {
+// Descendants returns everything that reads any of the nodes at any depth, nearest first. Nil nodes are skipped.
+func Descendants(nodes ...*Node) []*Node {
+	var found []*Node
 	seen := map[*Node]bool{}
-	for queue := slices.Clone(nodes); len(queue) > 0; queue = queue[1:] {
-		for i := 0; queue[0] != nil && i < len(queue[0].Children); i++ {
-			if child := queue[0].Children[i]; !seen[child] {
+	queue := slices.Clone(nodes)
+	for len(queue) > 0 {
+		node := queue[0]
+		queue = queue[1:]
+		if node == nil {
+			continue
+		}
+		for _, child := range node.Children {
+			if !seen[child] {
 				seen[child] = true
-				found, queue = append(found, child), append(queue, child)
+				found = append(found, child)
+				queue = append(queue, child)
 			}
 		}
 	}

@@ -69,7 +69,9 @@ func ParseName(text string) Name {
 // ColumnOrExpression tells a bare column from SQL, for fields that may hold either.
 func ColumnOrExpression(text string) (columns []Name, expression string) {
 	text = strings.TrimSpace(text)
-	if name := ParseName(text); name.Quoted || wholeName.MatchString(text) && !strings.Contains(text, "-") {
+	name := ParseName(text)
+	isBareName := wholeName.MatchString(text) && !strings.Contains(text, "-")
+	if name.Quoted || isBareName {
 		return []Name{name}, ""
 	}
 	return nil, text
@@ -77,14 +79,17 @@ func ColumnOrExpression(text string) (columns []Name, expression string) {
 
 // CutNames reads names that are joined by separator from the start of text.
 func CutNames(text, separator string) (names []Name, rest string) {
-	for rest = text; ; {
+	rest = text
+	for {
 		match := leadingName.FindStringSubmatch(rest)
 		if match == nil {
 			return nil, text
 		}
 		names = append(names, ParseName(match[1]))
+
 		var more bool
-		if rest, more = strings.CutPrefix(rest[len(match[0]):], separator); !more {
+		rest, more = strings.CutPrefix(rest[len(match[0]):], separator)
+		if !more {
 			return names, rest
 		}
 	}
@@ -101,6 +106,7 @@ func CutTable(text string) (table Table, rest string, ok bool) {
 			parts = append(parts, Name{Text: part, Quoted: true})
 		}
 	}
+
 	if len(parts) == 0 || len(parts) > 3 || parts[len(parts)-1].Text == "" {
 		return Table{}, text, false
 	}

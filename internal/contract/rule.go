@@ -50,6 +50,31 @@ type Bound struct {
 	Value Literal
 }
 
+// holdsFor reports whether n is within the bound. No n is within a bound that isn't a number.
+func (b Bound) holdsFor(n *big.Rat) bool {
+	limit, ok := Number(b.Value.Text)
+	if !ok {
+		return false
+	}
+
+	order := n.Cmp(limit)
+	switch b.Op {
+	case "=":
+		return order == 0
+	case "<>":
+		return order != 0
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	case ">=":
+		return order >= 0
+	}
+	return false
+}
+
 func (b Bound) String() string { return b.Op + " " + b.Value.Text }
 
 // String is the same for rules that mean the same.
@@ -65,32 +90,6 @@ func (r *Rule) String() string {
 	return strings.TrimSpace(string(r.Test) + " " + strings.Join(slices.Compact(parts), ", ") + r.Pattern)
 }
 
-// Unit says which of a check's numbers a Threshold looks at.
-type Unit int
-
-// The units.
-const (
-	// Count is the failures, or the value of a row count or query.
-	Count Unit = iota
-	// Percent is the failures among the rows examined.
-	Percent
-	// Groups is what dbt counts: repeated keys, or distinct bad values.
-	Groups
-)
-
-// Threshold says which numbers break a clause. A clause with none is broken by any failure.
-type Threshold struct {
-	// The number is acceptable when all of Bounds hold. With Forbids, it is when they don't.
-	Bounds  []Bound
-	Forbids bool
-	Unit    Unit
-	// Severity is empty for the clause's own.
-	Severity Severity
-}
-
-// AnyFailure is the threshold of a clause that states none.
-func AnyFailure() Threshold { return Threshold{Bounds: []Bound{{"=", Literal{Text: "0"}}}} }
-
 var decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$`)
 
 // Number reads decimal text exactly.
@@ -99,36 +98,4 @@ func Number(text string) (*big.Rat, bool) {
 		return nil, false
 	}
 	return new(big.Rat).SetString(text)
-}
-
-// BrokenBy compares exactly, so nothing hides in rounding.
-func (t Threshold) BrokenBy(n *big.Rat) bool {
-	holds := !slices.ContainsFunc(t.Bounds, func(b Bound) bool {
-		limit, ok := Number(b.Value.Text)
-		return !ok || !slices.Contains([][]string{{"<", "<=", "<>"}, {"=", "<=", ">="}, {">", ">=", "<>"}}[n.Cmp(limit)+1], b.Op)
-	})
-	return holds == t.Forbids
-}
-
-func (t Threshold) String() string {
-	parts := make([]string, len(t.Bounds))
-	for i, bound := range t.Bounds {
-		if parts[i] = bound.String(); t.Unit == Percent {
-			parts[i] += "%"
-		}
-	}
-	if t.Forbids {
-		return "must not be " + strings.Join(parts, " and ")
-	}
-	return "must be " + strings.Join(parts, " and ")
-}
-
-var personalWord = regexp.MustCompile(`(?i)(^|[^a-z])(pii|phi|pci|personal|sensitive|confidential|restricted|classified|secret|gdpr)($|[^a-z])`)
-
-// SaysPersonal reports whether any of some tags or keys marks data that must not be sampled.
-func SaysPersonal(words ...string) bool { return slices.ContainsFunc(words, personalWord.MatchString) }
-
-// Classified reports whether a classification keeps data from being sampled. Any but public does.
-func Classified(classification string) bool {
-	return !slices.Contains([]string{"", "public", "none", "unclassified"}, strings.ToLower(classification))
 }

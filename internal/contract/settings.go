@@ -20,7 +20,7 @@ type Settings struct {
 	// Samples is read from the config alone: a contract can't ask for rows to be kept.
 	Samples   *int
 	Freshness *Clause
-	// Window has no Last where it is switched off.
+	// Window is nil if unset, and has a zero Last if it is switched off.
 	Window *Window
 }
 
@@ -63,9 +63,19 @@ func readFreshness(v *document.Value) *Clause {
 	if !v.IsSet() {
 		return nil
 	}
-	clause := &Clause{Kind: Fresh, Origin: FromFreshnessSetting, Label: "freshness setting", Pos: v.Pos, Filter: v.Get("filter").Word()}
-	clause.Columns, clause.Expression = ColumnOrExpression(v.Require("column", "name the column that holds each row's time").Text())
-	warnAfter, errorAfter := v.Get("warn_after"), v.Get("error_after")
+
+	clause := &Clause{
+		Kind:   Fresh,
+		Origin: FromFreshnessSetting,
+		Label:  "freshness setting",
+		Pos:    v.Pos,
+		Filter: v.Get("filter").Word(),
+	}
+	column := v.Require("column", "name the column that holds each row's time")
+	clause.Columns, clause.Expression = ColumnOrExpression(column.Text())
+
+	warnAfter := v.Get("warn_after")
+	errorAfter := v.Get("error_after")
 	clause.Freshness = &Freshness{
 		WarnAfter:  ReadAge(warnAfter),
 		ErrorAfter: ReadAge(errorAfter),
@@ -89,6 +99,7 @@ func readWindow(v *document.Value) *Window {
 		}
 		return &Window{}
 	}
+
 	defer v.RejectUnknown()
 	return &Window{
 		Column: ParseName(v.Require("column", "name the column that holds the time when each row was loaded").Text()),
@@ -103,7 +114,9 @@ func ReadAge(v *document.Value) time.Duration {
 	if !v.IsMapping() {
 		return v.Duration(0)
 	}
-	count, period := v.Get("count"), v.Get("period")
+
+	count := v.Get("count")
+	period := v.Get("period")
 	v.WarnMisspelt()
 	if !count.IsSet() || !period.IsSet() {
 		if count.IsSet() || period.IsSet() {
@@ -111,12 +124,15 @@ func ReadAge(v *document.Value) time.Duration {
 		}
 		return 0
 	}
+
 	age, ok := document.ParseDuration(count.Word() + period.Word())
 	if !ok && count.Word() == "0" {
+		// A zero limit is not applied, so the shortest one stands in for it.
 		return time.Nanosecond
 	}
 	if !ok {
-		v.Errorf("%q is not a length of time; use a number with minute, hour or day", count.Written()+" "+period.Written())
+		written := count.Written() + " " + period.Written()
+		v.Errorf("%q is not a length of time; use a number with minute, hour or day", written)
 	}
 	return age
 }
@@ -129,24 +145,37 @@ func (s Settings) Apply(c *Contract) {
 	if s.Samples != nil {
 		c.Samples = *s.Samples
 	}
-	if c.Window = cmp.Or(s.Window, c.Window); c.Window != nil && c.Window.Last == 0 {
+
+	c.Window = cmp.Or(s.Window, c.Window)
+	if c.Window != nil && c.Window.Last == 0 {
 		c.Window = nil
 	}
-	if s.Freshness == nil {
-		return
+
+	if s.Freshness != nil {
+		c.Clauses = withFreshnessSetting(c.Clauses, *s.Freshness)
 	}
-	// A setting replaces an earlier one and any other limit on the same rows, and gives its zone to the rest on that column.
+}
+
+// withFreshnessSetting adds a freshness setting to clauses. The setting replaces an earlier setting and any other
+// limit on the same rows, and gives its time zone to the remaining limits on the same column.
+func withFreshnessSetting(clauses []Clause, setting Clause) []Clause {
 	var kept []Clause
-	for _, old := range c.Clauses {
-		sameValue := old.Kind == Fresh && strings.EqualFold(fmt.Sprint(Texts(old.Columns), old.Expression), fmt.Sprint(Texts(s.Freshness.Columns), s.Freshness.Expression))
-		if old.Origin == FromFreshnessSetting || sameValue && old.Filter == s.Freshness.Filter && !old.Freshness.Oldest {
+	for _, old := range clauses {
+		sameValue := old.Kind == Fresh && strings.EqualFold(measuredValue(old), measuredValue(setting))
+		sameLimit := sameValue && old.Filter == setting.Filter && !old.Freshness.Oldest
+		if old.Origin == FromFreshnessSetting || sameLimit {
 			continue
 		}
 		if sameValue {
 			old.Freshness = new(*old.Freshness)
-			old.Freshness.Zone = cmp.Or(s.Freshness.Freshness.Zone, old.Freshness.Zone)
+			old.Freshness.Zone = cmp.Or(setting.Freshness.Zone, old.Freshness.Zone)
 		}
 		kept = append(kept, old)
 	}
-	c.Clauses = slices.Concat(kept, []Clause{*s.Freshness})
+	return slices.Concat(kept, []Clause{setting})
+}
+
+// measuredValue identifies the column or expression that a freshness clause looks at.
+func measuredValue(clause Clause) string {
+	return fmt.Sprint(Texts(clause.Columns), clause.Expression)
 }

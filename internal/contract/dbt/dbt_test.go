@@ -12,7 +12,7 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
-func byName(p *Project) map[string]*contract.Contract {
+func contractsByName(p *Project) map[string]*contract.Contract {
 	contracts := map[string]*contract.Contract{}
 	for _, c := range p.Contracts(nil, true) {
 		contracts[c.Name] = c
@@ -20,24 +20,25 @@ func byName(p *Project) map[string]*contract.Contract {
 	return contracts
 }
 
-func shop(t *testing.T, manifest string) map[string]*contract.Contract {
+func readShopManifest(t *testing.T, manifest string) map[string]*contract.Contract {
 	t.Helper()
 	data, err := os.ReadFile("../../../testdata/shop/manifests/" + manifest + ".json")
 	if err != nil {
 		t.Fatal(err)
 	}
 	problems := &problem.List{}
-	contracts := byName(ReadManifest(manifest, data, problems))
+	contracts := contractsByName(ReadManifest(manifest, data, problems))
 	if len(problems.All()) > 0 {
 		t.Fatal(problems.All())
 	}
 	return contracts
 }
 
-func properties(text string) (map[string]*contract.Contract, []problem.Problem) {
+func readPropertyText(text string) (map[string]*contract.Contract, []problem.Problem) {
 	problems := &problem.List{}
 	file, _ := document.ParseYAML("m.yml", []byte(text), problems)
-	contracts := byName(ReadProperties([]*document.Value{file}, Target{Home: contract.Table{Schema: contract.Name{Text: "marts"}}}, problems))
+	target := Target{Home: contract.Table{Schema: contract.Name{Text: "marts"}}}
+	contracts := contractsByName(ReadProperties([]*document.Value{file}, target, problems))
 	return contracts, problems.All()
 }
 
@@ -54,7 +55,7 @@ func foreignKeys(c *contract.Contract) (keys []string) {
 	return keys
 }
 
-func same(t *testing.T, what string, got, want any) {
+func assertPrintsAs(t *testing.T, what string, got, want any) {
 	t.Helper()
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
@@ -64,31 +65,43 @@ func same(t *testing.T, what string, got, want any) {
 // A manifest holds ref() after parse, relations after a build, and both after a partial run.
 func TestForeignKeysResolveInEveryStateOfTheManifest(t *testing.T) {
 	for _, manifest := range []string{"postgres.parse", "postgres.run-selected", "postgres.build"} {
-		contracts := shop(t, manifest)
-		same(t, manifest, foreignKeys(contracts["orders"]), "[shop.analytics_marts.customers_v2 [customer_id] shop.raw.countries [code]]")
-		same(t, manifest, foreignKeys(contracts["line_refunds"]), "[shop.analytics_marts.order_lines [order_id line_no] shop.analytics_marts.customers [customer_id]]")
-		same(t, manifest, foreignKeys(contracts["order_lines"]), "[shop.analytics_marts.fct_orders [order_id]]")
-		same(t, manifest, foreignKeys(contracts["customers.v1"]), "[shop.raw.countries [code]]")
+		contracts := readShopManifest(t, manifest)
+		assertPrintsAs(t, manifest, foreignKeys(contracts["orders"]),
+			"[shop.analytics_marts.customers_v2 [customer_id] shop.raw.countries [code]]")
+		assertPrintsAs(t, manifest, foreignKeys(contracts["line_refunds"]),
+			"[shop.analytics_marts.order_lines [order_id line_no] shop.analytics_marts.customers [customer_id]]")
+		assertPrintsAs(t, manifest, foreignKeys(contracts["order_lines"]),
+			"[shop.analytics_marts.fct_orders [order_id]]")
+		assertPrintsAs(t, manifest, foreignKeys(contracts["customers.v1"]), "[shop.raw.countries [code]]")
 	}
 }
 
 func TestManifestOwnersLineageAndNames(t *testing.T) {
-	contracts := shop(t, "snowflake.parse")
-	same(t, "meta and group", contracts["orders"].Owners, "[orders-oncall@example.com Sales Analytics sales-data@example.com]")
-	same(t, "a list of addresses", contracts["line_refunds"].Owners, "[Finance Data fin-data@example.com fin-oncall@example.com]")
-	same(t, "a source", contracts["raw.orders"].Owners, "[ingest@example.com]")
-	same(t, "the adapter's quoting", contracts["raw.events"].Table, "shop.raw.Events")
-	same(t, "quoted parts", []bool{contracts["raw.events"].Table.Schema.Quoted, contracts["raw.events"].Table.Name.Quoted}, "[false true]")
-	same(t, "no contract, but constraints", contracts["order_notes"].Promises() && !contracts["order_notes"].Closed, true)
-	same(t, "a disabled model", contracts["retired"], "<nil>")
+	contracts := readShopManifest(t, "snowflake.parse")
+	assertPrintsAs(t, "meta and group", contracts["orders"].Owners,
+		"[orders-oncall@example.com Sales Analytics sales-data@example.com]")
+	assertPrintsAs(t, "a list of addresses", contracts["line_refunds"].Owners,
+		"[Finance Data fin-data@example.com fin-oncall@example.com]")
+	assertPrintsAs(t, "a source", contracts["raw.orders"].Owners, "[ingest@example.com]")
+
+	events := contracts["raw.events"].Table
+	assertPrintsAs(t, "the adapter's quoting", events, "shop.raw.Events")
+	assertPrintsAs(t, "quoted parts", []bool{events.Schema.Quoted, events.Name.Quoted}, "[false true]")
+
+	notes := contracts["order_notes"]
+	assertPrintsAs(t, "no contract, but constraints", notes.Promises() && !notes.Closed, true)
+	assertPrintsAs(t, "a disabled model", contracts["retired"], "<nil>")
+
 	downstream := contracts["raw.orders"].Node.Downstream()
-	if i := slices.IndexFunc(downstream, func(c contract.Consumer) bool { return c.Name == "revenue_board" }); i < 0 || downstream[i].Kind != "dashboard" {
+	i := slices.IndexFunc(downstream, func(c contract.Consumer) bool { return c.Name == "revenue_board" })
+	if i < 0 || downstream[i].Kind != "dashboard" {
 		t.Errorf("the dashboard is missing from %v", downstream)
 	}
 }
 
 func TestBrokenManifests(t *testing.T) {
-	const head = `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v%d.json"},` + "\n" + `"nodes": %s`
+	const head = `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v%d.json"},` +
+		"\n" + `"nodes": %s`
 	const node = `{"model.p.m": {"resource_type": "model", "name": "m", "constraints": [{"type": "check"}]}}}`
 	for text, want := range map[string]string{
 		fmt.Sprintf(head, 12, `{"model.p.m": {`): "ends too early",
@@ -98,7 +111,8 @@ func TestBrokenManifests(t *testing.T) {
 		fmt.Sprintf(head, 9, node):               "m.json:2 (model.p.m): warning: a check constraint has no expression",
 	} {
 		problems := &problem.List{}
-		if ReadManifest("m.json", []byte(text), problems); !strings.Contains(fmt.Sprint(problems.All()), want) {
+		ReadManifest("m.json", []byte(text), problems)
+		if !strings.Contains(fmt.Sprint(problems.All()), want) {
 			t.Errorf("got %v, want %s", problems.All(), want)
 		}
 	}
@@ -120,13 +134,15 @@ func TestForeignKeySpellings(t *testing.T) {
 		`to: "ref(name)"`:                                      "unresolved",
 		`name: no_target`:                                      "unresolved",
 	} {
-		contracts, problems := properties(`
+		contracts, problems := readPropertyText(`
 sources: [{name: raw, schema: landing, tables: [{name: c, identifier: countries}]}]
 models:
-- {name: p, columns: [{name: id, constraints: [{type: primary_key}]}], versions: [{v: 2, config: {alias: old}}, {v: 10}]}
+- name: p
+  columns: [{name: id, constraints: [{type: primary_key}]}]
+  versions: [{v: 2, config: {alias: old}}, {v: 10}]
 - {name: child, columns: [{name: k, constraints: [{type: foreign_key, ` + spelling + `}]}]}`)
-		same(t, spelling, foreignKeys(contracts["child"]), []string{want})
-		same(t, spelling+" warns", len(problems) == 1 && problems[0].Warning, want == "unresolved")
+		assertPrintsAs(t, spelling, foreignKeys(contracts["child"]), []string{want})
+		assertPrintsAs(t, spelling+" warns", len(problems) == 1 && problems[0].Warning, want == "unresolved")
 	}
 }
 
@@ -141,27 +157,32 @@ func TestCustomConstraints(t *testing.T) {
 		"with masking policy p using (check_digit)": "[] with masking policy p using (check_digit)",
 	} {
 		conditions, rest := cutChecks(text)
-		same(t, text, fmt.Sprint(conditions, " ", rest), want)
+		assertPrintsAs(t, text, fmt.Sprint(conditions, " ", rest), want)
 	}
 }
 
 func FuzzReferences(f *testing.F) {
-	for _, seed := range []string{"ref('a', v=2)", "source('a','b') (c, d)", `"a"."b" ("c")`, "`a.b.c`", "constraint c check (a)"} {
+	seeds := []string{"ref('a', v=2)", "source('a','b') (c, d)", `"a"."b" ("c")`, "`a.b.c`", "constraint c check (a)"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if target := parseTarget("", nil, text); target.ref.name != "" && target.table.Name.Text != "" {
+		if target := parseKeyTarget("", nil, text); target.ref.name != "" && target.table.Name.Text != "" {
 			t.Fatalf("%q is both a resource and a table", text)
 		}
-		if conditions, rest := cutChecks(text); strings.Contains(text, "x") && !strings.ContainsAny(text, "-/#") &&
-			!strings.Contains(strings.ToLower(text), "constraint") && !strings.Contains(fmt.Sprint(conditions, rest), "x") {
+
+		conditions, rest := cutChecks(text)
+		// Comments and the names of constraints are dropped on purpose.
+		mayDropText := strings.ContainsAny(text, "-/#") || strings.Contains(strings.ToLower(text), "constraint")
+		lostText := strings.Contains(text, "x") && !strings.Contains(fmt.Sprint(conditions, rest), "x")
+		if lostText && !mayDropText {
 			t.Fatalf("part of %q was dropped", text)
 		}
 	})
 }
 
 func TestSnapshotTargetsAndZonesOfFilteredSources(t *testing.T) {
-	contracts, problems := properties(`
+	contracts, problems := readPropertyText(`
 snapshots: [{name: snap, config: {target_schema: snaps}}]
 sources:
 - name: raw
@@ -170,11 +191,11 @@ sources:
     loaded_at_field: ts
     freshness: {error_after: {count: 6, period: hour}, filter: ok}
     meta: {contractd: {freshness: {column: ts, timezone: Asia/Tokyo, error_after: 24h}}}`)
-	same(t, "problems", problems, "[]")
-	same(t, "a snapshot's own schema", contracts["snap"].Table, "snaps.snap")
+	assertPrintsAs(t, "problems", problems, "[]")
+	assertPrintsAs(t, "a snapshot's own schema", contracts["snap"].Table, "snaps.snap")
 	var zones []string
 	for _, clause := range contracts["raw.t"].Clauses {
 		zones = append(zones, clause.Freshness.Zone.String())
 	}
-	same(t, "zones", zones, "[Asia/Tokyo Asia/Tokyo]")
+	assertPrintsAs(t, "zones", zones, "[Asia/Tokyo Asia/Tokyo]")
 }

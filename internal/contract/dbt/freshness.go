@@ -11,7 +11,10 @@ var thisPattern = regexp.MustCompile(`\{\{-?\s*this\s*-?\}\}`)
 
 // sourceFreshness is a source table's freshness, with inheritance applied.
 type sourceFreshness struct {
-	limits, field, query *document.Value
+	limits *document.Value
+	// field and query are loaded_at_field and loaded_at_query.
+	field *document.Value
+	query *document.Value
 }
 
 func (f sourceFreshness) clauses() []contract.Clause {
@@ -24,6 +27,7 @@ func (f sourceFreshness) clauses() []contract.Clause {
 	if limits.WarnAfter == 0 && limits.ErrorAfter == 0 {
 		return nil
 	}
+
 	clause := contract.Clause{Kind: contract.Fresh, Freshness: &limits, Label: "source freshness", Pos: f.limits.Pos}
 	switch {
 	case f.query.Word() != "":
@@ -33,7 +37,37 @@ func (f sourceFreshness) clauses() []contract.Clause {
 		clause.Columns, clause.Expression = contract.ColumnOrExpression(f.field.Word())
 		clause.Filter = filter
 	default:
-		clause.Untestable = "it has no loaded_at_field, and a table's last-altered time is not a load time; name the column that holds one"
+		clause.Untestable = "it has no loaded_at_field, and a table's last-altered time is not a load time; " +
+			"name the column that holds one"
 	}
 	return []contract.Clause{clause}
+}
+
+// inheritFreshness merges limits key by key. A null block switches off all that came before it.
+func inheritFreshness(layers []*document.Value) sourceFreshness {
+	var f sourceFreshness
+	for _, layer := range layers {
+		if limits := layer.Get("freshness"); limits.IsSet() {
+			f.limits = document.Overlay(f.limits, limits)
+		} else if limits != nil {
+			f.limits = nil
+		}
+
+		field := layer.Get("loaded_at_field")
+		query := layer.Get("loaded_at_query")
+		if field != nil || query != nil {
+			f.field = field
+			f.query = query
+		}
+	}
+	return f
+}
+
+// modelFreshness honours a source's limits written on a model.
+// dbt's own build_after there promises no age, and gives no clause.
+func modelFreshness(settings *document.Value) sourceFreshness {
+	if !settings.Get("freshness").IsMapping() {
+		return sourceFreshness{}
+	}
+	return inheritFreshness([]*document.Value{settings})
 }

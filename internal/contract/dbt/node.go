@@ -20,6 +20,9 @@ const (
 	exposure = "exposure"
 )
 
+// builtKinds are the resource types whose tables dbt builds.
+var builtKinds = []string{model, seed, snapshot}
+
 // resource is what a manifest and a property file both say about one item,
 // once inheritance has been applied.
 type resource struct {
@@ -30,22 +33,25 @@ type resource struct {
 	// generated is set for a manifest, which dbt has already accepted and nobody edits.
 	generated bool
 	table     contract.Table
-	// unknowable says why table can't be trusted. needsHome means that it lacks the target's schema.
-	unknowable string
-	needsHome  bool
-	// partlyRead means that some config is unknown, which may be what marks it as personal.
+	// noTableReason says why table can't be trusted. It is empty if table can.
+	noTableReason string
+	// needsTargetSchema means that table's name is incomplete without the target's schema.
+	needsTargetSchema bool
+	// partlyRead means that some config is unknown, which may be what marks the resource as personal.
 	partlyRead bool
 
-	config, meta     *document.Value
-	group            string
-	tags             []string
-	constraints      []*document.Value
-	columns          []*document.Value
-	freshness        sourceFreshness
-	access           string
-	deprecated       *document.Value
-	code             string
-	python, fileless bool
+	config      *document.Value
+	meta        *document.Value
+	group       string
+	tags        []string
+	constraints []*document.Value
+	columns     []*document.Value
+	freshness   sourceFreshness
+	access      string
+	deprecated  *document.Value
+	code        string
+	python      bool
+	fileless    bool
 }
 
 // node is a resource as a contract whose references are still to be resolved.
@@ -56,16 +62,50 @@ type node struct {
 	contract *contract.Contract
 	// primaryKey is where a foreign key points when it names no columns.
 	primaryKey []contract.Name
-	// references are the foreign keys' targets, by the index of their clause.
-	references map[int]target
-	parentIDs  []string
-	parentRefs []reference
-	settings   contract.Settings
-	tests      []test
-	needsHome  bool
+	// keyTargets are the foreign keys' targets, by the index of their clause.
+	keyTargets        map[int]keyTarget
+	parentIDs         []string
+	parentRefs        []reference
+	settings          contract.Settings
+	tests             []test
+	needsTargetSchema bool
 }
 
 func newNode(r resource) *node {
+	n := &node{
+		ref:               r.ref,
+		latest:            r.latest,
+		contract:          newContract(r),
+		needsTargetSchema: r.needsTargetSchema,
+		keyTargets:        map[int]keyTarget{},
+	}
+
+	constraints := constraintReader{node: n, generated: r.generated}
+	for _, v := range r.columns {
+		column, ok := n.addColumn(v)
+		if !ok {
+			continue
+		}
+		for _, constraint := range v.Get("constraints").OneOrMany() {
+			constraints.read(constraint, &column)
+		}
+		warnOfConstraintsUnder(v.Get("config"))
+		if !r.generated {
+			v.WarnMisspelt()
+		}
+	}
+	for _, constraint := range r.constraints {
+		constraints.read(constraint, nil)
+	}
+	warnOfConstraintsUnder(r.config)
+
+	n.contract.Clauses = append(n.contract.Clauses, r.freshness.clauses()...)
+	n.settings = readSettings(r.meta)
+	return n
+}
+
+// newContract returns a resource's contract, with no columns or clauses yet.
+func newContract(r resource) *contract.Contract {
 	c := &contract.Contract{
 		Name:            r.ref.String(),
 		Pos:             r.pos,
@@ -80,82 +120,71 @@ func newNode(r resource) *node {
 		Owners:          readOwners(r.meta.Get("owner")),
 		Group:           r.group,
 		Tags:            r.tags,
-		NoTable:         r.unknowable,
+		NoTable:         r.noTableReason,
 		Personal:        r.partlyRead || isPersonal(r.meta, r.tags),
 	}
-	c.Node = &contract.Node{Consumer: contract.Consumer{Name: c.Name, Kind: r.kind, Project: r.ref.project, Group: r.group, Tags: r.tags}, Contract: c, Code: r.code}
+	c.Node = &contract.Node{
+		Consumer: contract.Consumer{Name: c.Name, Kind: r.kind, Project: r.ref.project, Group: r.group, Tags: r.tags},
+		Contract: c,
+		Code:     r.code,
+	}
 	if r.kind == model {
 		c.Access = strings.ToLower(cmp.Or(r.access, r.config.Get("access").Word(), "protected"))
 	}
 	if c.Materialization == "ephemeral" {
 		c.NoTable = "an ephemeral model has no table to test"
 	}
-	n := &node{ref: r.ref, latest: r.latest, contract: c, needsHome: r.needsHome, references: map[int]target{}}
-	constraints := constraintReader{node: n, generated: r.generated}
-	for _, v := range r.columns {
-		if column, ok := n.addColumn(v); ok {
-			for _, constraint := range v.Get("constraints").OneOrMany() {
-				constraints.read(constraint, &column)
-			}
-			warnMisplaced(v.Get("config").Get("constraints"), "constraints under config are ignored, by dbt too; move them up beside it")
-			if !r.generated {
-				v.WarnMisspelt()
-			}
-		}
-	}
-	for _, constraint := range r.constraints {
-		constraints.read(constraint, nil)
-	}
-	c.Clauses = append(c.Clauses, r.freshness.clauses()...)
-
-	warnMisplaced(r.config.Get("constraints"), "constraints under config are ignored, by dbt too; move them up beside it")
-
-	settings := r.meta.Get("contractd")
-	for _, entry := range r.meta.Entries() {
-		if key := strings.ToLower(entry.Key); key != "contractd" && key != "contract" && key != "contracts" && problem.Closest(key, []string{"contractd"}) != "" {
-			entry.Value.Warnf("meta.%s is ignored (did you mean \"contractd\"?)", entry.Key)
-		}
-	}
-	n.settings = contract.ReadSettings(settings)
-	settings.RejectUnknown()
-	return n
+	return c
 }
 
+// addColumn adds a column's entry to the contract. It reports false if the entry has no name.
 func (n *node) addColumn(v *document.Value) (contract.Name, bool) {
 	name := contract.ParseName(v.Require("name", "give the column's name").Text())
 	if name.Text == "" {
 		return name, false
 	}
 	name.Quoted = name.Quoted || v.Get("quote").Bool(false)
+
 	meta := document.Overlay(v.Get("meta"), v.Get("config").Get("meta"))
 	warnMisplaced(meta.Get("contractd"), "meta.contractd is ignored on a column; move it to the model")
+	tags := allTags([]*document.Value{v, v.Get("config")})
 	column := contract.Column{
-		Personal: isPersonal(meta, allTags([]*document.Value{v, v.Get("config")})) || len(v.Get("policy_tags").OneOrMany()) > 0,
+		Personal: isPersonal(meta, tags) || len(v.Get("policy_tags").OneOrMany()) > 0,
 		Name:     name,
 		Type:     v.Get("data_type").Word(),
 		Owners:   readOwners(meta.Get("owner")),
 		Pos:      v.Pos,
 	}
+
 	if strings.HasSuffix(strings.ToLower(column.Type), " not null") {
-		n.contract.Clauses = append(n.contract.Clauses, contract.Clause{Kind: contract.NotNull, Columns: []contract.Name{name}, Label: "data_type", Pos: v.Pos})
+		n.contract.Clauses = append(n.contract.Clauses, contract.Clause{
+			Kind:    contract.NotNull,
+			Columns: []contract.Name{name},
+			Label:   "data_type",
+			Pos:     v.Pos,
+		})
 	}
 	if hasJinja(column.Type) {
 		v.Warnf("only dbt can work out this data_type, so it is not compared; use its manifest")
-		column.Type, column.TypeUnknown = "", true
+		column.Type = ""
+		column.TypeUnknown = true
 	}
-	columns := n.contract.Columns
-	if i := slices.IndexFunc(columns, func(old contract.Column) bool { return old.Name == name }); i >= 0 {
-		if columns[i].Type != "" {
-			v.Warnf("column %q is listed twice; the rules of both entries apply", name.Text)
-		}
-		columns[i].Type, columns[i].Personal = cmp.Or(column.Type, columns[i].Type), column.Personal || columns[i].Personal
-	} else {
-		n.contract.Columns = append(columns, column)
+
+	i := slices.IndexFunc(n.contract.Columns, func(old contract.Column) bool { return old.Name == name })
+	if i < 0 {
+		n.contract.Columns = append(n.contract.Columns, column)
+		return name, true
 	}
+	earlier := &n.contract.Columns[i]
+	if earlier.Type != "" {
+		v.Warnf("column %q is listed twice; the rules of both entries apply", name.Text)
+	}
+	earlier.Type = cmp.Or(column.Type, earlier.Type)
+	earlier.Personal = column.Personal || earlier.Personal
 	return name, true
 }
 
-// readDate takes a time with no zone for UTC.
+// readDate reads a deprecation date. A time with no zone is in UTC.
 func readDate(v *document.Value) time.Time {
 	text := strings.Replace(v.Word(), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
@@ -169,6 +198,10 @@ func readDate(v *document.Value) time.Time {
 	return time.Time{}
 }
 
+func warnOfConstraintsUnder(config *document.Value) {
+	warnMisplaced(config.Get("constraints"), "constraints under config are ignored, by dbt too; move them up beside it")
+}
+
 func warnMisplaced(v *document.Value, why string) {
 	if len(v.OneOrMany()) > 0 {
 		v.Warnf("%s", why)
@@ -177,58 +210,30 @@ func warnMisplaced(v *document.Value, why string) {
 
 func isEnforced(v *document.Value) bool {
 	if v.IsScalar() && hasJinja(v.Text()) {
-		v.Warnf("only dbt can work out whether this contract is enforced, so undeclared columns are allowed; use its manifest")
+		v.Warnf("only dbt can work out whether this contract is enforced, " +
+			"so undeclared columns are allowed; use its manifest")
 		return false
 	}
 	return v.Bool(false)
 }
 
-// isPersonal looks for the marks that teams use, such as the tag pii or meta: {contains_pii: true}.
-func isPersonal(meta *document.Value, tags []string) bool {
-	return contract.SaysPersonal(tags...) || slices.ContainsFunc(meta.Entries(), func(e document.Entry) bool {
-		key := strings.ToLower(e.Key)
-		if strings.Contains(key, "classification") || strings.Contains(key, "sensitivity") || strings.Contains(key, "masking") {
-			return !e.Value.IsScalar() || contract.Classified(e.Value.Word())
-		}
-		return contract.SaysPersonal(key) && e.Value.ToGo() != false
-	})
-}
-
-// spell gives a name from a constraint the quoting of the column that it means.
-func (n *node) spell(names []contract.Name) []contract.Name {
-	spelled := slices.Clone(names)
-	for i, name := range spelled {
-		if !name.Quoted && slices.ContainsFunc(n.contract.Columns, func(c contract.Column) bool { return c.Name.Quoted && c.Name.Text == name.Text }) {
-			spelled[i].Quoted = true
-		}
+// withDeclaredQuoting gives each name from a constraint or test the quoting of the column that it means.
+func (n *node) withDeclaredQuoting(names []contract.Name) []contract.Name {
+	result := slices.Clone(names)
+	for i, name := range result {
+		declaresQuoted := func(c contract.Column) bool { return c.Name.Quoted && c.Name.Text == name.Text }
+		result[i].Quoted = name.Quoted || slices.ContainsFunc(n.contract.Columns, declaresQuoted)
 	}
-	return spelled
-}
-
-// readOwners takes any of the shapes that people use: a name, a list, or {name, email}.
-func readOwners(v *document.Value) []string {
-	var owners []string
-	for _, item := range v.OneOrMany() {
-		switch {
-		case item.IsMapping():
-			named := contract.Union(readOwners(item.Get("name")), readOwners(item.Get("email")))
-			if len(named) == 0 {
-				for _, entry := range item.Entries() {
-					named = append(named, readOwners(entry.Value)...)
-				}
-			}
-			owners = append(owners, named...)
-		case item.IsList():
-			owners = append(owners, readOwners(item)...)
-		default:
-			owners = append(owners, item.Words()...)
-		}
-	}
-	return contract.Union(owners)
+	return result
 }
 
 func newExposure(project, name, kind, url string, owner *document.Value) *node {
 	c := &contract.Contract{Name: name, Owners: readOwners(owner)}
-	c.Node = &contract.Node{Consumer: contract.Consumer{Name: name, Kind: cmp.Or(strings.ToLower(kind), exposure), URL: url, Project: project}}
+	c.Node = &contract.Node{Consumer: contract.Consumer{
+		Name:    name,
+		Kind:    cmp.Or(strings.ToLower(kind), exposure),
+		URL:     url,
+		Project: project,
+	}}
 	return &node{contract: c}
 }

@@ -15,7 +15,7 @@ import (
 type Project struct {
 	// Adapter is the platform that dbt built for, where known.
 	Adapter string
-	// DisabledTests counts those that Contracts left out, as dbt does.
+	// DisabledTests counts the tests that Contracts left out, as dbt does.
 	DisabledTests int
 	// Disabled names the models that are switched off.
 	Disabled []string
@@ -26,19 +26,26 @@ type Project struct {
 	byTable map[string][]*node
 	// groups maps a group's name to its owners.
 	groups map[string][]string
-	// tests are those that don't stand under their resource.
+	// tests are those not yet attached to a node, as they aren't written under their resource.
 	tests    []test
 	problems *problem.List
 }
 
 func newProject(problems *problem.List) *Project {
-	return &Project{byName: map[string][]*node{}, byTable: map[string][]*node{}, byID: map[string]*node{}, groups: map[string][]string{}, problems: problems}
+	return &Project{
+		byName:   map[string][]*node{},
+		byTable:  map[string][]*node{},
+		byID:     map[string]*node{},
+		groups:   map[string][]string{},
+		problems: problems,
+	}
 }
 
 func (p *Project) add(n *node) {
-	key, table := strings.ToLower(n.ref.name), strings.ToLower(n.contract.Table.Name.Text)
+	name := strings.ToLower(n.ref.name)
+	table := strings.ToLower(n.contract.Table.Name.Text)
 	p.nodes = append(p.nodes, n)
-	p.byName[key] = append(p.byName[key], n)
+	p.byName[name] = append(p.byName[name], n)
 	p.byTable[table] = append(p.byTable[table], n)
 	if n.id != "" {
 		p.byID[n.id] = n
@@ -53,38 +60,67 @@ func (p *Project) addGroup(name string, owner *document.Value) {
 // snapshot, in name order. A reference that p can't resolve is tried in peers.
 // Call it once.
 func (p *Project) Contracts(peers []*Project, withTests bool) []*contract.Contract {
-	scope := scope{home: p, peers: peers}
+	s := scope{home: p, peers: peers}
+	p.attachTests(s)
+
+	var contracts []*contract.Contract
+	for _, n := range p.nodes {
+		p.addGroupOwners(n.contract)
+		if withTests {
+			for _, t := range n.tests {
+				s.addTest(n, t)
+			}
+		}
+		n.tests = nil
+
+		s.resolveForeignKeys(n)
+		n.settings.Apply(n.contract)
+		s.linkToParents(n)
+
+		// An exposure has no ref, and is no contract.
+		if n.ref.name != "" {
+			contracts = append(contracts, n.contract)
+		}
+	}
+	slices.SortStableFunc(contracts, func(a, b *contract.Contract) int { return cmp.Compare(a.Name, b.Name) })
+	return contracts
+}
+
+// attachTests moves each of p.tests to the node that it tests. A test of no one table gets a node of its own.
+func (p *Project) attachTests(s scope) {
 	for _, t := range p.tests {
-		n := cmp.Or(p.byID[t.onID], scope.find(&node{}, t.on))
-		if n == nil && t.on.name != "" && !t.singular {
-			// Its resource is disabled, and so is the test.
+		n := cmp.Or(p.byID[t.resourceID], s.find(&node{}, t.resourceRef))
+		if n == nil && t.resourceRef.name != "" && !t.singular {
+			// The test's resource is disabled, and so is the test.
 			p.DisabledTests++
 			continue
 		}
 		if n == nil {
-			n = newNode(resource{kind: "test", ref: reference{name: t.name}, pos: t.pos, unknowable: "this test belongs to no one table"})
+			n = newNode(resource{
+				kind:          "test",
+				ref:           reference{name: t.name},
+				pos:           t.pos,
+				noTableReason: "this test belongs to no one table",
+			})
 			p.nodes = append(p.nodes, n)
 		}
 		n.tests = append(n.tests, t)
 	}
 	p.tests = nil
-	var contracts []*contract.Contract
-	for _, n := range p.nodes {
-		c := n.contract
-		c.Owners = contract.Union(c.Owners, p.groups[strings.ToLower(c.Group)])
-		if len(c.Owners) == 0 && c.Group != "" {
-			c.Owners = []string{c.Group}
-		}
-		c.Node.Owners = c.Owners
-		for i := 0; withTests && i < len(n.tests); i++ {
-			scope.addTest(n, n.tests[i])
-		}
-		n.tests = nil
-		scope.link(n)
-		if n.ref.name != "" {
-			contracts = append(contracts, c)
-		}
+}
+
+// addGroupOwners adds the owners of a contract's group. If there is no owner at all, the group's name stands in.
+func (p *Project) addGroupOwners(c *contract.Contract) {
+	c.Owners = contract.Union(c.Owners, p.groups[strings.ToLower(c.Group)])
+	if len(c.Owners) == 0 && c.Group != "" {
+		c.Owners = []string{c.Group}
 	}
-	slices.SortStableFunc(contracts, func(a, b *contract.Contract) int { return cmp.Compare(a.Name, b.Name) })
-	return contracts
+	c.Node.Owners = c.Owners
+}
+
+// HasCustomSchemas reports whether any table's name depends on the target's schema, and that is all that is missing.
+func (p *Project) HasCustomSchemas() bool {
+	return slices.ContainsFunc(p.nodes, func(n *node) bool {
+		return n.needsTargetSchema && n.contract.NoTable == "" && n.contract.Table != contract.Table{}
+	})
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// Built reads run_results.json, and returns the contract names of the tables that dbt built. It is never nil without an error.
+// Built reads run_results.json, and returns the contract names of the tables that dbt built.
+// The result is nil only with an error.
 func Built(data []byte) ([]string, error) {
 	var file struct {
 		Args    struct{ Which string }
@@ -23,16 +24,17 @@ func Built(data []byte) ([]string, error) {
 	if file.Results == nil {
 		return nil, errors.New("not dbt's run_results.json: it has no results")
 	}
+
 	names := []string{}
-	// These report success for every model without building one.
+	// These commands report success for every model without building one.
 	if slices.Contains([]string{"compile", "generate", "show"}, file.Args.Which) {
 		return names, nil
 	}
 	for _, result := range *file.Results {
-		// An id is kind.package.name, and a version adds .vN as a contract's name does.
-		parts := strings.SplitN(result.ID, ".", 3)
-		if len(parts) == 3 && slices.Contains([]string{model, seed, snapshot}, parts[0]) && strings.HasSuffix(strings.ToLower(result.Status), "success") {
-			names = append(names, parts[2])
+		kind, name, ok := splitID(result.ID)
+		succeeded := strings.HasSuffix(strings.ToLower(result.Status), "success")
+		if ok && slices.Contains(builtKinds, kind) && succeeded {
+			names = append(names, name)
 		}
 	}
 	return names, nil

@@ -8,30 +8,38 @@ import (
 	"strings"
 )
 
-// recipes are the source of models and macros, by id. Compiled SQL would not do, as it differs between targets.
-type recipes map[string]*recipe
+// sourceHashes holds digests of the source of models and macros, by id.
+// Compiled SQL would not do, as it differs between targets.
+type sourceHashes map[string]*sourceHash
 
-type recipe struct {
+type sourceHash struct {
 	digest string
-	// macros are those that digest doesn't cover yet.
-	macros []string
+	// pendingMacros are the macros that the source calls and that digest doesn't cover yet.
+	pendingMacros []string
 }
 
-// of returns a digest that also covers the macros it calls, at any depth.
-func (all recipes) of(id string) string {
-	r := all[id]
-	if r == nil {
+func (h sourceHashes) add(id, code string, macros []string) {
+	h[id] = &sourceHash{digest: digest(code), pendingMacros: macros}
+}
+
+// withMacros returns a digest of an item's source and of the macros that it calls, at any depth.
+// It returns "" for an unknown id.
+func (h sourceHashes) withMacros(id string) string {
+	item := h[id]
+	if item == nil {
 		return ""
 	}
-	macros := r.macros
-	r.macros = nil
+
+	// Clearing the list first ends the recursion when macros call each other.
+	macros := item.pendingMacros
+	item.pendingMacros = nil
 	for _, macro := range slices.Sorted(slices.Values(macros)) {
 		// dbt's own macros change with dbt, and not with the project.
 		if !strings.HasPrefix(macro, "macro.dbt.") {
-			r.digest = digest(r.digest + all.of(macro))
+			item.digest = digest(item.digest + h.withMacros(macro))
 		}
 	}
-	return r.digest
+	return item.digest
 }
 
 // digest ignores how lines end.
@@ -42,7 +50,9 @@ func digest(code string) string {
 
 var sqlComments = regexp.MustCompile(`(?m)^\s*--.*$`)
 
-// testRecipe also ignores comments and spacing, since a changed test is called a breaking change.
-func testRecipe(code string) string {
-	return digest(strings.Join(strings.Fields(sqlComments.ReplaceAllString(comments.ReplaceAllString(code, ""), "")), " "))
+// testSourceHash is a digest that also ignores comments and spacing, since a changed test counts as a breaking change.
+func testSourceHash(code string) string {
+	code = jinjaComments.ReplaceAllString(code, "")
+	code = sqlComments.ReplaceAllString(code, "")
+	return digest(strings.Join(strings.Fields(code), " "))
 }

@@ -27,9 +27,9 @@ func highestVersion(versions []*document.Value) string {
 
 // versionColumns applies a version's include, exclude and own columns to the model's.
 func versionColumns(base, listed []*document.Value) []*document.Value {
-	include, exclude := []string{"all"}, []string(nil)
+	include := []string{"all"}
+	var exclude, restated []string
 	var own []*document.Value
-	var restated []string
 	for _, item := range listed {
 		if item.Get("include") == nil && item.Get("exclude") == nil {
 			own = append(own, item)
@@ -41,18 +41,22 @@ func versionColumns(base, listed []*document.Value) []*document.Value {
 		}
 		exclude = append(exclude, item.Get("exclude").Words()...)
 	}
-	lists := func(names []string, name string) bool {
-		return slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
-	}
+
+	includesAll := containsFold(include, "all") || containsFold(include, "*")
 	inherited := slices.DeleteFunc(slices.Clone(base), func(column *document.Value) bool {
 		name := column.Get("name").Word()
-		return lists(exclude, name) || !lists(include, "all") && !lists(include, "*") && !lists(include, name)
+		included := includesAll || containsFold(include, name)
+		return !included || containsFold(exclude, name)
 	})
 	for i, column := range inherited {
-		if lists(restated, column.Get("name").Word()) {
+		if containsFold(restated, column.Get("name").Word()) {
 			// As in dbt, the version's entry replaces the type and constraints, and the tests of both run.
 			inherited[i] = column.Keep(func(e document.Entry) bool { return !e.IsOneOf("data_type", "constraints") })
 		}
 	}
 	return append(inherited, own...)
+}
+
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(listed string) bool { return strings.EqualFold(listed, name) })
 }

@@ -11,97 +11,140 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
+// testedOptions are the logicalTypeOptions that limit a single value.
+var testedOptions = []string{
+	"minLength", "maxLength", "pattern", "format",
+	"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+}
+
 // readOption returns the clauses of one of a property's logicalTypeOptions.
-func readOption(option document.Entry, all *document.Value, column contract.Name) []contract.Clause {
-	v, key := option.Value, strings.ToLower(option.Key)
-	check := func(rule contract.Rule) []contract.Clause {
-		return []contract.Clause{{Kind: contract.Check, Rule: &rule}}
-	}
-	bound := func(test contract.Test, op string, v *document.Value) []contract.Clause {
-		return check(contract.Rule{Test: test, Bounds: []contract.Bound{{Op: op, Value: literal(v)}}})
-	}
-	other := func(why string) []contract.Clause {
-		return []contract.Clause{{Kind: contract.Other, Expression: strings.TrimSpace(option.Key + " " + strings.Join(v.Words(), " ")), Untestable: why}}
-	}
+func readOption(option document.Entry, options *document.Value, column contract.Name) []contract.Clause {
+	v := option.Value
 	if !v.IsSet() || v.IsMapping() {
 		return []contract.Clause{{Kind: contract.Other, Expression: option.Key, Untestable: "it has no plain value"}}
 	}
-	switch key {
+
+	switch strings.ToLower(option.Key) {
 	case "minlength":
-		return bound(contract.Length, ">=", v)
+		return boundCheck(contract.Length, ">=", v)
 	case "maxlength":
-		return bound(contract.Length, "<=", v)
+		return boundCheck(contract.Length, "<=", v)
 	case "pattern":
-		return check(contract.Rule{Test: contract.Matches, Pattern: v.Text()})
-	case "minimum", "maximum", "exclusiveminimum", "exclusivemaximum":
-		side := strings.TrimPrefix(key, "exclusive")
-		op := map[string]string{"minimum": ">", "maximum": "<"}[side]
-		// In 3.0 the exclusive ones are flags on the others, and since 3.1 bounds of their own.
-		exclusive, isFlag := all.Get("exclusive" + side).ToGo().(bool)
-		switch limit := all.Get(side); {
-		case !isFlag && key != side:
-			return bound(contract.Range, op, v)
-		case !limit.IsSet():
-			return other("it qualifies a " + side + " that isn't given")
-		case exclusive:
-			return bound(contract.Range, op, limit)
-		default:
-			return bound(contract.Range, op+"=", limit)
-		}
+		return ruleCheck(&contract.Rule{Test: contract.Matches, Pattern: v.Text()})
+	case "minimum", "exclusiveminimum":
+		return readLimit(option, options, "minimum", ">")
+	case "maximum", "exclusivemaximum":
+		return readLimit(option, options, "maximum", "<")
 	case "multipleof":
-		if n, ok := contract.Number(v.Word()); ok && n.Sign() > 0 {
-			return check(contract.Rule{Test: contract.MultipleOf, Values: []contract.Literal{{Text: strings.TrimSuffix(strings.TrimRight(n.FloatString(9), "0"), ".")}}})
-		}
-		v.Errorf("multipleOf needs a number above zero")
-		return nil
+		return readMultipleOf(v)
 	case "format":
 		if rule := formatRule(strings.ToLower(v.Word())); rule != nil {
-			return check(*rule)
+			return ruleCheck(rule)
 		}
-		return other("this format says how a value is written, which a stored value doesn't show")
+		return untestableOption(option, "this format says how a value is written, which a stored value doesn't show")
 	case "required":
-		var clauses []contract.Clause
-		for _, field := range v.Words() {
-			clauses = append(clauses, contract.Clause{Kind: contract.NotNull, Columns: []contract.Name{{Text: column.Text + "." + field}}, IfParentPresent: true})
-		}
-		return clauses
+		return readRequiredFields(v, column)
 	case "timezone", "defaulttimezone":
-		return other("it says how to read the values, and freshness follows it")
+		return untestableOption(option, "it says how to read the values, and freshness follows it")
 	case "minitems", "maxitems", "uniqueitems", "minproperties", "maxproperties":
-		return other("limits on the size of arrays and objects are not supported; use SQL")
+		return untestableOption(option, "limits on the size of arrays and objects are not supported; use SQL")
 	}
-	v.Warnf("unknown option %q is not tested %s", option.Key, problem.Hint(option.Key, []string{
-		"minLength", "maxLength", "pattern", "format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
-	}))
-	return other("ODCS has no such option")
+	v.Warnf("unknown option %q is not tested %s", option.Key, problem.Hint(option.Key, testedOptions))
+	return untestableOption(option, "ODCS has no such option")
 }
 
-var integerFormat = regexp.MustCompile(`^([iu])(8|16|32|64)$`)
+func ruleCheck(rule *contract.Rule) []contract.Clause {
+	return []contract.Clause{{Kind: contract.Check, Rule: rule}}
+}
 
-func formatRule(format string) *contract.Rule {
-	if m := integerFormat.FindStringSubmatch(format); m != nil {
-		bits, _ := strconv.Atoi(m[2])
-		least, span := new(big.Int), new(big.Int).Lsh(big.NewInt(1), uint(bits))
-		if m[1] == "i" {
-			least.Neg(new(big.Int).Rsh(span, 1))
-		}
-		most := span.Add(span, least).Sub(span, big.NewInt(1))
-		if !most.IsInt64() {
-			// BigQuery has no literal for it, and no value over it.
-			return &contract.Rule{Test: contract.Range, Bounds: []contract.Bound{{Op: ">=", Value: contract.Literal{Text: "0", Bare: true}}}}
-		}
-		return &contract.Rule{Test: contract.Range, Bounds: []contract.Bound{
-			{Op: ">=", Value: contract.Literal{Text: least.String(), Bare: true}}, {Op: "<=", Value: contract.Literal{Text: most.String(), Bare: true}},
-		}}
+func boundCheck(test contract.Test, op string, limit *document.Value) []contract.Clause {
+	return ruleCheck(&contract.Rule{Test: test, Bounds: []contract.Bound{{Op: op, Value: literal(limit)}}})
+}
+
+func untestableOption(option document.Entry, why string) []contract.Clause {
+	written := strings.TrimSpace(option.Key + " " + strings.Join(option.Value.Words(), " "))
+	return []contract.Clause{{Kind: contract.Other, Expression: written, Untestable: why}}
+}
+
+// readLimit reads the inclusive or exclusive option of one side, which is "minimum" or "maximum".
+// In ODCS 3.0 the exclusive option is a flag on the inclusive one. Since 3.1 it is a bound of its own.
+func readLimit(option document.Entry, options *document.Value, side, strictOp string) []contract.Clause {
+	exclusive, isFlag := options.Get("exclusive" + side).ToGo().(bool)
+	limit := options.Get(side)
+	switch {
+	case !isFlag && strings.ToLower(option.Key) != side:
+		return boundCheck(contract.Range, strictOp, option.Value)
+	case !limit.IsSet():
+		return untestableOption(option, "it qualifies a "+side+" that isn't given")
+	case exclusive:
+		return boundCheck(contract.Range, strictOp, limit)
+	default:
+		return boundCheck(contract.Range, strictOp+"=", limit)
 	}
-	const octet = `(25[0-5]|2[0-4]\d|1?\d?\d)`
-	if pattern, known := map[string]string{
+}
+
+func readMultipleOf(v *document.Value) []contract.Clause {
+	n, ok := contract.Number(v.Word())
+	if !ok || n.Sign() <= 0 {
+		v.Errorf("multipleOf needs a number above zero")
+		return nil
+	}
+	divisor := strings.TrimSuffix(strings.TrimRight(n.FloatString(9), "0"), ".")
+	return ruleCheck(&contract.Rule{Test: contract.MultipleOf, Values: []contract.Literal{{Text: divisor}}})
+}
+
+// readRequiredFields reads the list of fields that a struct column must have.
+func readRequiredFields(v *document.Value, column contract.Name) []contract.Clause {
+	var clauses []contract.Clause
+	for _, field := range v.Words() {
+		clauses = append(clauses, contract.Clause{
+			Kind:            contract.NotNull,
+			Columns:         []contract.Name{{Text: column.Text + "." + field}},
+			IfParentPresent: true,
+		})
+	}
+	return clauses
+}
+
+const octetPattern = `(25[0-5]|2[0-4]\d|1?\d?\d)`
+
+var (
+	integerFormat  = regexp.MustCompile(`^([iu])(8|16|32|64)$`)
+	formatPatterns = map[string]string{
 		"email": `^[^@\s]+@[^@\s]+\.[^@\s]+$`,
 		"uuid":  `(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`,
 		"uri":   `^[A-Za-z][A-Za-z0-9+.-]*:\S+$`,
-		"ipv4":  `^(` + octet + `\.){3}` + octet + `$`,
-	}[format]; known {
+		"ipv4":  `^(` + octetPattern + `\.){3}` + octetPattern + `$`,
+	}
+)
+
+// formatRule returns the rule for a format such as i32 or email, or nil if the format can't be tested.
+func formatRule(format string) *contract.Rule {
+	if m := integerFormat.FindStringSubmatch(format); m != nil {
+		bits, _ := strconv.Atoi(m[2])
+		return integerRange(uint(bits), m[1] == "i")
+	}
+	if pattern, known := formatPatterns[format]; known {
 		return &contract.Rule{Test: contract.Matches, Pattern: pattern}
 	}
 	return nil
+}
+
+// integerRange returns the rule that a value fits in an integer of that many bits.
+func integerRange(bits uint, signed bool) *contract.Rule {
+	one := big.NewInt(1)
+	size := new(big.Int).Lsh(one, bits)
+	minimum := new(big.Int)
+	if signed {
+		minimum.Neg(new(big.Int).Rsh(size, 1))
+	}
+	maximum := new(big.Int).Add(minimum, size)
+	maximum.Sub(maximum, one)
+
+	bounds := []contract.Bound{{Op: ">=", Value: contract.Literal{Text: minimum.String(), Bare: true}}}
+	// BigQuery has no literal for the maximum of u64, and no value over it.
+	if maximum.IsInt64() {
+		bounds = append(bounds, contract.Bound{Op: "<=", Value: contract.Literal{Text: maximum.String(), Bare: true}})
+	}
+	return &contract.Rule{Test: contract.Range, Bounds: bounds}
 }

@@ -10,15 +10,18 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
-// path leads to a property by its names, its ids, and the names that the warehouse stores.
-type path struct {
-	names, ids, stored string
-	// untestable is set below a property whose insides no warehouse lists.
+// propertyPath locates a property, and carries what the property inherits from those above it.
+type propertyPath struct {
+	// names, ids and stored spell the path in names, in ids, and in the names that the warehouse stores.
+	names  string
+	ids    string
+	stored string
+	// untestable says why no rule can be tested here, as below a property whose contents no warehouse lists.
 	untestable string
 	personal   bool
 }
 
-func join(parent, separator, child string) string {
+func joinPath(parent, separator, child string) string {
 	return strings.TrimPrefix(parent+separator+child, separator)
 }
 
@@ -28,11 +31,13 @@ type keyPart struct {
 	column   contract.Name
 }
 
+// read adds the columns and clauses of the object's schema entry.
 func (o *object) read(v *document.Value) {
 	var key []keyPart
 	for _, property := range v.Get("properties").OneOrMany() {
-		o.readProperty(property, path{}, &key)
+		o.readProperty(property, propertyPath{}, &key)
 	}
+
 	if len(key) > 0 {
 		slices.SortStableFunc(key, func(a, b keyPart) int { return a.position - b.position })
 		clause := contract.Clause{Origin: contract.FromODCSPrimaryKey, Label: "primaryKey", Pos: v.Pos}
@@ -41,99 +46,164 @@ func (o *object) read(v *document.Value) {
 		}
 		o.Clauses = append(o.Clauses, contract.PrimaryKey(clause)...)
 	}
-	o.readRules(v, nil, path{})
+
+	o.readRules(v, nil, propertyPath{})
 	v.WarnMisspelt("physicalType", "logicalType", "type")
 }
 
-func (o *object) readProperty(v *document.Value, parent path, key *[]keyPart) {
+// readProperty adds a property's column and clauses, and appends the column to key if it is part of the primary key.
+func (o *object) readProperty(v *document.Value, parent propertyPath, key *[]keyPart) {
 	name := v.Require("name", "give the property's name").Word()
-	at := parent
-	at.names, at.ids = join(parent.names, ".", name), join(parent.ids, "/properties/", v.Get("id").Word())
-	at.stored = join(parent.stored, ".", cmp.Or(v.Get("physicalName").Word(), name))
-	at.personal = at.personal || contract.Classified(v.Get("classification").Word()) || contract.SaysPersonal(v.Get("tags").Words()...) || v.Get("encryptedName").IsSet()
+	at := propertyPath{
+		names:      joinPath(parent.names, ".", name),
+		ids:        joinPath(parent.ids, "/properties/", v.Get("id").Word()),
+		stored:     joinPath(parent.stored, ".", cmp.Or(v.Get("physicalName").Word(), name)),
+		untestable: parent.untestable,
+		personal:   parent.personal || isMarkedPersonal(v),
+	}
 	for _, custom := range v.Get("customProperties").OneOrMany() {
-		at.personal = at.personal || custom.IsMapping() && contract.SaysPersonal(custom.Get("property").Word()) && custom.Get("value").ToGo() != false
+		at.personal = at.personal || customPropertySaysPersonal(custom)
 	}
 	if strings.EqualFold(v.Get("semanticType").Word(), "measure") {
 		at.untestable = "a measure is worked out when it is asked for, and is not a stored column"
 	}
+
 	column := contract.ParseName(at.stored)
-	o.properties[strings.ToLower(at.names)], o.properties["/"+at.ids] = column, column
+	o.properties[strings.ToLower(at.names)] = column
+	o.properties["/"+at.ids] = column
 	if at.untestable == "" && name != "" {
-		o.Columns = append(o.Columns, contract.Column{Name: column, Type: v.Get("physicalType").Word(), Logical: logicalType(v.Get("logicalType")), Personal: at.personal, Pos: v.Pos})
-		if items := v.Get("items"); items.IsMapping() {
-			o.Columns[len(o.Columns)-1].Items = strings.ToLower(cmp.Or(items.Get("logicalType").Word(), items.Get("physicalType").Word()))
-		}
+		o.Columns = append(o.Columns, contract.Column{
+			Name:     column,
+			Type:     v.Get("physicalType").Word(),
+			Logical:  logicalType(v.Get("logicalType")),
+			Items:    itemsType(v.Get("items")),
+			Personal: at.personal,
+			Pos:      v.Pos,
+		})
 	}
-	if flag(v, "primaryKey", "isPrimaryKey", "primary") && at.untestable == "" {
-		*key = append(*key, keyPart{max(0, v.Get("primaryKeyPosition").Int(0, -1, 1<<20)), column})
+
+	if readFlag(v, "primaryKey", "isPrimaryKey", "primary") && at.untestable == "" {
+		position := max(0, v.Get("primaryKeyPosition").Int(0, -1, 1<<20))
+		*key = append(*key, keyPart{position: position, column: column})
 	}
 	o.readValue(v, column, at, key)
 }
 
+func isMarkedPersonal(property *document.Value) bool {
+	return contract.Classified(property.Get("classification").Word()) ||
+		contract.SaysPersonal(property.Get("tags").Words()...) ||
+		property.Get("encryptedName").IsSet()
+}
+
+func customPropertySaysPersonal(custom *document.Value) bool {
+	return custom.IsMapping() &&
+		contract.SaysPersonal(custom.Get("property").Word()) &&
+		custom.Get("value").ToGo() != false
+}
+
+// itemsType returns the type of an array's items, or "" if none is stated.
+func itemsType(items *document.Value) string {
+	if !items.IsMapping() {
+		return ""
+	}
+	return strings.ToLower(cmp.Or(items.Get("logicalType").Word(), items.Get("physicalType").Word()))
+}
+
 // readValue reads what a property, or the items of an array, promise.
-func (o *object) readValue(v *document.Value, column contract.Name, at path, key *[]keyPart) {
-	add := func(source *document.Value, origin string, clause contract.Clause) {
-		clause.Label, clause.Pos, clause.Untestable = origin, source.Pos, cmp.Or(at.untestable, clause.Untestable)
+func (o *object) readValue(v *document.Value, column contract.Name, at propertyPath, key *[]keyPart) {
+	o.readConstraints(v, column, at)
+	o.readRules(v, []contract.Name{column}, at)
+	o.readNested(v, at, key)
+	warnOfMisplacedKeys(v)
+	v.WarnMisspelt("name", "id", "type", "physicalType", "logicalType", "primaryKeyPosition")
+}
+
+// readConstraints reads required, unique, enum and logicalTypeOptions.
+func (o *object) readConstraints(v *document.Value, column contract.Name, at propertyPath) {
+	isNested := strings.Contains(at.names, ".")
+	add := func(source *document.Value, label string, clause contract.Clause) {
+		clause.Label = label
+		clause.Pos = source.Pos
+		clause.Untestable = cmp.Or(at.untestable, clause.Untestable)
 		if clause.Columns == nil {
 			clause.Columns = []contract.Name{column}
 		}
-		clause.IfParentPresent = clause.Kind == contract.NotNull && (clause.IfParentPresent || strings.Contains(at.names, "."))
+		clause.IfParentPresent = clause.Kind == contract.NotNull && (clause.IfParentPresent || isNested)
 		o.Clauses = append(o.Clauses, clause)
 	}
-	required := flag(v, "required")
-	for _, old := range []string{"nullable", "isNullable"} {
-		if nullable := v.Get(old); !nullable.Bool(true) {
-			nullable.Warnf("%s is not in ODCS 3; it is read as required: true", old)
-			required = true
-		}
-	}
-	if required {
+
+	if readRequired(v) {
 		add(v, "required", contract.Clause{Kind: contract.NotNull})
 	}
-	if flag(v, "unique", "isUnique") {
+	if readFlag(v, "unique", "isUnique") {
 		add(v, "unique", contract.Clause{Kind: contract.Unique})
 	}
 	if enum := v.Get("enum"); enum.IsSet() {
-		add(enum, "enum", contract.Clause{Kind: contract.AcceptedValues, Rule: &contract.Rule{Test: contract.In, Values: literals(enum)}})
+		rule := &contract.Rule{Test: contract.In, Values: literals(enum)}
+		add(enum, "enum", contract.Clause{Kind: contract.AcceptedValues, Rule: rule})
 	}
+
 	options := v.Get("logicalTypeOptions")
 	for _, option := range options.Entries() {
 		for _, clause := range readOption(option, options, column) {
 			add(option.Value, "option "+option.Key, clause)
 		}
 	}
-	o.readRules(v, []contract.Name{column}, at)
+}
 
+// readNested reads the fields of a struct, the items of an array, and the keys and values of a map.
+func (o *object) readNested(v *document.Value, at propertyPath, key *[]keyPart) {
 	for _, property := range v.Get("properties").OneOrMany() {
 		o.readProperty(property, at, key)
 	}
+
 	if items := v.Get("items"); items.IsMapping() {
 		for _, property := range items.Get("properties").OneOrMany() {
 			o.readProperty(property, at, key)
 		}
 		inside := at
-		inside.untestable = "rules on an array's items themselves are not supported; put them on the items' properties, or use SQL"
-		o.readValue(items.Keep(func(e document.Entry) bool { return !e.IsOneOf("properties") }), contract.Name{Text: at.stored + "[]"}, inside, key)
+		inside.untestable = "rules on an array's items themselves are not supported; " +
+			"put them on the items' properties, or use SQL"
+		ownRules := items.Keep(func(e document.Entry) bool { return !e.IsOneOf("properties") })
+		o.readValue(ownRules, contract.Name{Text: at.stored + "[]"}, inside, key)
 	}
+
 	for _, side := range v.Get("map").Entries() {
-		if inside := at; side.Value.IsMapping() {
-			inside.stored, inside.untestable = at.stored+"."+side.Key, "rules inside a map are not supported; use SQL"
-			o.readValue(side.Value, contract.Name{Text: inside.stored}, inside, key)
+		if !side.Value.IsMapping() {
+			continue
 		}
+		inside := at
+		inside.stored = at.stored + "." + side.Key
+		inside.untestable = "rules inside a map are not supported; use SQL"
+		o.readValue(side.Value, contract.Name{Text: inside.stored}, inside, key)
 	}
-	for _, entry := range v.Entries() {
-		if entry.IsOneOf("minLength", "maxLength", "pattern", "format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf") {
+}
+
+func warnOfMisplacedKeys(property *document.Value) {
+	for _, entry := range property.Entries() {
+		switch {
+		case entry.IsOneOf(testedOptions...):
 			entry.Value.Warnf("%s is ignored here; move it under logicalTypeOptions", entry.Key)
-		} else if entry.IsOneOf("validValues", "metric", "mustBe", "references") {
+		case entry.IsOneOf("validValues", "metric", "mustBe", "references"):
 			entry.Value.Warnf("%s is ignored here; write it as a rule under quality, or under relationships", entry.Key)
 		}
 	}
-	v.WarnMisspelt("name", "id", "type", "physicalType", "logicalType", "primaryKeyPosition")
 }
 
-// flag reads a boolean, also under the names of older versions.
-func flag(v *document.Value, key string, older ...string) bool {
+// readRequired reads required, or its opposite under the names of older versions.
+func readRequired(v *document.Value) bool {
+	required := readFlag(v, "required")
+	for _, old := range []string{"nullable", "isNullable"} {
+		if nullable := v.Get(old); !nullable.Bool(true) {
+			nullable.Warnf("%s is not in ODCS 3; it is read as required: true", old)
+			required = true
+		}
+	}
+	return required
+}
+
+// readFlag reads a boolean, also under the names of older versions.
+func readFlag(v *document.Value, key string, older ...string) bool {
 	set := v.Get(key).Bool(false)
 	for _, name := range older {
 		if old := v.Get(name); old.Bool(false) {
@@ -144,11 +214,14 @@ func flag(v *document.Value, key string, older ...string) bool {
 	return set
 }
 
+var logicalTypes = []string{
+	"string", "date", "timestamp", "time", "number", "integer", "object", "array", "boolean", "map", "vector",
+}
+
 func logicalType(v *document.Value) string {
-	known := []string{"string", "date", "timestamp", "time", "number", "integer", "object", "array", "boolean", "map", "vector"}
 	word := strings.ToLower(v.Word())
-	if word != "" && !slices.Contains(known, word) {
-		v.Warnf("unknown logicalType %q is not compared %s", v.Word(), problem.Hint(word, known))
+	if word != "" && !slices.Contains(logicalTypes, word) {
+		v.Warnf("unknown logicalType %q is not compared %s", v.Word(), problem.Hint(word, logicalTypes))
 	}
 	return word
 }
@@ -160,7 +233,7 @@ func literal(v *document.Value) contract.Literal {
 	return contract.Literal{Text: v.Text(), Bare: !v.IsString()}
 }
 
-// literals leaves out nulls, which have rules of their own.
+// literals reads a list of values. It leaves out nulls, which have rules of their own.
 func literals(list *document.Value) (values []contract.Literal) {
 	for _, item := range list.OneOrMany() {
 		if item.IsSet() && (!item.IsMapping() || item.Get("value").IsSet()) {

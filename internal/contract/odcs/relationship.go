@@ -10,67 +10,91 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
-// link is a relationship, kept until every file has been read.
-type link struct {
+// relationship is a foreign key as written, kept until every file has been read.
+type relationship struct {
 	*document.Value
-	// columns is set if it stands on a property.
+	// columns is set if the relationship stands on a property.
 	columns []contract.Name
 }
 
-func (r *reader) resolve(o *object) {
-	for _, l := range o.links {
-		to := l.Get("to").Words()
-		clause := contract.Clause{Kind: contract.ForeignKey, Label: "relationship", Pos: l.Pos, Columns: l.columns}
+// resolveRelationships adds each of an object's relationships to the contract of its child table.
+func (r *reader) resolveRelationships(o *object) {
+	for _, rel := range o.relationships {
+		to := rel.Get("to").Words()
+		from := rel.Get("from").Words()
+		clause := contract.Clause{Kind: contract.ForeignKey, Label: "relationship", Pos: rel.Pos, Columns: rel.columns}
+
 		child := o
-		if from := l.Get("from").Words(); l.columns == nil {
+		if rel.columns == nil {
 			child, clause.Columns = r.findAll(o, from)
 		}
-		if parent, columns := r.findAll(o, to); parent != nil && child != nil {
-			clause.Parent = &contract.Parent{Table: parent.Table, Columns: columns}
+		parent, parentColumns := r.findAll(o, to)
+		if parent != nil && child != nil {
+			clause.Parent = &contract.Parent{Table: parent.Table, Columns: parentColumns}
 		} else {
-			child, clause.Expression = o, fmt.Sprint(l.Get("from").Words(), to)
-			clause.Untestable = fmt.Sprintf("%s names no property in the files that were read; check it, or add the file that has it", strings.Join(append(l.Get("from").Words(), to...), ", "))
-			l.Warnf("this relationship is not tested: %s", clause.Untestable)
+			child = o
+			clause.Expression = fmt.Sprint(from, to)
+			clause.Untestable = strings.Join(slices.Concat(from, to), ", ") +
+				" names no property in the files that were read; check it, or add the file that has it"
+			rel.Warnf("this relationship is not tested: %s", clause.Untestable)
 		}
-		l.WarnMisspelt("type", "id")
+
+		rel.WarnMisspelt("type", "id")
 		child.Clauses = append(child.Clauses, clause)
 	}
 }
 
-// findAll resolves references that must all be to one object.
+// findAll resolves references that must all be to one object. It returns nil if they aren't.
 func (r *reader) findAll(from *object, references []string) (found *object, columns []contract.Name) {
 	for _, reference := range references {
 		o, column := r.find(from, reference)
-		if o == nil || found != nil && o != found {
+		if o == nil || (found != nil && o != found) {
 			return nil, nil
 		}
-		found, columns = o, append(columns, column)
+		found = o
+		columns = append(columns, column)
 	}
 	return found, columns
 }
 
-// find reads "object.property" or "schema/ID/properties/ID", after an optional "file#".
+// find resolves "object.property" or "schema/ID/properties/ID", after an optional "file#".
 func (r *reader) find(from *object, reference string) (*object, contract.Name) {
-	inFile := func(o *object) bool { return o.file == from.file }
-	if file, rest, elsewhere := strings.Cut(reference, "#"); elsewhere {
-		if reference = rest; strings.Contains(file, "://") {
-			inFile = func(o *object) bool { return filepath.Base(o.file) == filepath.Base(file) }
-		} else if file != "" {
-			inFile = func(o *object) bool { return o.file == filepath.Join(filepath.Dir(from.file), file) }
-		}
+	file, path, hasFile := strings.Cut(reference, "#")
+	if !hasFile {
+		file = ""
+		path = reference
 	}
-	name, property, _ := strings.Cut(reference, ".")
-	if byID, isPath := strings.CutPrefix(strings.TrimPrefix(reference, "/"), "schema/"); isPath {
-		name, property, _ = strings.Cut(byID, "/properties/")
+	name, property, _ := strings.Cut(path, ".")
+	if ids, isByID := strings.CutPrefix(strings.TrimPrefix(path, "/"), "schema/"); isByID {
+		name, property, _ = strings.Cut(ids, "/properties/")
 	}
+
 	i := slices.IndexFunc(r.objects, func(o *object) bool {
-		return inFile(o) && (strings.EqualFold(o.Name, name) || o.id == name || strings.EqualFold(o.Table.Name.Text, name))
+		return o.isInFile(file, from) && (o.hasName(name) || o.id == name)
 	})
 	if i < 0 || property == "" {
 		return nil, contract.Name{}
 	}
-	if column, isID := r.objects[i].properties["/"+property]; isID {
-		return r.objects[i], column
+
+	found := r.objects[i]
+	if column, isID := found.properties["/"+property]; isID {
+		return found, column
 	}
-	return r.objects[i], r.objects[i].columns([]string{property})[0]
+	return found, found.columns([]string{property})[0]
+}
+
+// isInFile reports whether the object is in a file that from refers to: by URL, by relative path, or as "" for its own.
+func (o *object) isInFile(file string, from *object) bool {
+	switch {
+	case file == "":
+		return o.file == from.file
+	case strings.Contains(file, "://"):
+		return filepath.Base(o.file) == filepath.Base(file)
+	}
+	return o.file == filepath.Join(filepath.Dir(from.file), file)
+}
+
+// hasName reports whether name is the object's or its table's, in any letter case.
+func (o *object) hasName(name string) bool {
+	return strings.EqualFold(o.Name, name) || strings.EqualFold(o.Table.Name.Text, name)
 }

@@ -1,0 +1,77 @@
+package dbt
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/contractd/contractd/internal/contract"
+)
+
+var (
+	comparisonPattern = regexp.MustCompile(`^\s*(<=|>=|<>|!=|==?|<|>)\s*(-?[\d.]+)\s*$`)
+	betweenPattern    = regexp.MustCompile(`(?i)^\s*between\s+(-?[\d.]+)\s+and\s+(-?[\d.]+)\s*$`)
+)
+
+// severity returns Warn, or "" for the contract's severity. A manifest can't say whether error was stated.
+func (t test) severity() contract.Severity {
+	if contract.ReadSeverity(t.jinja.ifRendered(t.config.Get("severity"), "error")) == contract.Warn {
+		return contract.Warn
+	}
+	return ""
+}
+
+// thresholds reads warn_if and error_if. It returns none for dbt's defaults.
+func (t test) thresholds(severity contract.Severity) (thresholds []contract.Threshold, understood bool) {
+	warnIf, ok := t.threshold("warn_if")
+	if !ok {
+		return nil, false
+	}
+	warnIf.Severity = contract.Warn
+	errorIf, ok := t.threshold("error_if")
+	if !ok {
+		return nil, false
+	}
+
+	thresholds = []contract.Threshold{warnIf}
+	// At severity warn, dbt never looks at error_if.
+	if severity != contract.Warn {
+		thresholds = append(thresholds, errorIf)
+	}
+
+	isStated := func(threshold contract.Threshold) bool { return threshold.Bounds[0].String() != "<> 0" }
+	if !slices.ContainsFunc(thresholds, isStated) {
+		return nil, true
+	}
+	return thresholds, true
+}
+
+// threshold reads the condition under key. It reports false unless that is a plain comparison with numbers.
+func (t test) threshold(key string) (contract.Threshold, bool) {
+	const defaultCondition = "!= 0"
+	condition := cmp.Or(t.jinja.ifRendered(t.config.Get(key), defaultCondition).Word(), defaultCondition)
+	bounds := parseCondition(condition)
+	for _, bound := range bounds {
+		if _, isNumber := contract.Number(bound.Value.Text); !isNumber {
+			return contract.Threshold{}, false
+		}
+	}
+	return contract.Threshold{Bounds: bounds, Forbids: true, Unit: contract.Groups}, bounds != nil
+}
+
+var standardOperators = map[string]string{"!=": "<>", "==": "="}
+
+// parseCondition reads text such as ">100" or "between 1 and 5". It returns nil for anything else.
+func parseCondition(text string) []contract.Bound {
+	if m := comparisonPattern.FindStringSubmatch(text); m != nil {
+		op := cmp.Or(standardOperators[m[1]], m[1])
+		return []contract.Bound{{Op: op, Value: contract.Literal{Text: m[2]}}}
+	}
+	if m := betweenPattern.FindStringSubmatch(text); m != nil {
+		return []contract.Bound{
+			{Op: ">=", Value: contract.Literal{Text: m[1]}},
+			{Op: "<=", Value: contract.Literal{Text: m[2]}},
+		}
+	}
+	return nil
+}
