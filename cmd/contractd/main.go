@@ -3,12 +3,15 @@ package main
 
 import (
 	"os"
-	_ "time/tzdata" // the image has no zone files
+	_ "time/tzdata"
 
 	"github.com/contractd/contractd/internal/cli"
+	"github.com/contractd/contractd/internal/warehouse/duckdb"
 )
 
 // version is set by the linker for a release.
 var version string
 
-func main() { os.Exit(cli.Main(version)) }
+func main() {
+	os.Exit(cli.Main(cli.Program{Version: version, Wiring: wiring(), RunDemoScript: duckdb.Exec}))
+}

@@ -2,15 +2,11 @@ package cli
 
 import (
 	"os/user"
-	"time"
-
-	"github.com/contractd/contractd/internal/incident"
 
 	"github.com/spf13/cobra"
 
 	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/service"
-	"github.com/contractd/contractd/internal/store"
 )
 
 func (a *app) ack() *cobra.Command {
@@ -23,10 +19,10 @@ func (a *app) ack() *cobra.Command {
 	format := formatFlag(cmd)
 	by, comment := remarkFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withStore(cmd.Context(), func(s *store.Store) error {
-			inc, err := service.Acknowledge(cmd.Context(), s, args[0], incident.Acknowledgement{At: time.Now().UTC(), By: *by, Comment: *comment})
+		return a.withService(cmd.Context(), func(s *service.Service) error {
+			inc, err := s.Acknowledge(cmd.Context(), args[0], service.Actor{By: *by, Comment: *comment})
 			if err != nil {
-				return fromStore(err)
+				return fromService(err)
 			}
 			return a.write(format, inc, func(t report.Text) {
 				t.Linef("Acknowledged the incident on %s. You will hear again if it gets worse, and when it resolves.", inc.Title())

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"time"
@@ -14,9 +13,8 @@ import (
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/coverage"
-	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/server/web"
-	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/service"
 )
 
 func (a *app) audit() *cobra.Command {
@@ -29,7 +27,7 @@ no owner or route, and the models that should have a contract. No row is read.`,
 		Example: "  contractd audit --since 90d --format csv > coverage.csv",
 	}
 	writers := map[string]func(io.Writer, coverage.Report) error{"csv": report.AuditCSV, "markdown": report.AuditMarkdown, "html": web.WriteAudit}
-	format, from, selected := formatFlag(cmd, "csv", "markdown", "html"), sourceFlags(cmd), a.selectFlag(cmd)
+	format, from, selected := formatFlag(cmd, "csv", "markdown", "html"), a.sourceFlags(cmd), a.selectFlag(cmd)
 	since := cmd.Flags().String("since", "30d", "how far back the pass rate and the incidents go")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		period, ok := document.ParseDuration(*since)
@@ -37,42 +35,32 @@ no owner or route, and the models that should have a contract. No row is read.`,
 			return fmt.Errorf("--since %s is not a length of time; write it like 7d or 12w", *since)
 		}
 		problems, now := &problem.List{}, time.Now().UTC().Truncate(time.Millisecond)
-		in := coverage.Input{From: now.Add(-period), To: now}
-		if in.Project, in.Assumed, err = a.readProject(paths, from, config.Needs{Warehouses: true, Store: true}, problems); err != nil {
+		p, offline, err := a.readProject(paths, from, config.Needs{Warehouses: true, Store: true}, problems)
+		if err != nil {
 			return err
 		}
-		if err := a.settle(problems); err != nil {
+		if err := a.reportProblems(problems); err != nil {
 			return err
 		}
-		if len(in.Project.Suites) > 0 || len(*selected) > 0 {
-			if in.Suites, err = a.pick(in.Project, *selected, nil); err != nil {
+		var suites []*checks.Suite
+		if len(p.Suites) > 0 || len(*selected) > 0 {
+			if suites, err = a.pick(p, *selected, nil); err != nil {
 				return err
 			}
 		}
-		if err := gather(cmd.Context(), &in); err != nil {
+		s, err := service.OpenIfExists(cmd.Context(), p)
+		if err != nil {
 			return unchecked(err)
 		}
-		r := coverage.New(in)
+		defer s.Close()
+		r, err := s.Audit(cmd.Context(), suites, now.Add(-period), now, offline)
+		if err != nil {
+			return unchecked(err)
+		}
 		if write := writers[format.value]; write != nil {
 			return unchecked(write(a.stdout, r))
 		}
 		return a.write(format, r, func(t report.Text) { t.Audit(r) })
 	}
 	return cmd
-}
-
-// gather adds what the catalogs and the store say.
-func gather(ctx context.Context, in *coverage.Input) error {
-	plan, err := in.Project.Plan(ctx, in.Suites, project.PlanOptions{Offline: in.Assumed, CoverageOnly: true})
-	if err != nil {
-		return err
-	}
-	in.Coverage = map[string]checks.Coverage{}
-	for _, check := range plan.Checks {
-		in.Coverage[check.ID] = check.Coverage
-	}
-	return readStore(ctx, in.Project.Config.Store, func(s *store.Store) (err error) {
-		in.Records, err = s.Records(ctx, in.From)
-		return err
-	})
 }

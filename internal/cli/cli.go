@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/contractd/contractd/internal/cli/report"
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/demo"
 )
 
 // The exit codes. Programs rely on them.
@@ -42,15 +44,23 @@ func unchecked(err error) error {
 	return exitError{exitUnchecked, err}
 }
 
+// Program is what cmd/contractd supplies.
+type Program struct {
+	// Version is empty unless the linker set it.
+	Version       string
+	Wiring        config.Wiring
+	RunDemoScript demo.ScriptRunner
+}
+
 // app is what the commands share.
 type app struct {
-	version        string
+	Program
 	stdout, stderr io.Writer
 	configPath     string
 }
 
 // Main runs the command line and returns the exit code.
-func Main(version string) int {
+func Main(program Program) int {
 	if os.Getenv("GOGC") == "" {
 		// Nearly all of the heap is contracts that stay, so Go's default would double a large project's memory for little gain.
 		debug.SetGCPercent(50)
@@ -60,7 +70,8 @@ func Main(version string) int {
 	// After the first signal, a second one ends the program at once.
 	context.AfterFunc(ctx, stop)
 
-	a := &app{version: resolveVersion(version), stdout: os.Stdout, stderr: os.Stderr}
+	program.Version = resolveVersion(program.Version)
+	a := &app{Program: program, stdout: os.Stdout, stderr: os.Stderr}
 	err := a.root().ExecuteContext(ctx)
 	if err == nil {
 		return exitOK
@@ -89,7 +100,7 @@ Start with: contractd demo
 
 Exit codes: 0 nothing failed, 1 a check failed, 2 bad flags or files,
 3 something could not be checked.`,
-		Version:       a.version,
+		Version:       a.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -45,7 +45,7 @@ func (a *app) demo() *cobra.Command {
 			}
 			defer func() { _ = os.RemoveAll(dir) }()
 		}
-		if err := demo.Build(ctx, dir, *serving); err != nil {
+		if err := (demo.Shop{Dir: dir, RunScript: a.RunDemoScript}).Build(ctx, *serving); err != nil {
 			return unchecked(err)
 		}
 		hook, received, err := demo.Receive(ctx)
@@ -77,7 +77,7 @@ func (a *app) runDemo(ctx context.Context) (made report.Run, _ error) {
 	if err != nil {
 		return made, err
 	}
-	err = a.runJob(ctx, p, service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}, func(run report.Run) error {
+	err = a.runJob(ctx, p, service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Recorder: &service.Recorder{Project: p}}, func(run report.Run) error {
 		made = run
 		return nil
 	})
@@ -91,16 +91,14 @@ func (a *app) serveDemo(ctx context.Context, listen string) error {
 		return fmt.Errorf("%w; give --listen a free address, such as 127.0.0.1:8081", err)
 	}
 	_ = trial.Close()
-	files, err := daemon.LoadFiles(a.configPath, &problem.List{})
+	files, err := daemon.LoadFiles(a.configPath, a.Wiring, &problem.List{})
 	if err != nil {
 		return unchecked(err)
 	}
-	return useStore(ctx, files.Project().Config.Store, func(s *store.Store) error {
-		a.notef("Checking a small shop through its last three days, on a simulated clock…")
-		if err := demo.Replay(ctx, ".", files.Project(), s); err != nil {
-			return unchecked(err)
-		}
-		ready := func(address string) { a.text().Linef("Open %s in a browser. Ctrl-C stops the demo.", address) }
-		return unchecked((&daemon.Daemon{Files: files, Store: s, Log: a.logger("text", zapcore.WarnLevel), Ready: ready}).Serve(ctx))
-	})
+	a.notef("Checking a small shop through its last three days, on a simulated clock…")
+	if err := (demo.Shop{Dir: ".", RunScript: a.RunDemoScript}).Replay(ctx, files.Project()); err != nil {
+		return unchecked(err)
+	}
+	ready := func(address string) { a.text().Linef("Open %s in a browser. Ctrl-C stops the demo.", address) }
+	return unchecked((&daemon.Daemon{Files: files, Log: a.logger("text", zapcore.WarnLevel), Ready: ready}).Serve(ctx))
 }

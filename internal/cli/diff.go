@@ -16,6 +16,7 @@ import (
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/diff"
+	"github.com/contractd/contractd/internal/contract/diff/revision"
 	"github.com/contractd/contractd/internal/project"
 )
 
@@ -38,7 +39,7 @@ this folder. It exits 1 on a breaking change.`,
 		if err != nil {
 			return err
 		}
-		sides := diffSides{config: cfg, platform: *platform, with: *with}
+		sides := diffSides{wiring: a.Wiring, config: cfg, platform: *platform, with: *with}
 		old, current, err := sides.read(cmd.Context(), args)
 		if err != nil {
 			return err
@@ -62,6 +63,7 @@ this folder. It exits 1 on a breaking change.`,
 
 // diffSides reads the two sides of a diff alike.
 type diffSides struct {
+	wiring   config.Wiring
 	config   *config.Config
 	platform string
 	with     []string
@@ -77,15 +79,15 @@ func (s diffSides) read(ctx context.Context, args []string) (old, current *proje
 	before := s
 	then, named := s.sources(args[:1]), func(text string) string { return text }
 	if _, statErr := os.Stat(args[0]); len(args) == 1 || statErr != nil && !strings.ContainsAny(args[0], "*?[") {
-		revision, err := project.OpenRevision(ctx, args[0])
-		if errors.Is(err, project.ErrNoRevision) && statErr == nil {
+		commit, err := revision.Open(ctx, args[0])
+		if errors.Is(err, revision.ErrNotFound) && statErr == nil {
 			return nil, nil, fmt.Errorf("name the new contracts too: contractd diff %s NEW", args[0])
 		} else if err != nil {
 			return nil, nil, fmt.Errorf("%s is neither a path nor a git ref; check it, or fetch the branch (%w)", args[0], err)
 		}
-		defer revision.Close()
+		defer commit.Close()
 		then = now
-		if cfg := revision.Config(ctx, s.config.Path); cfg != nil {
+		if cfg := commit.Config(ctx, s.config.Path, s.wiring); cfg != nil {
 			if before.config = cfg; len(args) == 1 {
 				then = slices.Clone(cfg.Sources)
 			}
@@ -96,10 +98,10 @@ func (s diffSides) read(ctx context.Context, args []string) (old, current *proje
 				}
 			}
 		}
-		if then, err = revision.Sources(ctx, then); err != nil {
+		if then, err = commit.Sources(ctx, then); err != nil {
 			return nil, nil, err
 		}
-		named, now = revision.Named, slices.Clone(now)
+		named, now = commit.Named, slices.Clone(now)
 		for i := range now {
 			// What the commit had may all have been deleted.
 			now[i].MayBeEmpty = len(then) > 0
@@ -139,6 +141,6 @@ func (s diffSides) load(sources []config.Source) (*project.Project, error) {
 	if len(cfg.Warehouses) == 1 {
 		fallback = cfg.Warehouses[0].Platform.Name
 	}
-	p, err := project.LoadOffline(&cfg, s.platform, fallback, problems)
+	p, err := project.LoadOffline(&cfg, project.Offline{Platforms: s.wiring.Platforms, Name: s.platform, Fallback: fallback}, problems)
 	return p, cmp.Or(problems.Err(), err)
 }

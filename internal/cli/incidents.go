@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,11 +22,11 @@ func (a *app) incidents() *cobra.Command {
 	limit := cmd.Flags().Uint16P("limit", "n", 200, "the most to list")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		return a.withStore(ctx, func(s *store.Store) (err error) {
+		return a.withService(ctx, func(s *service.Service) (err error) {
 			if len(args) == 1 {
 				incident, err := s.Incident(ctx, args[0])
 				if err != nil {
-					return fromStore(fmt.Errorf("incident %s: %w", args[0], err))
+					return fromService(err)
 				}
 				return a.write(format, incident, func(t report.Text) { t.Incident(incident) })
 			}
@@ -47,9 +46,9 @@ func (a *app) incidents() *cobra.Command {
 	return cmd
 }
 
-// fromStore tells the user's mistakes from the store's trouble.
-func fromStore(err error) error {
-	if _, refused := errors.AsType[service.InvalidRequest](err); refused || errors.Is(err, store.ErrNotFound) {
+// fromService tells the user's mistakes from the store's trouble.
+func fromService(err error) error {
+	if _, refused := errors.AsType[service.InvalidRequest](err); refused || errors.Is(err, service.ErrNotFound) {
 		return err
 	}
 	return unchecked(err)

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-
-	"github.com/contractd/contractd/internal/project"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -26,7 +24,7 @@ func (a *app) initCommand() *cobra.Command {
 		if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) && !*force {
 			return fmt.Errorf("%s already exists; add --force to replace it", path)
 		}
-		text, advice, err := project.Starter(filepath.Dir(path), *kind)
+		text, advice, err := starterConfig(a.Wiring.Platforms, filepath.Dir(path), *kind)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/service"
 )
 
 var errNoConfig = errors.New("there is no contractd.yaml here; write one with contractd init, name one with -c FILE, or try contractd demo")
@@ -38,7 +38,7 @@ func (a *app) readConfig(needs config.Needs, problems *problem.List) (*config.Co
 	if path == "" {
 		return nil, errNoConfig
 	}
-	if cfg := config.Read(path, project.Wiring(), needs, problems); cfg != nil {
+	if cfg := config.Read(path, a.Wiring, needs, problems); cfg != nil {
 		return cfg, nil
 	}
 	return nil, problems.Err()
@@ -62,11 +62,11 @@ func (a *app) loadProject(needs config.Needs) (*project.Project, error) {
 		return nil, err
 	}
 	p := project.Load(cfg, problems)
-	return p, a.settle(problems)
+	return p, a.reportProblems(problems)
 }
 
-// settle prints the warnings and returns the errors.
-func (a *app) settle(problems *problem.List) error {
+// reportProblems prints the warnings and returns the errors.
+func (a *app) reportProblems(problems *problem.List) error {
 	for _, p := range problems.All() {
 		if p.Warning {
 			a.notef("%s", p)
@@ -75,31 +75,19 @@ func (a *app) settle(problems *problem.List) error {
 	return problems.Err()
 }
 
-// withStore opens the config's store without reading any contract.
-func (a *app) withStore(ctx context.Context, work func(s *store.Store) error) error {
+// withService opens the config's store without reading any contract.
+func (a *app) withService(ctx context.Context, work func(s *service.Service) error) error {
 	problems := &problem.List{}
 	cfg, err := a.readConfig(config.Needs{Store: true}, problems)
 	if err = cmp.Or(err, problems.Err()); err != nil {
 		return err
 	}
-	return useStore(ctx, cfg.Store, work)
-}
-
-func useStore(ctx context.Context, location string, work func(s *store.Store) error) error {
-	s, err := store.Open(ctx, location)
+	s, err := service.Open(ctx, cfg.Store, nil)
 	if err != nil {
 		return unchecked(err)
 	}
-	defer func() { _ = s.Close() }()
+	defer s.Close()
 	return work(s)
-}
-
-// readStore is useStore that does nothing where there is no store yet.
-func readStore(ctx context.Context, location string, work func(s *store.Store) error) error {
-	if _, err := os.Stat(location); err != nil && !store.IsPostgres(location) {
-		return nil //nolint:nilerr // it has no history
-	}
-	return useStore(ctx, location, work)
 }
 
 // selection is the --select flag.
@@ -128,7 +116,7 @@ func (a *app) pick(p *project.Project, s selection, built []string) ([]*checks.S
 	if err != nil {
 		return nil, err
 	}
-	picked, unmatched := p.Pick(parsed, built)
+	picked, unmatched := service.Select(p, parsed, built)
 	switch {
 	case len(p.Suites) == 0:
 		return nil, unchecked(errors.New("nothing to check: the files hold no contract, constraint, test or freshness rule"))

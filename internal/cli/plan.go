@@ -9,8 +9,7 @@ import (
 	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
-	"github.com/contractd/contractd/internal/project"
-	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/service"
 )
 
 func (a *app) plan() *cobra.Command {
@@ -23,7 +22,7 @@ With --platform, or with paths and no config, it needs no connection and shows
 what dbt's own DDL would have that platform enforce.`,
 		Example: "  contractd plan --sql\n  contractd plan target/manifest.json --platform postgres",
 	}
-	format, from, selected := formatFlag(cmd), sourceFlags(cmd), a.selectFlag(cmd)
+	format, from, selected := formatFlag(cmd), a.sourceFlags(cmd), a.selectFlag(cmd)
 	withSQL := cmd.Flags().Bool("sql", false, "also print the statements that a run would send")
 	all := cmd.Flags().Bool("all", false, "plan the statements of run --all, which tests enforced checks too")
 	full := cmd.Flags().Bool("full", false, "plan the statements of run --full, which ignores windows")
@@ -33,7 +32,7 @@ what dbt's own DDL would have that platform enforce.`,
 		if err != nil {
 			return err
 		}
-		if err := a.settle(problems); err != nil {
+		if err := a.reportProblems(problems); err != nil {
 			return err
 		}
 		if platform := p.Config.Warehouses[0].Platform; *withSQL && platform.Configure == nil {
@@ -46,13 +45,13 @@ what dbt's own DDL would have that platform enforce.`,
 				return err
 			}
 		}
-		options := project.PlanOptions{Offline: offline, All: *all, Full: *full}
-		// A plan does without past costs, and says which it lacks.
-		_ = readStore(cmd.Context(), p.Config.Store, func(s *store.Store) (err error) {
-			options.LastCosts, err = s.LastCosts(cmd.Context())
-			return err
-		})
-		plan, err := p.Plan(cmd.Context(), suites, options)
+		s, err := service.OpenIfExists(cmd.Context(), p)
+		if err != nil {
+			// A plan does without past costs, and says which it lacks.
+			s = service.WithoutStore(p)
+		}
+		defer s.Close()
+		plan, err := s.Plan(cmd.Context(), suites, service.PlanOptions{Offline: offline, All: *all, Full: *full})
 		if err != nil {
 			return unchecked(err)
 		}

@@ -5,15 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
@@ -60,7 +57,7 @@ func (a *app) run() *cobra.Command {
 			return err
 		}
 		if *alerting {
-			job.Desk = p.Desk()
+			job.Recorder = &service.Recorder{Project: p}
 		}
 		var verdict error
 		err = a.runJob(cmd.Context(), p, job, func(run report.Run) error {
@@ -91,58 +88,31 @@ func (a *app) writeRun(run report.Run, format *choice, quiet bool, files map[str
 	return errors.Join(append(errs, a.write(format, run, func(t report.Text) { t.Run(run, quiet) }))...)
 }
 
-// runJob makes, records and shows a run, and then sends its alerts if it has a desk.
+// runJob makes, records and shows a run, and then sends its alerts if the job has a recorder.
 func (a *app) runJob(ctx context.Context, p *project.Project, job service.Job, show func(report.Run) error) error {
-	s, err := store.Open(ctx, p.Config.Store)
+	s, err := service.Open(ctx, p.Config.Store, p)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = s.Close() }()
+	defer s.Close()
 	var stopProgress func()
 	job.Finished, stopProgress = a.progress(len(job.Suites))
-	done, err := job.Do(ctx, p.Runner, s)
-	if stopProgress(); err != nil {
-		return err
+	done, runErr := s.Run(ctx, job)
+	stopProgress()
+	if done == nil {
+		return runErr
 	}
-	recordErr := s.Write(ctx, func(tx *store.Tx) error {
-		_, err := done.Record(ctx, tx)
-		return err
-	})
-	// The verdict is worth showing even if it couldn't be kept, and alerts worth sending even if it couldn't be shown.
-	err = show(report.NewRun(done.Run, done.Outcomes))
-	if recordErr != nil {
-		return errors.Join(err, fmt.Errorf("the run was not recorded: %w", recordErr))
-	}
-	if job.Desk != nil {
-		err = errors.Join(err, a.deliver(ctx, p.Config, s))
-	}
-	return err
-}
 
-// deliver sends what is in the outbox, and stops once it has got nowhere for a few seconds. What is left stays there for the next sender.
-func (a *app) deliver(ctx context.Context, cfg *config.Config, s *store.Store) error {
-	const patience = 5 * time.Second
-	courier := &alert.Dispatcher{Outbox: s, Site: func() string { return cfg.Daemon.PublicURL }, Log: a.logger("text", zapcore.WarnLevel)}
-	for left, movedAt := -1, time.Now(); ; time.Sleep(100 * time.Millisecond) {
-		err := courier.Dispatch(ctx, cfg.Alerts.Directory)
-		courier.Wait()
-		backlogs, countErr := s.Backlogs(ctx)
-		pending := 0
-		for _, backlog := range backlogs {
-			if backlog.State == store.Pending {
-				pending += backlog.Count
-			}
-		}
-		switch err = cmp.Or(err, countErr); {
-		case err != nil, pending == 0:
-			return err
-		case pending != left:
-			left, movedAt = pending, time.Now()
-		case time.Since(movedAt) > patience:
-			a.notef("warning: %s not delivered yet; serve, or the next run --alert, will try again", report.Count(pending, "alert"))
-			return nil
-		}
+	// The verdict is worth showing even if it couldn't be kept, and alerts worth sending even if it couldn't be shown.
+	showErr := show(report.Run(done.Detail()))
+	if runErr != nil || job.Recorder == nil {
+		return errors.Join(showErr, runErr)
 	}
+	pending, err := s.Deliver(ctx, a.logger("text", zapcore.WarnLevel))
+	if pending > 0 {
+		a.notef("warning: %s not delivered yet; serve, or the next run --alert, will try again", report.Count(pending, "alert"))
+	}
+	return errors.Join(showErr, err)
 }
 
 func exitFor(counts checks.Tally) error {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/daemon"
-	"github.com/contractd/contractd/internal/store"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -32,7 +31,7 @@ SIGHUP. SIGINT and SIGTERM stop it.`,
 		if path == "" {
 			return errNoConfig
 		}
-		files, err := daemon.LoadFiles(path, problems)
+		files, err := daemon.LoadFiles(path, a.Wiring, problems)
 		if err != nil {
 			return err
 		}
@@ -49,12 +48,7 @@ SIGHUP. SIGINT and SIGTERM stop it.`,
 		if len(cfg.Alerts.Channels) == 0 {
 			log.Warn("the config has no alert channel, so incidents are recorded but nobody is told")
 		}
-		s, err := store.Open(cmd.Context(), cfg.Store)
-		if err != nil {
-			return unchecked(err)
-		}
-		defer func() { _ = s.Close() }()
-		return unchecked((&daemon.Daemon{Files: files, Store: s, Log: log, Reload: reload}).Serve(cmd.Context()))
+		return unchecked((&daemon.Daemon{Files: files, Log: log, Reload: reload}).Serve(cmd.Context()))
 	}
 	return cmd
 }

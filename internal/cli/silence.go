@@ -2,16 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"time"
-
-	"github.com/contractd/contractd/internal/incident"
 
 	"github.com/spf13/cobra"
 
 	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/service"
-	"github.com/contractd/contractd/internal/store"
 )
 
 func (a *app) silence() *cobra.Command {
@@ -26,29 +23,29 @@ func (a *app) silence() *cobra.Command {
 	lasting := cmd.Flags().String("for", "1h", "how long it lasts, up to 90d")
 	end := cmd.Flags().String("end", "", "end the silence with this `id` now")
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
-		ctx, now := cmd.Context(), time.Now().UTC()
+		ctx := cmd.Context()
 		length, ok := document.ParseDuration(*lasting)
 		if !ok {
 			return fmt.Errorf("--for %s is not a length of time; write it like 30m, 2h or 3d", *lasting)
 		}
-		return a.withStore(ctx, func(s *store.Store) error {
+		return a.withService(ctx, func(s *service.Service) error {
 			if *end != "" {
-				silence, err := service.EndSilence(ctx, s, *end, now)
+				silence, err := s.EndSilence(ctx, *end)
 				if err != nil {
-					return fromStore(err)
+					return fromService(err)
 				}
 				return a.write(format, silence, func(t report.Text) { t.Linef("Ended the silence on %s.", silence.About) })
 			}
 			if len(targets) == 0 && !cmd.Flags().Changed("for") {
-				silences, err := s.Silences(ctx, now)
+				silences, err := s.Silences(ctx)
 				if err != nil {
 					return unchecked(err)
 				}
 				return a.write(format, map[string]any{"silences": silences}, func(t report.Text) { t.Silences(silences) })
 			}
-			silence, covered, err := service.Silence(ctx, s, targets, incident.Silence{CreatedAt: now, Until: now.Add(length), By: *by, Comment: *comment})
+			silence, covered, err := s.Silence(ctx, service.SilenceRequest{Targets: targets, For: length, Actor: service.Actor{By: *by, Comment: *comment}})
 			if err != nil {
-				return fromStore(err)
+				return fromService(err)
 			}
 			return a.write(format, silence, func(t report.Text) {
 				t.Silences([]incident.Silence{silence})

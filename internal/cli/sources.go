@@ -23,13 +23,13 @@ type sourceOptions struct {
 	fallback string
 }
 
-func sourceFlags(cmd *cobra.Command) *sourceOptions {
+func (a *app) sourceFlags(cmd *cobra.Command) *sourceOptions {
 	o := &sourceOptions{}
 	cmd.Flags().StringVar(&o.platform, "platform", "", "assume this kind of warehouse, with no connection")
 	cmd.Flags().StringVar(&o.warehouse, "warehouse", "", "the configured warehouse that PATH is for, if there are several")
 	cmd.Flags().StringVar(&o.schema, "schema", "", "the schema of the tables whose files name none")
 	var names []string
-	for _, platform := range project.Wiring().Platforms {
+	for _, platform := range a.Wiring.Platforms {
 		names = append(names, platform.Name)
 	}
 	_ = cmd.RegisterFlagCompletionFunc("platform", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
@@ -39,12 +39,13 @@ func sourceFlags(cmd *cobra.Command) *sourceOptions {
 // readProject reads the given paths, or else the config's contracts. It is
 // offline with --platform, or when there are paths and no config.
 func (a *app) readProject(paths []string, o *sourceOptions, needs config.Needs, problems *problem.List) (p *project.Project, offline bool, err error) {
+	assumed := project.Offline{Platforms: a.Wiring.Platforms, Name: o.platform, Fallback: o.fallback}
 	var sources []config.Source
 	for _, path := range paths {
 		sources = append(sources, config.Source{Path: path, Pos: problem.Pos{File: path}, Target: dbt.Target{Home: contract.Table{Schema: contract.ParseName(o.schema)}}})
 	}
 	if len(paths) > 0 && (o.platform != "" || a.findConfig() == "") {
-		p, err = project.LoadOffline(&config.Config{Sources: sources}, o.platform, o.fallback, problems)
+		p, err = project.LoadOffline(&config.Config{Sources: sources}, assumed, problems)
 		return p, true, err
 	}
 	if o.platform != "" {
@@ -55,7 +56,7 @@ func (a *app) readProject(paths []string, o *sourceOptions, needs config.Needs, 
 	case err != nil:
 		return nil, false, err
 	case o.platform != "":
-		p, err = project.LoadOffline(cfg, o.platform, o.fallback, problems)
+		p, err = project.LoadOffline(cfg, assumed, problems)
 		return p, true, err
 	case len(paths) > 0 && problems.Err() == nil:
 		if err := assign(sources, cfg, o.warehouse); err != nil {

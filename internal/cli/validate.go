@@ -19,7 +19,7 @@ func (a *app) validate() *cobra.Command {
 		Short: "Check the config and contract files, without connecting",
 		Long:  "Check the config and its contracts, or the given paths, and report every problem at once.",
 	}
-	format, from := formatFlag(cmd), sourceFlags(cmd)
+	format, from := formatFlag(cmd), a.sourceFlags(cmd)
 	from.fallback = project.AnyPlatform
 	ignored := cmd.Flags().StringSlice("ignore", nil, "turn off the warnings with these `codes`")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {

@@ -25,8 +25,8 @@ func (a *app) versionCommand() *cobra.Command {
 	format := formatFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		platform := runtime.GOOS + "/" + runtime.GOARCH
-		return a.write(format, map[string]string{"version": a.version, "go": runtime.Version(), "platform": platform}, func(t report.Text) {
-			t.Linef("contractd %s (%s, %s)", a.version, runtime.Version(), platform)
+		return a.write(format, map[string]string{"version": a.Version, "go": runtime.Version(), "platform": platform}, func(t report.Text) {
+			t.Linef("contractd %s (%s, %s)", a.Version, runtime.Version(), platform)
 		})
 	}
 	return cmd

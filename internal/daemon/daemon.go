@@ -18,14 +18,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/server"
-	"github.com/contractd/contractd/internal/server/web"
+	"github.com/contractd/contractd/internal/server/metrics"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
 // Daemon holds what serve needs.
 type Daemon struct {
 	Files *Files
-	Store *store.Store
 	Log   *zap.Logger
 	// Reload asks for the files to be read again, changed or not.
 	Reload <-chan os.Signal
@@ -35,18 +35,29 @@ type Daemon struct {
 
 	// local is the listener's address as a link, or "" if it listens on every address.
 	local   string
-	metrics *server.Metrics
+	store   *store.Store
+	service *service.Service
+	metrics *metrics.Metrics
 	leading atomic.Bool
 }
 
 // Serve works until ctx ends. A run that is cut short is not recorded, and is still due at the next start.
 func (d *Daemon) Serve(ctx context.Context) error {
-	cfg := d.Files.now().project.Config
+	cfg := d.Files.loaded().project.Config
+	var err error
+	d.store, err = store.Open(ctx, cfg.Store)
+	if err != nil {
+		return err
+	}
+	d.service = service.New(d.store, d.status)
+	defer d.service.Close()
+	d.metrics = metrics.New(d.service)
+
 	host, _ := os.Hostname()
 	lead := func(ctx context.Context) (*store.Store, error) {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
-		return d.Store.Lead(ctx, fmt.Sprintf("%s:%d", host, os.Getpid()), cfg.Daemon.Lease)
+		return d.store.Lead(ctx, fmt.Sprintf("%s:%d", host, os.Getpid()), cfg.Daemon.Lease)
 	}
 	listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Daemon.Listen)
 	leader, err := lead(ctx)
@@ -65,16 +76,14 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	} else if cfg.Daemon.PublicURL == "" {
 		d.Log.Warn("alerts will have no link to their incident; set public_url")
 	}
-	api := server.New(d.Store, d.state, d.Log)
-	d.metrics = api.Metrics
 	httpServer := &http.Server{
-		Handler: api, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: server.New(d.service, d.metrics, d.Log), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: zap.NewStdLog(d.Log),
 	}
 	var wg sync.WaitGroup
 	wg.Go(func() { _ = httpServer.Serve(listener) })
 	wg.Go(func() { d.watchFiles(ctx) })
-	d.Log.Info("serving", zap.String("listen", listener.Addr().String()), zap.String("pages", d.site()), zap.Int("contracts", len(d.Files.now().project.Suites)))
+	d.Log.Info("serving", zap.String("listen", listener.Addr().String()), zap.String("pages", d.site()), zap.Int("contracts", len(d.Files.loaded().project.Suites)))
 
 	if d.Ready != nil {
 		d.Ready(d.site())
@@ -103,9 +112,9 @@ func (d *Daemon) Serve(ctx context.Context) error {
 
 func (d *Daemon) site() string { return cmp.Or(d.Files.Project().Config.Daemon.PublicURL, d.local) }
 
-func (d *Daemon) state() web.State {
-	files := d.Files.now()
-	return web.State{Project: files.project, LoadError: files.trouble, Leading: d.leading.Load()}
+func (d *Daemon) status() service.Status {
+	files := d.Files.loaded()
+	return service.Status{Project: files.project, LoadError: files.loadError, Leading: d.leading.Load()}
 }
 
 // pause waits, and reports whether ctx still lasts.

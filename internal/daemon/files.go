@@ -16,6 +16,7 @@ import (
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -25,47 +26,48 @@ const pollEvery = 500 * time.Millisecond
 // Files is the last good reading of the config and contracts.
 type Files struct {
 	path    string
-	current atomic.Pointer[reading]
+	wiring  config.Wiring
+	current atomic.Pointer[loadedFiles]
 	// watched is the config whose files are looked at. After a bad edit it is that one, so that mending what it names is seen.
 	watched *config.Config
 	stamp   string
 }
 
-// reading is a project, with what is wrong with the files as they now stand.
-type reading struct {
-	project *project.Project
-	trouble string
+// loadedFiles is a project, with what is wrong with the files as they now stand.
+type loadedFiles struct {
+	project   *project.Project
+	loadError string
 }
 
 // LoadFiles reads the files for the first time. Errors in some contract files
 // don't keep the others from being checked, but a bad config is refused.
-func LoadFiles(path string, problems *problem.List) (*Files, error) {
-	f := &Files{path: path}
+func LoadFiles(path string, wiring config.Wiring, problems *problem.List) (*Files, error) {
+	f := &Files{path: path, wiring: wiring}
 	p := f.read(problems)
 	errs, broken := errors.AsType[problem.Errors](problems.Err())
 	if !broken {
-		f.current.Store(&reading{project: p})
+		f.current.Store(&loadedFiles{project: p})
 		return f, nil
 	}
 	if p == nil || errs.Touch(path) {
 		return nil, errs
 	}
-	if p.Without(errs); len(p.Suites) == 0 {
+	if p.DropBroken(errs); len(p.Suites) == 0 {
 		return nil, errs
 	}
-	f.current.Store(&reading{project: p, trouble: "the contracts in these files are not being checked: " + errs.Error()})
+	f.current.Store(&loadedFiles{project: p, loadError: "the contracts in these files are not being checked: " + errs.Error()})
 	return f, nil
 }
 
 // Project returns the contracts that are being checked.
-func (f *Files) Project() *project.Project { return f.now().project }
+func (f *Files) Project() *project.Project { return f.loaded().project }
 
-func (f *Files) now() *reading { return f.current.Load() }
+func (f *Files) loaded() *loadedFiles { return f.current.Load() }
 
 // read stamps each file before it reads it, so that a change in between is seen next time.
 func (f *Files) read(problems *problem.List) *project.Project {
 	configStamp := project.Stamp(f.path)
-	cfg := config.Read(f.path, project.Wiring(), config.Everything(), problems)
+	cfg := config.Read(f.path, f.wiring, config.Everything(), problems)
 	f.watched = cmp.Or(cfg, f.watched, &config.Config{})
 	f.stamp = configStamp + project.Stamp(project.Files(f.watched)...)
 	if cfg == nil {
@@ -79,8 +81,8 @@ func (f *Files) stampNow() string {
 }
 
 func (d *Daemon) watchFiles(ctx context.Context) {
-	if trouble := d.Files.now().trouble; trouble != "" {
-		d.Log.Error("some files are broken", zap.String("problems", trouble))
+	if loadError := d.Files.loaded().loadError; loadError != "" {
+		d.Log.Error("some files are broken", zap.String("problems", loadError))
 	}
 	lastSeen, builds := d.Files.stamp, map[string]*build{}
 	for ctx.Err() == nil {
@@ -103,7 +105,7 @@ func (d *Daemon) watchFiles(ctx context.Context) {
 }
 
 func (d *Daemon) reload() {
-	problems, old := &problem.List{}, d.Files.now().project
+	problems, old := &problem.List{}, d.Files.loaded().project
 	p := d.Files.read(problems)
 	err := problems.Err()
 	if err == nil && len(p.Suites) == 0 {
@@ -117,10 +119,10 @@ func (d *Daemon) reload() {
 	}
 	if err != nil {
 		if errs, inFiles := errors.AsType[problem.Errors](err); inFiles && p != nil && !errs.Touch(d.Files.path) {
-			p.Without(errs)
-			old = old.With(p)
+			p.DropBroken(errs)
+			old = old.WithNewContracts(p)
 		}
-		d.Files.current.Store(&reading{project: old, trouble: "the last good files are still in use: " + err.Error()})
+		d.Files.current.Store(&loadedFiles{project: old, loadError: "the last good files are still in use: " + err.Error()})
 		d.Log.Error("reload failed; keeping the last good files", zap.String("problems", err.Error()))
 		return
 	}
@@ -134,7 +136,7 @@ func (d *Daemon) reload() {
 			cfg.Daemon.Listen, cfg.Daemon.Token = was.Daemon.Listen, cmp.Or(cfg.Daemon.Token, was.Daemon.Token)
 		}
 	}
-	d.Files.current.Store(&reading{project: p})
+	d.Files.current.Store(&loadedFiles{project: p})
 	d.Log.Info("reloaded", zap.Int("contracts", len(p.Suites)))
 }
 
@@ -161,7 +163,7 @@ func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
 		log.Warn("cannot read the build's results", zap.Error(err))
 		return true
 	}
-	if picked, _ := d.Files.Project().Pick(nil, built); len(picked) == 0 {
+	if picked, _ := service.Select(d.Files.Project(), nil, built); len(picked) == 0 {
 		log.Info("the build made nothing that has a contract")
 		return true
 	}
@@ -170,9 +172,13 @@ func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
 	request := store.Request{ID: hex.EncodeToString(sum[:6]), Trigger: "build", Built: built}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := d.Store.Write(ctx, func(tx *store.Tx) error { return tx.Queue(ctx, request) }); err != nil {
+	if _, err := d.service.Queue(ctx, request); err != nil {
 		log.Warn("cannot queue the build's run yet", zap.String("error", d.Files.Project().Config.Redact(err.Error())))
 		return false
 	}
 	return true
+}
+
+func (l *loadedFiles) recorder() *service.Recorder {
+	return &service.Recorder{Project: l.project, LoadError: l.loadError}
 }

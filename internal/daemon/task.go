@@ -24,26 +24,15 @@ type task struct {
 	audit     *config.Audit
 	requested bool
 
-	started bool
 	// next is when its burst is due again.
 	next time.Time
 }
 
-// claim marks the task's contracts, and reports whether none was marked already.
-func (t *task) claim(claimed map[string]bool) (free bool) {
-	free = true
-	for _, suite := range t.job.Suites {
-		free = free && !claimed[suite.Key]
-		claimed[suite.Key] = true
-	}
-	return free
-}
-
-// carryOut runs a task and records it. It waits out a store that is down, so no finding is dropped.
-func (t *term) carryOut(ctx context.Context, task *task) bool {
+// execute runs a task and records it. It waits out a store that is down, so no finding is dropped.
+func (t *leadership) execute(ctx context.Context, task *task) bool {
 	var report *service.Report
 	// The warehouse has its own time limits, so the run isn't held to the store's.
-	if !t.persist(ctx, "start a run", func(context.Context) (err error) {
+	if !t.retry(ctx, "start a run", func(context.Context) (err error) {
 		report, err = task.job.Do(ctx, task.project.Runner, t.store)
 		return err
 	}) {

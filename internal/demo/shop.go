@@ -15,7 +15,6 @@ import (
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 	"github.com/contractd/contractd/internal/warehouse"
-	"github.com/contractd/contractd/internal/warehouse/duckdb"
 )
 
 // data has the shop under shop/, and the scripts that make its past under history/.
@@ -23,54 +22,65 @@ import (
 //go:embed shop history
 var data embed.FS
 
-// Build writes the shop's files to dir and fills its database. withHistory adds what Replay needs.
-func Build(ctx context.Context, dir string, withHistory bool) error {
-	if err := unpack(ctx, dir, "shop", "shop.sql"); err != nil || !withHistory {
-		return err
-	}
-	return unpack(ctx, dir, "history", "begin.sql")
+// ScriptRunner runs SQL statements on a DuckDB file.
+type ScriptRunner func(ctx context.Context, path, script string) error
+
+// Shop is the demo in a folder.
+type Shop struct {
+	Dir       string
+	RunScript ScriptRunner
 }
 
-func unpack(ctx context.Context, dir, folder, script string) error {
+// Build writes the shop's files and fills its database. withHistory adds what Replay needs.
+func (s Shop) Build(ctx context.Context, withHistory bool) error {
+	if err := s.unpack(ctx, "shop", "shop.sql"); err != nil || !withHistory {
+		return err
+	}
+	return s.unpack(ctx, "history", "begin.sql")
+}
+
+func (s Shop) unpack(ctx context.Context, folder, script string) error {
 	files, err := fs.Sub(data, folder)
 	if err == nil {
-		err = os.CopyFS(dir, files)
+		err = os.CopyFS(s.Dir, files)
 	}
 	if err != nil {
 		return err
 	}
-	return execute(ctx, dir, folder+"/"+script)
+	return s.execute(ctx, folder+"/"+script)
 }
 
-func execute(ctx context.Context, dir, script string, replacements ...string) error {
+func (s Shop) execute(ctx context.Context, script string, replacements ...string) error {
 	text, err := data.ReadFile(script)
 	if err != nil {
 		return err
 	}
-	return duckdb.Exec(ctx, filepath.Join(dir, "shop.duckdb"), strings.NewReplacer(replacements...).Replace(string(text)))
+	return s.RunScript(ctx, filepath.Join(s.Dir, "shop.duckdb"), strings.NewReplacer(replacements...).Replace(string(text)))
 }
 
 // Replay makes the last three days' runs, on a clock that is set back. Only the clock and the data are made up:
 // the checks, incidents and messages are the daemon's own. It leaves the last run to the daemon.
-func Replay(ctx context.Context, dir string, p *project.Project, s *store.Store) error {
-	const span, step = 72, 2
-	r, now := *p.Runner, time.Now()
-	for hours := span; ; hours -= step {
+func (s Shop) Replay(ctx context.Context, p *project.Project) error {
+	const spanHours, stepHours = 72, 2
+	inPast := *p
+	inPast.Runner = new(*p.Runner)
+	svc, err := service.Open(ctx, p.Config.Store, &inPast)
+	if err != nil {
+		return err
+	}
+	defer svc.Close()
+
+	job := service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Recorder: &service.Recorder{Project: p}}
+	now := time.Now()
+	for hours := spanHours; ; hours -= stepHours {
 		back := time.Duration(hours) * time.Hour
-		r.Now = func() time.Time { return time.Now().Add(-back) }
+		inPast.Runner.Now = func() time.Time { return time.Now().Add(-back) }
 		then := warehouse.StandardTime(warehouse.Time{Time: now.Add(-back).UTC(), Family: warehouse.Zoneless})
-		if err := execute(ctx, dir, "history/step.sql", "$hours", strconv.Itoa(hours), "$then", then); err != nil || hours == 0 {
+		err := s.execute(ctx, "history/step.sql", "$hours", strconv.Itoa(hours), "$then", then)
+		if err != nil || hours == 0 {
 			return err
 		}
-		report, err := service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Desk: p.Desk()}.Do(ctx, &r, s)
-		if err != nil {
-			return err
-		}
-		err = s.Write(ctx, func(tx *store.Tx) error {
-			_, err := report.Record(ctx, tx)
-			return err
-		})
-		if err != nil {
+		if _, err := svc.Run(ctx, job); err != nil {
 			return err
 		}
 	}

@@ -4,8 +4,37 @@ import (
 	"slices"
 	"time"
 
-	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
+)
+
+// NotifyInput is all that Decide needs beside the incident.
+type NotifyInput struct {
+	Now time.Time
+	// Destinations are where the routes send the incident now.
+	Destinations []string
+	// RemindEvery is zero for never.
+	RemindEvery time.Duration
+	// SilencedUntil is when the last silence that covers the incident ends.
+	SilencedUntil time.Time
+}
+
+func (in NotifyInput) isSilenced() bool { return in.SilencedUntil.After(in.Now) }
+
+// Reason says why a Decision sends what it does.
+type Reason string
+
+// The reasons.
+const (
+	// NothingNew and Silenced send nothing.
+	NothingNew Reason = "nothing new"
+	Silenced   Reason = "silenced"
+	// Changed is an incident that has just opened, got worse or resolved.
+	Changed Reason = "changed"
+	// SilenceEnded sends the news that a silence held back.
+	SilenceEnded Reason = "silence ended"
+	ReminderDue  Reason = "reminder due"
+	// NewDestination tells only the destinations that a route has added.
+	NewDestination Reason = "new destination"
 )
 
 // Notice is a message to send.
@@ -14,92 +43,77 @@ type Notice struct {
 	Event Event
 }
 
-// NotifyInput are all that Notify needs beside the incident.
-type NotifyInput struct {
-	Now time.Time
-	// Destinations are where the routes send the incident now.
-	Destinations []string
-	// RemindEvery is zero for never.
-	RemindEvery time.Duration
-	// SilencedUntil is when the last silence that covers it ends.
-	SilencedUntil time.Time
+// Decision is whom to tell about an incident, and why.
+type Decision struct {
+	Reason  Reason
+	Notices []Notice
 }
 
-// Notify decides who hears of an event, or with "" whether anything is overdue.
-// It returns the event that goes out, and notes in the incident who knows.
-func (i *Incident) Notify(event Event, c NotifyInput) (Event, []Notice) {
-	if event == Updated {
-		// What was acknowledged is no longer the whole problem.
-		i.Acknowledged = nil
-	}
-	knew := i.Notified
+// Decide says who hears of an event. With NoEvent it says whether anything is overdue. It changes nothing.
+func Decide(i *Incident, event Event, in NotifyInput) Decision {
+	reminderAt := i.reminderAt(in)
 	switch {
 	case event == Resolved:
 		// A silence doesn't hold this back, or a page would stay open for ever.
-	case c.SilencedUntil.After(c.Now):
-		i.Withheld = i.Withheld || event != ""
-		return "", nil
-	default:
-		if event == "" && i.Withheld {
-			event = Updated
-		} else if due := i.reminderAt(c); event == "" && !due.IsZero() && !due.After(c.Now) {
-			event = Reminder
-		}
-		i.Notified, i.Withheld = contract.Union(knew, c.Destinations), false
+		return Decision{Changed, i.notices(Resolved, nil)}
+	case in.isSilenced():
+		return Decision{Reason: Silenced}
+	case event != NoEvent:
+		return Decision{Changed, i.notices(event, in.Destinations)}
+	case i.Withheld:
+		return Decision{SilenceEnded, i.notices(Updated, in.Destinations)}
+	case !reminderAt.IsZero() && !reminderAt.After(in.Now):
+		return Decision{ReminderDue, i.notices(Reminder, in.Destinations)}
 	}
-	if event != "" {
-		i.NotifiedAt = c.Now
+	if notices := i.notices(NoEvent, in.Destinations); len(notices) > 0 {
+		return Decision{NewDestination, notices}
 	}
+	return Decision{Reason: NothingNew}
+}
+
+// notices sends the event to those who know of the incident, and Opened to the destinations that don't.
+func (i *Incident) notices(event Event, destinations []string) []Notice {
 	var notices []Notice
-	for _, to := range i.Notified {
-		if !slices.Contains(knew, to) {
+	for _, to := range contract.Union(i.Notified, destinations) {
+		switch {
+		case !slices.Contains(i.Notified, to):
 			notices = append(notices, Notice{to, Opened})
-		} else if event != "" {
+		case event != NoEvent:
 			notices = append(notices, Notice{to, event})
 		}
 	}
-	return event, notices
+	return notices
 }
 
-func (i *Incident) reminderAt(c NotifyInput) time.Time {
-	if c.RemindEvery == 0 || i.Acknowledged != nil || i.NotifiedAt.IsZero() {
+// NoteDecision records in the incident that a decision about an event has been carried out.
+func (i *Incident) NoteDecision(event Event, decision Decision, now time.Time) {
+	for _, notice := range decision.Notices {
+		i.Notified = contract.Union(i.Notified, []string{notice.To})
+	}
+	switch decision.Reason {
+	case Silenced:
+		i.Withheld = i.Withheld || event != NoEvent
+	case Changed, SilenceEnded, ReminderDue:
+		i.NotifiedAt = now
+		i.Withheld = i.Withheld && event == Resolved
+	}
+}
+
+// reminderAt is zero if no reminder will be due.
+func (i *Incident) reminderAt(in NotifyInput) time.Time {
+	if in.RemindEvery == 0 || i.Acknowledged != nil || i.NotifiedAt.IsZero() {
 		return time.Time{}
 	}
-	return i.NotifiedAt.Add(c.RemindEvery)
+	return i.NotifiedAt.Add(in.RemindEvery)
 }
 
-// ReviewAt is when Notify may next have something to say with no new run. It is zero for never.
-func (i *Incident) ReviewAt(c NotifyInput) time.Time {
+// ReviewAt is when Decide may next have something to send with no new run. It is zero for never.
+func (i *Incident) ReviewAt(in NotifyInput) time.Time {
 	switch {
 	case i.ResolvedAt != nil:
 		return time.Time{}
-	case c.SilencedUntil.After(c.Now):
-		return c.SilencedUntil
+	case in.isSilenced():
+		return in.SilencedUntil
 	}
-	return i.reminderAt(c)
-}
-
-// Silence holds back messages for a time. Incidents still open and resolve beneath it.
-type Silence struct {
-	ID string `json:"id"`
-	// It covers what Select matches, and the subjects with these Keys.
-	Select    []string  `json:"select"`
-	Keys      []string  `json:"keys,omitempty"`
-	About     string    `json:"about"`
-	CreatedAt time.Time `json:"created_at"`
-	Until     time.Time `json:"until"`
-	By        string    `json:"by"`
-	Comment   string    `json:"comment"`
-}
-
-// SilencedUntil returns when the last of the silences that cover a subject ends.
-func SilencedUntil(silences []Silence, subject Subject) (until time.Time) {
-	for _, s := range silences {
-		selection, err := selector.Parse(s.Select...)
-		covers := slices.Contains(s.Keys, subject.Key) || err == nil && len(selection) > 0 && selection.Matches(subject.selectable())
-		if covers && s.Until.After(until) {
-			until = s.Until
-		}
-	}
-	return until
+	return i.reminderAt(in)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
-// errorRuns is how many runs in a row a check may be unable to run before that is an incident.
-const errorRuns = 3
+// errorsToOpen is how many runs in a row a check may be unable to run before that is an incident.
+const errorsToOpen = 3
 
 // State is all that is remembered about a subject between runs.
 type State struct {
@@ -41,92 +41,126 @@ type Observation struct {
 	NewID string
 }
 
-// Step applies an observation. It returns the next watch, whose incident may
-// have just been resolved, and the event to announce, or "".
-func (w State) Step(seen Observation) (State, Event) {
-	next := State{Streaks: map[string]Streak{}, Incident: &Incident{ID: seen.NewID, Severity: contract.Warn, OpenedAt: seen.At, Notified: []string{}}}
-	maps.Copy(next.Streaks, w.Streaks)
-	if w.Incident != nil {
-		*next.Incident = *w.Incident
-		next.Incident.Checks, next.Incident.Mended = slices.Clone(w.Incident.Checks), slices.Clone(w.Incident.Mended)
-	}
-	incident, joined := next.Incident, false
+// Step applies an observation. It returns the next state, whose incident may have just been resolved,
+// and the event to announce.
+func (s State) Step(seen Observation) (State, Event) {
+	next := s.workingCopy(seen)
+	anyJoined := false
 	for _, result := range seen.Results {
-		joined = next.apply(result, seen.At, seen.OpenAfter) || joined
-	}
-	maps.DeleteFunc(next.Streaks, func(id string, _ Streak) bool { return !slices.Contains(seen.Current, id) })
-	for _, finding := range slices.Clone(incident.Checks) {
-		if !slices.Contains(seen.Current, finding.ID) {
-			finding.Removed = true
-			incident.mend(finding)
+		if next.apply(result, seen) {
+			anyJoined = true
 		}
 	}
-	incident.describe(seen.Subject)
+	next.dropRemovedChecks(seen.Current)
 
+	inc := next.Incident
+	inc.refresh(seen.Subject)
 	switch {
-	case w.Incident == nil && !joined:
+	case s.Incident == nil && !anyJoined:
 		next.Incident = nil
-		return next, ""
-	case w.Incident == nil:
-		if len(incident.Owners) > 0 {
-			incident.OpenedFor = incident.Owners[0]
+		return next, NoEvent
+	case s.Incident == nil:
+		if len(inc.Owners) > 0 {
+			inc.OpenedFor = inc.Owners[0]
 		}
 		return next, Opened
-	case len(incident.Checks) == 0:
-		incident.resolve(seen.At)
+	case len(inc.Checks) == 0:
+		inc.resolve(seen.At)
 		return next, Resolved
-	case incident.Severity != w.Incident.Severity:
-		incident.Escalated = true
-		return next, Updated
-	case joined:
-		return next, Updated
+	case inc.Severity != s.Incident.Severity:
+		inc.Escalated = true
+	case !anyJoined:
+		return next, NoEvent
 	}
-	return next, ""
+	// What was acknowledged is no longer the whole problem.
+	inc.Acknowledged = nil
+	return next, Updated
+}
+
+// workingCopy returns a copy that Step may change. It has an empty incident if none is open.
+func (s State) workingCopy(seen Observation) State {
+	inc := Incident{ID: seen.NewID, Severity: contract.Warn, OpenedAt: seen.At, Notified: []string{}}
+	if s.Incident != nil {
+		inc = *s.Incident
+		inc.Checks = slices.Clone(inc.Checks)
+		inc.Mended = slices.Clone(inc.Mended)
+	}
+	streaks := map[string]Streak{}
+	maps.Copy(streaks, s.Streaks)
+	return State{Incident: &inc, Streaks: streaks}
 }
 
 // apply takes in one result, and reports whether its check has newly come to need attention.
-func (w State) apply(result checks.Result, at time.Time, openAfter int) (joined bool) {
-	incident := w.Incident
-	place := slices.IndexFunc(incident.Checks, func(f Finding) bool { return f.ID == result.ID })
-	streak, ongoing := w.Streaks[result.ID]
+func (s State) apply(result checks.Result, seen Observation) bool {
+	switch {
+	case result.Status.NeedsAttention():
+		return s.applyBad(result, seen)
+	case result.Status == checks.StatusPass:
+		s.applyPass(result)
+	default:
+		// Nothing but a pass mends a check: a constraint added since says nothing of the rows that were bad.
+		delete(s.Streaks, result.ID)
+	}
+	return false
+}
+
+func (s State) applyPass(result checks.Result) {
+	finding := s.Incident.Find(result.ID)
+	if finding.Status.Broken() && !result.Window.Covers(finding.Window) {
+		// The pass has not looked at all the rows that failed.
+		return
+	}
+	if finding.ID != "" {
+		s.Incident.mend(Finding{Result: result, Since: finding.Since})
+	}
+	delete(s.Streaks, result.ID)
+}
+
+func (s State) applyBad(result checks.Result, seen Observation) bool {
+	streak := s.extendStreak(result, seen.At)
+	inc := s.Incident
+	place := inc.placeOf(result.ID)
+	if place < 0 {
+		failedEnough := result.Status.Broken() && streak.Failures >= seen.OpenAfter
+		if !failedEnough && streak.Errors < errorsToOpen {
+			return false
+		}
+		inc.Mended = slices.DeleteFunc(inc.Mended, func(f Finding) bool { return f.ID == result.ID })
+		inc.Checks = append(inc.Checks, Finding{Result: result, Since: streak.Since})
+		return true
+	}
+
+	wasBroken := inc.Checks[place].Status.Broken()
+	// Being unable to look doesn't replace what was last seen of the data.
+	if result.Status.Broken() || !wasBroken {
+		inc.Checks[place].Result = result
+	}
+	return result.Status.Broken() && !wasBroken
+}
+
+func (s State) extendStreak(result checks.Result, at time.Time) Streak {
+	streak, ongoing := s.Streaks[result.ID]
 	if !ongoing {
 		streak.Since = at
 	}
-	switch result.Status {
-	case checks.StatusFail, checks.StatusWarn:
-		streak.Failures, streak.Errors = streak.Failures+1, 0
-	case checks.StatusError:
+	if result.Status.Broken() {
+		streak.Failures++
+		streak.Errors = 0
+	} else {
 		streak.Errors++
-	case checks.StatusPass:
-		if place >= 0 && incident.Checks[place].Status.Broken() && !result.Window.Covers(incident.Checks[place].Window) {
-			// It has not looked at all the rows that failed.
-			return false
-		}
-		if place >= 0 {
-			incident.mend(Finding{Result: result, Since: incident.Checks[place].Since})
-		}
-		fallthrough
-	default:
-		// Nothing but a pass mends a check: a constraint added since says nothing of the rows that were bad.
-		delete(w.Streaks, result.ID)
-		return false
 	}
-	w.Streaks[result.ID] = streak
+	s.Streaks[result.ID] = streak
+	return streak
+}
 
-	switch {
-	case place < 0 && (result.Status.Broken() && streak.Failures >= openAfter || streak.Errors >= errorRuns):
-		incident.Mended = slices.DeleteFunc(incident.Mended, func(f Finding) bool { return f.ID == result.ID })
-		incident.Checks = append(incident.Checks, Finding{Result: result, Since: streak.Since})
-		return true
-	case place < 0:
-		return false
+func (s State) dropRemovedChecks(current []string) {
+	maps.DeleteFunc(s.Streaks, func(id string, _ Streak) bool { return !slices.Contains(current, id) })
+	for _, finding := range slices.Clone(s.Incident.Checks) {
+		if !slices.Contains(current, finding.ID) {
+			finding.Removed = true
+			s.Incident.mend(finding)
+		}
 	}
-	wasBroken := incident.Checks[place].Status.Broken()
-	// Being unable to look doesn't replace what was last seen of the data.
-	if result.Status.Broken() || !wasBroken {
-		incident.Checks[place].Result = result
-	}
-	return result.Status.Broken() && !wasBroken
 }
 
 func (i *Incident) mend(finding Finding) {
@@ -134,28 +168,38 @@ func (i *Incident) mend(finding Finding) {
 	i.Mended = append(i.Mended, finding)
 }
 
-// describe brings the subject, owners and severity up to date.
-func (i *Incident) describe(subject Subject) {
+// refresh brings the subject, owners and severity up to date.
+func (i *Incident) refresh(subject Subject) {
 	i.Subject = subject
 	for _, finding := range slices.Concat(i.Checks, i.Mended) {
 		i.Owners = contract.Union(i.Owners, finding.Owners)
 	}
 	for _, finding := range i.Checks {
-		if finding.Status == checks.StatusFail || finding.Status == checks.StatusError && finding.Severity != contract.Warn {
+		isSevereError := finding.Status == checks.StatusError && finding.Severity != contract.Warn
+		if finding.Status == checks.StatusFail || isSevereError {
 			i.Severity = contract.Error
 		}
 	}
 }
 
 func (i *Incident) resolve(at time.Time) {
-	i.Checks, i.Mended, i.ResolvedAt = i.Mended, nil, &at
-	removed := len(slices.DeleteFunc(slices.Clone(i.Checks), func(f Finding) bool { return !f.Removed }))
+	i.Checks = i.Mended
+	i.Mended = nil
+	i.ResolvedAt = &at
+
+	removed := 0
+	for _, finding := range i.Checks {
+		if finding.Removed {
+			removed++
+		}
+	}
 	switch removed {
 	case 0:
 		i.Resolution = "every check passes again"
 	case len(i.Checks):
 		i.Resolution = "the failing checks were removed from the contract; the data was not shown to be mended"
 	default:
-		i.Resolution = fmt.Sprintf("%d of the checks were removed from the contract, and the others pass again", removed)
+		i.Resolution = fmt.Sprintf(
+			"%d of the checks were removed from the contract, and the others pass again", removed)
 	}
 }

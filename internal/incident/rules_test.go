@@ -79,8 +79,9 @@ func (m *machine) notify(t *rapid.T, event Event) {
 	if incident == nil {
 		return
 	}
-	sent, notices := incident.Notify(event, m.at)
-	for _, n := range notices {
+	decision := Decide(incident, event, m.at)
+	incident.NoteDecision(event, decision, m.at.Now)
+	for _, n := range decision.Notices {
 		switch {
 		case n.Event != Resolved && m.at.SilencedUntil.After(m.at.Now):
 			t.Fatalf("%v during a silence", n)
@@ -93,7 +94,7 @@ func (m *machine) notify(t *rapid.T, event Event) {
 			delete(m.believes, n.To)
 		}
 	}
-	if sent != "" {
+	if slices.Contains([]Reason{Changed, SilenceEnded, ReminderDue}, decision.Reason) {
 		m.heardAt = m.at.Now
 	}
 }
@@ -175,8 +176,9 @@ func TestAFailingCheckSendsOneMessageADay(t *testing.T) {
 		now := start.Add(time.Duration(hour) * time.Hour)
 		var event Event
 		watch, event = watch.Step(Observation{Results: []checks.Result{result("a", checks.StatusFail)}, Current: []string{"a"}, At: now})
-		_, notices := watch.Incident.Notify(event, NotifyInput{Now: now, Destinations: []string{"chat", "mail"}, RemindEvery: 24 * time.Hour})
-		for _, notice := range notices {
+		decision := Decide(watch.Incident, event, NotifyInput{Now: now, Destinations: []string{"chat", "mail"}, RemindEvery: 24 * time.Hour})
+		watch.Incident.NoteDecision(event, decision, now)
+		for _, notice := range decision.Notices {
 			sent = append(sent, fmt.Sprint(hour, notice))
 		}
 	}

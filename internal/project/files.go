@@ -10,8 +10,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/dbt"
+	"github.com/contractd/contractd/internal/contract/odcs"
 )
 
 // listFiles returns the YAML and JSON files that a path stands for, and whether it named one outright.
@@ -117,6 +119,17 @@ func folderOf(folders []*dbt.Folder, path string) *dbt.Folder {
 	for _, folder := range slices.Backward(folders) {
 		if below, err := filepath.Rel(folder.Dir, path); err == nil && filepath.IsLocal(below) {
 			return folder
+		}
+	}
+	return nil
+}
+
+// FirstODCS returns the first ODCS contract at or below a folder, or nil.
+func FirstODCS(dir string) *document.Value {
+	ignored := &problem.List{}
+	for _, path := range walk(dir, ignored) {
+		if file, _ := document.ReadYAML(path, ignored); odcs.IsContract(file) {
+			return file
 		}
 	}
 	return nil

@@ -9,30 +9,38 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/store"
 )
 
-// InvalidRequest is a request from a person that cannot be met as it stands.
-type InvalidRequest struct{ error }
+// maxSilence keeps a forgotten silence from hiding a table for good.
+const maxSilence = 90 * 24 * time.Hour
 
-func refuse(format string, args ...any) error { return InvalidRequest{fmt.Errorf(format, args...)} }
+// Actor is who takes an action, and why.
+type Actor struct {
+	By      string `json:"by"`
+	Comment string `json:"comment"`
+}
+
+func (a Actor) byline() string { return strings.TrimSuffix("by "+a.By+": "+a.Comment, ": ") }
 
 // Acknowledge stops an open incident's reminders, until it gets worse.
-func Acknowledge(ctx context.Context, s *store.Store, id string, ack incident.Acknowledgement) (inc store.Incident, err error) {
-	err = s.Write(ctx, func(tx *store.Tx) error {
-		if inc, err = tx.Incident(ctx, id); err != nil {
+func (s *Service) Acknowledge(ctx context.Context, id string, actor Actor) (store.Incident, error) {
+	now := time.Now().UTC()
+	var inc store.Incident
+	err := s.store.Write(ctx, func(tx *store.Tx) (err error) {
+		inc, err = tx.Incident(ctx, id)
+		if err != nil {
 			return fmt.Errorf("incident %s: %w", id, err)
 		}
 		if inc.ResolvedAt != nil {
-			return refuse("incident %s is already resolved", id)
+			return Invalidf("incident %s is already resolved", id)
 		}
-		inc.Acknowledged = &ack
-		event := store.Event{At: ack.At, Event: "acknowledged", Detail: byline(ack.By, ack.Comment)}
+		inc.Acknowledged = &incident.Acknowledgement{At: now, By: actor.By, Comment: actor.Comment}
+		event := store.Event{At: now, Event: "acknowledged", Detail: actor.byline()}
 		inc.Events = append(inc.Events, event)
-		if err := tx.SaveIncident(ctx, &inc.Incident, ack.At); err != nil {
+		if err := tx.SaveIncident(ctx, &inc.Incident, now); err != nil {
 			return err
 		}
 		return tx.AddEvent(ctx, inc.ID, event)
@@ -40,39 +48,45 @@ func Acknowledge(ctx context.Context, s *store.Store, id string, ack incident.Ac
 	return inc, err
 }
 
-func byline(by, comment string) string { return strings.TrimSuffix("by "+by+": "+comment, ": ") }
+// SilenceRequest asks for the messages about some targets to be held back.
+type SilenceRequest struct {
+	Actor
+	// Targets are each an incident's id or a selection.
+	Targets []string
+	// The silence ends at Until or, if that is zero, after For.
+	Until time.Time
+	For   time.Duration
+}
 
-// longestSilence keeps a forgotten silence from hiding a table for good.
-const longestSilence = 90 * 24 * time.Hour
-
-// Silence holds back the messages about targets, each an incident's id or a
-// selection. The caller gives the times and who asks. It also returns the open incidents that it covers.
-func Silence(ctx context.Context, s *store.Store, targets []string, silence incident.Silence) (_ incident.Silence, covered int, err error) {
-	switch length := silence.Until.Sub(silence.CreatedAt); {
-	case len(targets) == 0:
-		return silence, 0, refuse("say what to silence: an incident's id, or a selection such as orders, tag:hourly or '*'")
-	case length <= 0 || length > longestSilence:
-		return silence, 0, refuse("a silence must end in the future, and within 90 days")
+// Silence adds a silence. It also returns how many open incidents that covers.
+func (s *Service) Silence(ctx context.Context, request SilenceRequest) (_ incident.Silence, covered int, _ error) {
+	now := time.Now().UTC()
+	silence := incident.Silence{
+		ID:        store.NewID(),
+		Select:    []string{},
+		CreatedAt: now,
+		Until:     request.Until.UTC(),
+		By:        request.By,
+		Comment:   request.Comment,
 	}
-	silence.ID, silence.Select = store.NewID(), []string{}
-	err = s.Write(ctx, func(tx *store.Tx) error {
-		var about []string
-		for _, target := range targets {
-			inc, err := tx.Incident(ctx, target)
-			switch {
-			case err == nil:
-				silence.Keys, about = append(silence.Keys, inc.Key), append(about, inc.Title())
-			case !errors.Is(err, store.ErrNotFound):
-				return err
-			default:
-				silence.Select, about = append(silence.Select, target), append(about, target)
-			}
+	if request.Until.IsZero() {
+		silence.Until = now.Add(request.For)
+	}
+	if len(request.Targets) == 0 {
+		return silence, 0, Invalidf(
+			"say what to silence: an incident's id, or a selection such as orders, tag:hourly or '*'")
+	}
+	if length := silence.Until.Sub(now); length <= 0 || length > maxSilence {
+		return silence, 0, Invalidf("a silence must end in the future, and within 90 days")
+	}
+
+	err := s.store.Write(ctx, func(tx *store.Tx) (err error) {
+		if err := resolveTargets(ctx, tx, &silence, request.Targets); err != nil {
+			return err
 		}
-		if _, err := selector.Parse(silence.Select...); err != nil {
-			return InvalidRequest{err}
-		}
-		silence.About = strings.Join(about, " ")
-		if covered, err = noteSilence(ctx, tx, silence, "until "+silence.Until.UTC().Format("2006-01-02 15:04 MST")+", "+byline(silence.By, silence.Comment)); err != nil {
+		detail := "until " + silence.Until.Format("2006-01-02 15:04 MST") + ", " + request.byline()
+		covered, err = addToTimelines(ctx, tx, silence, detail)
+		if err != nil {
 			return err
 		}
 		return tx.SaveSilence(ctx, silence)
@@ -80,28 +94,62 @@ func Silence(ctx context.Context, s *store.Store, targets []string, silence inci
 	return silence, covered, err
 }
 
+// resolveTargets fills in what a silence covers. A target that is no incident's id is a selection.
+func resolveTargets(ctx context.Context, tx *store.Tx, silence *incident.Silence, targets []string) error {
+	var titles []string
+	for _, target := range targets {
+		inc, err := tx.Incident(ctx, target)
+		switch {
+		case err == nil:
+			silence.Keys = append(silence.Keys, inc.Key)
+			titles = append(titles, inc.Title())
+		case errors.Is(err, store.ErrNotFound):
+			silence.Select = append(silence.Select, target)
+			titles = append(titles, target)
+		default:
+			return err
+		}
+	}
+	if _, err := selector.Parse(silence.Select...); err != nil {
+		return InvalidRequest{err}
+	}
+	silence.About = strings.Join(titles, " ")
+	return nil
+}
+
+// addToTimelines notes a silence in each open incident that it covers, and counts those.
+func addToTimelines(ctx context.Context, tx *store.Tx, silence incident.Silence, detail string) (int, error) {
+	states, err := tx.IncidentStates(ctx)
+	if err != nil {
+		return 0, err
+	}
+	covered := 0
+	for _, state := range states {
+		if state.Incident == nil || !silence.Covers(state.Incident.Subject) {
+			continue
+		}
+		covered++
+		event := store.Event{At: silence.CreatedAt, Event: "silenced", Detail: detail}
+		if err := tx.AddEvent(ctx, state.Incident.ID, event); err != nil {
+			return 0, err
+		}
+	}
+	return covered, nil
+}
+
 // EndSilence ends a silence early.
-func EndSilence(ctx context.Context, s *store.Store, id string, now time.Time) (silence incident.Silence, err error) {
-	err = s.Write(ctx, func(tx *store.Tx) error {
+func (s *Service) EndSilence(ctx context.Context, id string) (incident.Silence, error) {
+	now := time.Now().UTC()
+	var silence incident.Silence
+	err := s.store.Write(ctx, func(tx *store.Tx) error {
 		silences, err := tx.Silences(ctx, now)
-		i := slices.IndexFunc(silences, func(s incident.Silence) bool { return strings.EqualFold(s.ID, id) })
+		i := slices.IndexFunc(silences, func(other incident.Silence) bool { return strings.EqualFold(other.ID, id) })
 		if err != nil || i < 0 {
-			return fmt.Errorf("silence %s: %w", id, cmp.Or(err, store.ErrNotFound))
+			return fmt.Errorf("silence %s: %w", id, cmp.Or(err, ErrNotFound))
 		}
 		silence = silences[i]
 		silence.Until = now
 		return tx.SaveSilence(ctx, silence)
 	})
 	return silence, err
-}
-
-func noteSilence(ctx context.Context, tx *store.Tx, silence incident.Silence, detail string) (covered int, _ error) {
-	watches, err := tx.IncidentStates(ctx)
-	for _, watch := range watches {
-		if err == nil && watch.Incident != nil && !incident.SilencedUntil([]incident.Silence{silence}, watch.Incident.Subject).IsZero() {
-			covered++
-			err = tx.AddEvent(ctx, watch.Incident.ID, store.Event{At: silence.CreatedAt, Event: "silenced", Detail: detail})
-		}
-	}
-	return covered, err
 }

@@ -7,23 +7,12 @@ import (
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
-// History is recent runs and incidents, newest first.
-type History struct {
-	Runs      []PastRun        `json:"runs"`
-	Incidents []store.Incident `json:"incidents"`
-}
-
-// PastRun is a run with the results that needed attention.
-type PastRun struct {
-	store.Run
-	Findings []checks.Result `json:"findings"`
-}
-
 // History writes the runs, then each incident's timeline.
-func (t Text) History(h History) {
+func (t Text) History(h service.History) {
 	if len(h.Runs) == 0 {
 		t.Linef("No runs yet. Start one with contractd run, or contractd serve.")
 		return

@@ -7,11 +7,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/service"
 )
 
 // Plan writes a plan, with its SQL if asked.
-func (t Text) Plan(plan project.Plan, withSQL bool) {
+func (t Text) Plan(plan service.Plan, withSQL bool) {
 	var rows [][]any
 	var last string
 	counts := map[checks.Coverage]int{}
@@ -37,7 +37,7 @@ func (t Text) Plan(plan project.Plan, withSQL bool) {
 	}
 }
 
-func (t Text) estimates(statements []*project.Statement) {
+func (t Text) estimates(statements []*service.Statement) {
 	var rows [][]any
 	var bytes int64
 	var dollars float64
@@ -58,7 +58,7 @@ func (t Text) estimates(statements []*project.Statement) {
 	}
 }
 
-func (t Text) month(plan project.Plan) {
+func (t Text) month(plan service.Plan) {
 	if len(plan.Month) == 0 || plan.Assumed {
 		return
 	}

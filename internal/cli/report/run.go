@@ -7,23 +7,11 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/store"
+	"github.com/contractd/contractd/internal/service"
 )
 
 // Run is a run with all its results.
-type Run struct {
-	store.Run
-	Results []checks.Result `json:"results"`
-}
-
-// NewRun flattens a run's outcomes.
-func NewRun(run store.Run, outcomes []checks.Outcome) Run {
-	r := Run{Run: run, Results: make([]checks.Result, 0, run.Counts.Total())}
-	for _, outcome := range outcomes {
-		r.Results = append(r.Results, outcome.Results...)
-	}
-	return r
-}
+type Run service.RunDetail
 
 // Run writes every result unless quiet, then the detail of what needs attention, then the totals.
 func (t Text) Run(run Run, quiet bool) {

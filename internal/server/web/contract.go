@@ -1,15 +1,13 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
@@ -21,8 +19,7 @@ const (
 
 type contractPage struct {
 	overviewRow
-	Schedule string
-	Stale    bool
+	Stale bool
 	// Blocker is the incident of its warehouse that kept it from being checked.
 	Blocker    string
 	Silences   []incident.Silence
@@ -52,48 +49,40 @@ func fewConsumers(all []contract.Consumer) consumers {
 	return consumers{all[:min(len(all), mostConsumers)], max(0, len(all)-mostConsumers)}
 }
 
-func (s *Site) entry(v *visit) (*entry, listing, error) {
-	l, err := s.roster.get(v.r.Context(), s.store, v.Project)
-	if err != nil {
-		return nil, l, err
-	}
-	e, err := l.find(v.r.PathValue("key"))
-	return e, l, err
-}
-
 func (s *Site) contract(v *visit) error {
 	// First, so that a run which is said to have finished is among what is read.
 	if err := s.noteRun(v); err != nil {
 		return err
 	}
-	e, l, err := s.entry(v)
+	l, err := s.service.Contracts(v.r.Context())
 	if err != nil {
 		return err
 	}
-	rows, err := s.rows(v, []*entry{e})
+	e, err := l.Find(v.r.PathValue("key"))
+	if err != nil {
+		return err
+	}
+	rows, err := s.rows(v, []*service.Contract{e})
 	if err != nil {
 		return err
 	}
 	// A contract with many checks gets a shorter history, so that its page stays quick.
 	const mostResults, fewestRuns, mostRuns = 3000, 12, 72
-	history, err := s.store.OutcomesWithResults(v.r.Context(), e.Key, min(max(mostResults/len(e.Checks), fewestRuns), mostRuns))
+	history, err := s.service.OutcomesWithResults(v.r.Context(), e.Key, min(max(mostResults/len(e.Checks), fewestRuns), mostRuns))
 	if err != nil {
 		return err
 	}
-	subject := service.SubjectOf(e.Suite)
+	subject := incident.SubjectOf(e.Suite)
 	page := contractPage{
-		overviewRow: rows[0], Schedule: v.Project.Schedules[e.Key].String(), Stale: e.isStale(v.Now),
+		overviewRow: rows[0], Blocker: l.BlockingIncident(e), Stale: e.IsStale(v.Now),
 		Charts: charts(e.Suite, history, v.Now.Location()), Downstream: fewConsumers(subject.Downstream),
 	}
-	if e.Last.Status == checks.StatusError {
-		page.Blocker = cmp.Or(l.open[incident.WarehouseKey(e.Warehouse)].ID, l.open[incident.BudgetKey(e.Warehouse)].ID)
-	}
-	if page.Silences, err = s.silencesOn(v, subject); err != nil {
+	if page.Silences, err = s.service.SilencesOn(v.r.Context(), subject); err != nil {
 		return err
 	}
 	page.Clauses, page.Pager = paged(v, "page", clausesPerPage, clauses(e.Suite, history))
 	addSQL(page.Clauses, e.Suite, v)
-	if page.Incidents, err = s.store.Incidents(v.r.Context(), store.IncidentFilter{Key: e.Key, Limit: 5}); err != nil {
+	if page.Incidents, err = s.service.Incidents(v.r.Context(), store.IncidentFilter{Key: e.Key, Limit: 5}); err != nil {
 		return err
 	}
 	v.Title, v.Section = e.Contract.Name, "overview"
@@ -129,14 +118,13 @@ func clauses(suite *checks.Suite, history []store.Outcome) []clause {
 	return all
 }
 
-// addSQL writes each test as it would be sent alone. It goes by the contract's names, as a page wakes no warehouse.
 func addSQL(shown []clause, suite *checks.Suite, v *visit) {
-	catalog := checks.Assume([]*checks.Suite{suite}, v.Project.Runner.Warehouses[suite.Warehouse].Platform)
-	for _, planned := range checks.Plan(suite, catalog) {
-		i := slices.IndexFunc(shown, func(c clause) bool { return c.ID == planned.ID })
-		if _, probe := planned.ResultOrProbe(true); probe != nil && i >= 0 {
-			window, _ := probe.Window(v.Now)
-			shown[i].SQL = checks.Compile([]*checks.Probe{probe.Within(window)})[0].SQL
-		}
+	ids := make([]string, len(shown))
+	for i, c := range shown {
+		ids[i] = c.ID
+	}
+	sql := service.SQLOfChecks(v.Project, suite, ids, v.Now)
+	for i := range shown {
+		shown[i].SQL = sql[shown[i].ID]
 	}
 }

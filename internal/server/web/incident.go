@@ -10,11 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
@@ -33,7 +31,7 @@ type incidentsPage struct {
 
 func (s *Site) incidents(v *visit) error {
 	page, offset := incidentsPage{OpenOnly: v.r.Form.Get("state") == "open"}, v.offset("page", incidentsPerPage)
-	found, err := s.store.Incidents(v.r.Context(), store.IncidentFilter{OpenOnly: page.OpenOnly, WorstFirst: page.OpenOnly, Limit: incidentsPerPage + 1, Offset: offset})
+	found, err := s.service.Incidents(v.r.Context(), store.IncidentFilter{OpenOnly: page.OpenOnly, WorstFirst: page.OpenOnly, Limit: incidentsPerPage + 1, Offset: offset})
 	if err != nil {
 		return err
 	}
@@ -64,17 +62,17 @@ func (s *Site) incident(v *visit) (err error) {
 		return err
 	}
 	var page incidentPage
-	if page.Incident, err = s.store.Incident(v.r.Context(), v.r.PathValue("id")); err != nil {
+	if page.Incident, err = s.service.Incident(v.r.Context(), v.r.PathValue("id")); err != nil {
 		return err
 	}
 	page.Findings, page.Pager = paged(v, "page", findingsPerPage, page.Checks)
 	page.Consumers, page.Earlier = fewConsumers(page.Downstream), max(0, len(page.Events)-mostEvents)+max(0, len(page.Messages)-mostEvents)
 	page.Events, page.Messages = newestFirst(page.Events), newestFirst(page.Messages)
 	_, page.Listed = v.Project.Schedules[page.Key]
-	if page.Unchecked, err = s.unchecked(v, page.Incident); err != nil {
+	if page.Unchecked, err = s.service.BlockedBy(v.r.Context(), page.Incident); err != nil {
 		return err
 	}
-	if page.Silences, err = s.silencesOn(v, page.Subject); err != nil {
+	if page.Silences, err = s.service.SilencesOn(v.r.Context(), page.Subject); err != nil {
 		return err
 	}
 	v.Title, v.Section = page.Headline(), "incidents"
@@ -86,18 +84,17 @@ func newestFirst[T any](items []T) []T {
 	return items[:min(len(items), mostEvents)]
 }
 
-// signature is who is acting, which the browser remembers for next time, and why.
-func (v *visit) signature() (by, comment string) {
-	if by = alert.Cut(strings.TrimSpace(v.r.PostForm.Get("by")), 100); by != "" {
+// actor is who is acting, which the browser remembers for next time, and why.
+func (v *visit) actor() service.Actor {
+	by := alert.Cut(strings.TrimSpace(v.r.PostForm.Get("by")), 100)
+	if by != "" {
 		v.setCookie(nameCookie, by, 365*24*time.Hour)
 	}
-	return cmp.Or(by, "someone on the web page"), strings.TrimSpace(v.r.PostForm.Get("comment"))
+	return service.Actor{By: cmp.Or(by, "someone on the web page"), Comment: strings.TrimSpace(v.r.PostForm.Get("comment"))}
 }
 
 func (s *Site) acknowledge(v *visit) error {
-	ack := incident.Acknowledgement{At: v.Now.UTC()}
-	ack.By, ack.Comment = v.signature()
-	inc, err := service.Acknowledge(v.r.Context(), s.store, v.r.PathValue("id"), ack)
+	inc, err := s.service.Acknowledge(v.r.Context(), v.r.PathValue("id"), v.actor())
 	if err != nil {
 		return err
 	}
@@ -105,17 +102,16 @@ func (s *Site) acknowledge(v *visit) error {
 }
 
 func (s *Site) silence(v *visit) error {
-	inc, err := s.store.Incident(v.r.Context(), v.r.PathValue("id"))
+	inc, err := s.service.Incident(v.r.Context(), v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	length, ok := document.ParseDuration(v.r.PostForm.Get("for"))
 	if !ok {
-		return refusal{errors.New("choose how long the silence lasts")}
+		return service.Invalidf("choose how long the silence lasts")
 	}
-	silence := incident.Silence{CreatedAt: v.Now.UTC(), Until: v.Now.UTC().Add(length)}
-	silence.By, silence.Comment = v.signature()
-	if _, _, err := service.Silence(v.r.Context(), s.store, []string{inc.ID}, silence); err != nil {
+	request := service.SilenceRequest{Actor: v.actor(), Targets: []string{inc.ID}, For: length}
+	if _, _, err := s.service.Silence(v.r.Context(), request); err != nil {
 		return err
 	}
 	return v.redirect("/incidents/" + inc.ID)
@@ -123,45 +119,21 @@ func (s *Site) silence(v *visit) error {
 
 // unsilence ends a silence, and goes back to the page that showed it. One that has just run out needs no ending.
 func (s *Site) unsilence(v *visit) error {
-	if _, err := service.EndSilence(v.r.Context(), s.store, v.r.PostForm.Get("silence"), v.Now.UTC()); err != nil && !errors.Is(err, store.ErrNotFound) {
+	if _, err := s.service.EndSilence(v.r.Context(), v.r.PostForm.Get("silence")); err != nil && !errors.Is(err, service.ErrNotFound) {
 		return err
 	}
 	return v.redirect(path.Dir(v.Path()))
 }
 
-func (s *Site) silencesOn(v *visit, subject incident.Subject) ([]incident.Silence, error) {
-	silences, err := s.store.Silences(v.r.Context(), v.Now)
-	return slices.DeleteFunc(silences, func(one incident.Silence) bool {
-		return incident.SilencedUntil([]incident.Silence{one}, subject).IsZero()
-	}), err
-}
-
-// unchecked returns the keys of the contracts that an open incident about a warehouse or its budget is holding up.
-func (s *Site) unchecked(v *visit, inc store.Incident) (keys []string, _ error) {
-	if inc.Table != "" || inc.Warehouse == "" || inc.ResolvedAt != nil {
-		return nil, nil
-	}
-	l, err := s.roster.get(v.r.Context(), s.store, v.Project)
-	for _, e := range l.entries {
-		if e.Warehouse == inc.Warehouse && e.Last.Status == checks.StatusError {
-			keys = append(keys, e.Key)
-		}
-	}
-	return keys, err
-}
-
 // runIncident checks the incident's contract again, or those that it is holding up.
 func (s *Site) runIncident(v *visit) error {
-	inc, err := s.store.Incident(v.r.Context(), v.r.PathValue("id"))
+	inc, err := s.service.Incident(v.r.Context(), v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	keys, err := s.unchecked(v, inc)
-	if _, listed := v.Project.Schedules[inc.Key]; listed {
-		keys = []string{inc.Key}
+	runID, err := s.service.QueueForIncident(v.r.Context(), inc, webTrigger)
+	if err != nil {
+		return err
 	}
-	if err != nil || keys == nil {
-		return cmp.Or[error](err, refusal{errors.New("this incident has no contract to run")})
-	}
-	return s.queue(v, store.Request{Keys: keys}, "/incidents/"+inc.ID)
+	return v.redirect("/incidents/" + inc.ID + "?run=" + runID)
 }

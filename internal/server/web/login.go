@@ -1,15 +1,13 @@
 package web
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"net/url"
 	"path"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/contractd/contractd/internal/server/auth"
 )
 
 const (
@@ -18,24 +16,13 @@ const (
 	sessionLength = 14 * 24 * time.Hour
 )
 
-// session is an expiry time, signed with the token. So any replica can check it, and a new token ends them all.
-func session(token string, expires int64) string {
-	text := strconv.FormatInt(expires, 10)
-	mac := hmac.New(sha256.New, []byte(token))
-	mac.Write([]byte("contractd session until " + text))
-	return text + "." + hex.EncodeToString(mac.Sum(nil))
-}
-
 // HasLogin reports whether the pages need one.
 func (v *visit) HasLogin() bool { return v.Project.Config.Daemon.Token != "" }
 
 // Admitted reports whether the visitor may see the pages.
 func (v *visit) Admitted() bool {
-	token := v.Project.Config.Daemon.Token
-	text, _, _ := strings.Cut(v.cookie(sessionCookie), ".")
-	expires, _ := strconv.ParseInt(text, 10, 64)
-	return token == "" || v.Project.Config.Daemon.Admits(v.r.Header.Get("Authorization")) ||
-		expires > v.Now.Unix() && hmac.Equal([]byte(v.cookie(sessionCookie)), []byte(session(token, expires)))
+	cfg := v.Project.Config.Daemon
+	return auth.HasToken(cfg, v.r) || auth.IsSessionValid(cfg.Token, v.cookie(sessionCookie), v.Now)
 }
 
 func (s *Site) loggedIn(next func(*visit) error) func(*visit) error {
@@ -72,7 +59,7 @@ func (s *Site) logIn(v *visit) error {
 	if v.HasLogin() && !daemon.Admits("Bearer "+strings.TrimSpace(v.r.PostForm.Get("token"))) {
 		return s.askForToken(v, next, "That is not the token.")
 	}
-	v.setCookie(sessionCookie, session(daemon.Token, v.Now.Add(sessionLength).Unix()), sessionLength)
+	v.setCookie(sessionCookie, auth.NewSession(daemon.Token, v.Now.Add(sessionLength)), sessionLength)
 	return v.redirect(next)
 }
 

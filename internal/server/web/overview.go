@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -25,54 +26,58 @@ type overviewPage struct {
 	Filter       filter
 	Owners       []string
 	Warehouses   []string
-	States       []string
+	States       []service.State
 	Rows         []overviewRow
 	Pager        pager
 }
 
 type stateCount struct {
-	State string
+	State service.State
 	N     int
 }
 
+// listed lets a row embed a service.Contract without hiding that contract's own Contract field from templates.
+type listed = service.Contract
+
 type overviewRow struct {
-	*entry
+	*listed
 	Strip strip
 	Next  time.Time
 }
 
 type filter struct {
-	Search, Owner, Warehouse, State string
+	Search, Owner, Warehouse string
+	State                    service.State
 }
 
 // IsSet reports whether it leaves anything out.
 func (f filter) IsSet() bool { return f != filter{} }
 
-func (f filter) takes(e *entry, words []string) bool {
+func (f filter) takes(e *service.Contract, words []string) bool {
 	return (f.Owner == "" || slices.Contains(e.Contract.Owners, f.Owner)) && (f.Warehouse == "" || e.Warehouse == f.Warehouse) &&
-		!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(e.words, word) })
+		!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(e.SearchText, word) })
 }
 
 func (s *Site) overview(v *visit) error {
 	ctx, form := v.r.Context(), v.r.Form
-	l, err := s.roster.get(ctx, s.store, v.Project)
+	l, err := s.service.Contracts(ctx)
 	if err != nil {
 		return err
 	}
 	page := overviewPage{
-		Total: len(l.entries), Owners: l.owners, Warehouses: l.warehouses, States: states(),
-		Filter: filter{form.Get("q"), form.Get("owner"), form.Get("warehouse"), form.Get("state")},
+		Total: len(l.ByName), Owners: l.Owners, Warehouses: l.Warehouses, States: service.States(),
+		Filter: filter{form.Get("q"), form.Get("owner"), form.Get("warehouse"), service.State(form.Get("state"))},
 	}
-	var shown []*entry
+	var shown []*service.Contract
 	shown, page.Pager = paged(v, "page", contractsPerPage, page.sift(l, v.Now))
-	if page.Stuck, err = s.store.StuckChannels(ctx); err != nil {
+	if page.Stuck, err = s.service.StuckChannels(ctx); err != nil {
 		return err
 	}
-	if page.Incidents, err = s.store.Incidents(ctx, store.IncidentFilter{OpenOnly: true, WorstFirst: true, Limit: incidentsOnTop}); err != nil {
+	if page.Incidents, err = s.service.Incidents(ctx, store.IncidentFilter{OpenOnly: true, WorstFirst: true, Limit: incidentsOnTop}); err != nil {
 		return err
 	}
 	if page.Open = len(page.Incidents); page.Open == incidentsOnTop {
-		page.Open = max(page.Open, len(l.open))
+		page.Open = max(page.Open, len(l.Open))
 	}
 	if page.Rows, err = s.rows(v, shown); err != nil {
 		return err
@@ -82,15 +87,15 @@ func (s *Site) overview(v *visit) error {
 }
 
 // sift counts the contracts by state, and returns those that the filter takes, worst first.
-func (p *overviewPage) sift(l listing, now time.Time) []*entry {
-	words, counts, groups := strings.Fields(strings.ToLower(p.Filter.Search)), make([]int, len(p.States)), make([][]*entry, len(p.States))
-	for _, e := range l.entries {
-		state, isStale := e.State(now), e.isStale(now)
+func (p *overviewPage) sift(l service.Contracts, now time.Time) []*service.Contract {
+	words, counts, groups := strings.Fields(strings.ToLower(p.Filter.Search)), make([]int, len(p.States)), make([][]*service.Contract, len(p.States))
+	for _, e := range l.ByName {
+		state, isStale := e.State(now), e.IsStale(now)
 		i := slices.Index(p.States, state)
 		if counts[i]++; isStale {
 			p.Stale++
 		}
-		if (p.Filter.State == "" || p.Filter.State == state || p.Filter.State == stale && isStale) && p.Filter.takes(e, words) {
+		if (p.Filter.State == "" || p.Filter.State == state || p.Filter.State == service.Stale && isStale) && p.Filter.takes(e, words) {
 			groups[i] = append(groups[i], e)
 		}
 	}
@@ -102,17 +107,18 @@ func (p *overviewPage) sift(l listing, now time.Time) []*entry {
 	return slices.Concat(groups...)
 }
 
-func (s *Site) rows(v *visit, entries []*entry) (rows []overviewRow, _ error) {
-	ctx, keys := v.r.Context(), []string{""}
-	for _, e := range entries {
-		keys = append(keys, e.Key)
+func (s *Site) rows(v *visit, contracts []*service.Contract) ([]overviewRow, error) {
+	dueTimes, err := s.service.DueTimes(v.r.Context(), contracts)
+	if err != nil {
+		return nil, err
 	}
-	due, err := s.store.DueTimes(ctx, keys)
-	for i := 0; err == nil && i < len(entries); i++ {
-		var outcomes []store.Outcome
-		key := entries[i].Key
-		outcomes, err = s.store.Outcomes(ctx, key, stripLength)
-		rows = append(rows, overviewRow{entry: entries[i], Strip: newStrip(outcomes), Next: due[key]})
+	rows := make([]overviewRow, len(contracts))
+	for i, c := range contracts {
+		outcomes, err := s.service.Outcomes(v.r.Context(), c.Key, stripLength)
+		if err != nil {
+			return nil, err
+		}
+		rows[i] = overviewRow{listed: c, Strip: newStrip(outcomes), Next: dueTimes[c.Key]}
 	}
-	return rows, err
+	return rows, nil
 }

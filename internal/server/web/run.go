@@ -4,24 +4,28 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
+// webTrigger is the trigger of a run that was asked for on a page.
+const webTrigger = "web"
+
+// runContract asks for a run, and goes back to a page that follows it.
 func (s *Site) runContract(v *visit) error {
-	e, _, err := s.entry(v)
+	all, err := s.service.Contracts(v.r.Context())
 	if err != nil {
 		return err
 	}
-	return s.queue(v, store.Request{Keys: []string{e.Key}}, "/contracts/"+e.Key)
-}
-
-// queue asks for a run, and goes back to a page that follows it.
-func (s *Site) queue(v *visit, request store.Request, back string) error {
-	request.ID, request.Trigger = store.NewID(), "web"
-	if err := s.store.Write(v.r.Context(), func(tx *store.Tx) error { return tx.Queue(v.r.Context(), request) }); err != nil {
+	c, err := all.Find(v.r.PathValue("key"))
+	if err != nil {
 		return err
 	}
-	return v.redirect(back + "?run=" + request.ID)
+	runID, err := s.service.Queue(v.r.Context(), store.Request{Trigger: webTrigger, Keys: []string{c.Key}})
+	if err != nil {
+		return err
+	}
+	return v.redirect("/contracts/" + c.Key + "?run=" + runID)
 }
 
 // noteRun says how the run that the visitor asked for stands.
@@ -30,16 +34,17 @@ func (s *Site) noteRun(v *visit) error {
 	if id == "" {
 		return nil
 	}
-	if _, err := s.store.Request(v.r.Context(), id); !errors.Is(err, store.ErrNotFound) {
-		if err == nil {
-			v.Busy, v.Notice = true, "Running. This page will update when the run finishes."
-		}
+	run, err := s.service.AwaitRun(v.r.Context(), id, 0)
+	switch {
+	case errors.Is(err, service.ErrNotFound):
+	case err != nil:
 		return err
+	case run == nil:
+		v.Busy = true
+		v.Notice = "Running. This page will update when the run finishes."
+	default:
+		finishedAt := run.FinishedAt.In(v.Now.Location()).Format("15:04:05 MST")
+		v.Notice = fmt.Sprintf("Your run finished at %s: %s.", finishedAt, run.Counts)
 	}
-	run, err := s.store.Run(v.r.Context(), id)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	v.Notice = fmt.Sprintf("Your run finished at %s: %s.", run.FinishedAt.In(v.Now.Location()).Format("15:04:05 MST"), run.Counts)
-	return err
+	return nil
 }

@@ -12,9 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/service"
-	"github.com/contractd/contractd/internal/store"
 )
 
 //go:embed templates static
@@ -22,28 +20,17 @@ var files embed.FS
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// State is the daemon as it stands.
-type State struct {
-	Project *project.Project
-	// LoadError is what is wrong with its files, if anything.
-	LoadError string
-	Leading   bool
-}
-
 // Site serves the pages.
 type Site struct {
-	store     *store.Store
-	state     func() State
+	service   *service.Service
 	log       *zap.Logger
 	mux       *http.ServeMux
 	templates map[string]*template.Template
-	roster    roster
-	coverage  coverageCache
 }
 
-// New returns the pages of a store and a daemon.
-func New(st *store.Store, state func() State, log *zap.Logger) *Site {
-	s := &Site{store: st, state: state, log: log, mux: http.NewServeMux(), templates: map[string]*template.Template{}}
+// New returns the pages of a daemon.
+func New(svc *service.Service, log *zap.Logger) *Site {
+	s := &Site{service: svc, log: log, mux: http.NewServeMux(), templates: map[string]*template.Template{}}
 	for _, name := range []string{"overview", "contract", "incident", "incidents", "coverage", "login", "problem"} {
 		s.templates[name] = parse("layout", name)
 	}
@@ -61,7 +48,7 @@ func New(st *store.Store, state func() State, log *zap.Logger) *Site {
 		"GET /coverage":                   s.showCoverage,
 		"GET /coverage/report":            s.downloadCoverage,
 		"POST /logout":                    s.logOut,
-		"/":                               func(*visit) error { return store.ErrNotFound },
+		"/":                               func(*visit) error { return service.ErrNotFound },
 	} {
 		s.handle(route, s.loggedIn(handle))
 	}
@@ -86,7 +73,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // visit is one request, and what every page shows.
 type visit struct {
-	State
+	service.Status
 	w http.ResponseWriter
 	r *http.Request
 
@@ -101,11 +88,11 @@ type visit struct {
 
 func (s *Site) handle(route string, handle func(*visit) error) {
 	s.mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{State: s.state(), w: w, r: r}
+		v := &visit{Status: s.service.Status(), w: w, r: r}
 		v.Now = time.Now().In(v.Project.Config.Zone)
 		err := r.ParseForm()
 		if err != nil {
-			err = refusal{errors.New("the form is too large, or is not valid")}
+			err = service.Invalidf("the form is too large, or is not valid")
 		} else {
 			err = handle(v)
 		}
@@ -115,17 +102,13 @@ func (s *Site) handle(route string, handle func(*visit) error) {
 	})
 }
 
-// refusal is a request that cannot be met as it stands.
-type refusal struct{ error }
-
 func (s *Site) explain(v *visit, err error) {
-	_, refused := errors.AsType[refusal](err)
-	_, refusedAtDesk := errors.AsType[service.InvalidRequest](err)
+	_, refused := errors.AsType[service.InvalidRequest](err)
 	status, title, detail := http.StatusServiceUnavailable, "The store is not answering", "Nothing can be shown or checked until it does. The daemon's log says why."
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, service.ErrNotFound):
 		status, title, detail = http.StatusNotFound, "Not found", "There is no such page. A contract may have been removed, or an old incident pruned."
-	case refused, refusedAtDesk, errors.Is(err, store.ErrQueueFull):
+	case refused, errors.Is(err, service.ErrQueueFull):
 		status, title, detail = http.StatusUnprocessableEntity, "That could not be done", err.Error()
 	case v.r.Context().Err() == nil:
 		s.log.Error("cannot show a page", zap.String("route", v.r.Pattern), zap.String("error", v.Project.Config.Redact(err.Error())))

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 	"github.com/contractd/contractd/internal/testbed"
@@ -43,24 +42,23 @@ func (k *keeper) runFull(contracts string) ran { return k.do(contracts, service.
 
 func (k *keeper) do(contracts string, job service.Job) ran {
 	k.t.Helper()
-	ctx, p := k.t.Context(), k.load(contracts)
+	p := k.load(contracts)
 	p.Runner.Now = func() time.Time { return k.clock }
-	s, err := store.Open(ctx, k.store)
+	svc, err := service.Open(k.t.Context(), k.store, p)
 	testbed.Must(k.t, err)
-	defer func() { _ = s.Close() }()
-	job.Suites, job.Desk = p.Suites, p.Desk()
-	report, err := job.Do(ctx, p.Runner, s)
+	defer svc.Close()
+
+	job.Suites = p.Suites
+	job.Recorder = &service.Recorder{Project: p}
+	report, err := svc.Run(k.t.Context(), job)
 	testbed.Must(k.t, err)
-	k.last, k.events = report.Run, nil
-	testbed.Must(k.t, s.Write(ctx, func(tx *store.Tx) error {
-		changes, err := report.Record(ctx, tx)
-		for _, change := range changes {
-			if change.Event != incident.Reminder {
-				k.events = append(k.events, string(change.Event)+" "+change.Incident.Title())
-			}
+	k.last = report.Run
+	k.events = nil
+	for _, change := range report.Changes {
+		if change.Event != incident.Reminder {
+			k.events = append(k.events, string(change.Event)+" "+change.Incident.Title())
 		}
-		return err
-	}))
+	}
 	return ran{site: k.site, project: p, outcomes: report.Outcomes}
 }
 

@@ -1,4 +1,4 @@
-package project
+package main
 
 import (
 	"github.com/contractd/contractd/internal/alert"
@@ -13,8 +13,8 @@ import (
 	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
-// Wiring lists every warehouse and channel. A new one is one more line here.
-func Wiring() config.Wiring {
+// wiring lists every warehouse and channel. A new one is one more line here.
+func wiring() config.Wiring {
 	return config.Wiring{
 		Platforms: []warehouse.Platform{
 			duckdb.Platform(),
@@ -22,7 +22,8 @@ func Wiring() config.Wiring {
 			snowflake.Platform(),
 			bigquery.Platform(),
 			warehouse.CoverageOnly("redshift", sqltext.Syntax{}, contract.NotNull),
-			warehouse.CoverageOnly("databricks", sqltext.Syntax{Backslashes: true, Backticks: true}, contract.NotNull, contract.Check),
+			warehouse.CoverageOnly("databricks", sqltext.Syntax{Backslashes: true, Backticks: true},
+				contract.NotNull, contract.Check),
 			warehouse.CoverageOnly("spark", sqltext.Syntax{Backslashes: true, Backticks: true}),
 			warehouse.CoverageOnly("athena", sqltext.Syntax{}),
 		},

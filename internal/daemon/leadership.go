@@ -8,12 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/alert/channel"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
@@ -25,8 +24,8 @@ const (
 	storeTimeout = time.Minute
 )
 
-// term is one spell as the leader. All of its work ends with it.
-type term struct {
+// leadership is one period as the leader. All of its work ends with it.
+type leadership struct {
 	*Daemon
 	// store refuses writes once another replica has taken over.
 	store *store.Store
@@ -40,10 +39,10 @@ type term struct {
 func (d *Daemon) lead(ctx context.Context, leader *store.Store) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	t := &term{Daemon: d, store: leader, end: end}
+	t := &leadership{Daemon: d, store: leader, end: end}
 	d.leading.Store(true)
 	d.Log.Info("leading")
-	for _, loop := range []func(context.Context){t.renew, t.schedule, t.deliver, t.beat, t.prune} {
+	for _, loop := range []func(context.Context){t.renew, t.schedule, t.deliver, t.sendHeartbeats, t.prune} {
 		t.wg.Go(func() { loop(ctx) })
 	}
 	t.wg.Wait()
@@ -53,8 +52,8 @@ func (d *Daemon) lead(ctx context.Context, leader *store.Store) {
 	_ = leader.Resign(resigning)
 }
 
-// persist does work on the store until it succeeds, and reports false if the term ends first.
-func (t *term) persist(ctx context.Context, what string, work func(ctx context.Context) error) bool {
+// retry does work on the store until it succeeds, and reports false if the leadership ends first.
+func (t *leadership) retry(ctx context.Context, what string, work func(ctx context.Context) error) bool {
 	for wait := tick; ; wait = min(2*wait, 2*time.Second) {
 		bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 		err := work(bounded)
@@ -76,10 +75,10 @@ func (t *term) persist(ctx context.Context, what string, work func(ctx context.C
 	}
 }
 
-// write is persist for one transaction, whose changes to incidents it logs.
-func (t *term) write(ctx context.Context, what string, work func(ctx context.Context, tx *store.Tx) ([]service.Change, error)) bool {
+// write is retry for one transaction, whose changes to incidents it logs.
+func (t *leadership) write(ctx context.Context, what string, work func(ctx context.Context, tx *store.Tx) ([]service.Change, error)) bool {
 	var changes []service.Change
-	written := t.persist(ctx, what, func(ctx context.Context) error {
+	written := t.retry(ctx, what, func(ctx context.Context) error {
 		return t.store.Write(ctx, func(tx *store.Tx) (err error) {
 			changes, err = work(ctx, tx)
 			return err
@@ -92,32 +91,32 @@ func (t *term) write(ctx context.Context, what string, work func(ctx context.Con
 	return written
 }
 
-func (t *term) renew(ctx context.Context) {
-	for pause(ctx, t.Files.Project().Config.Daemon.Lease/5) && t.persist(ctx, "renew the lease", t.store.Renew) {
+func (t *leadership) renew(ctx context.Context) {
+	for pause(ctx, t.Files.Project().Config.Daemon.Lease/5) && t.retry(ctx, "renew the lease", t.store.Renew) {
 	}
 }
 
-func (t *term) deliver(ctx context.Context) {
-	courier := &alert.Dispatcher{Outbox: t.store, Log: t.Log, Site: t.site, Attempted: t.metrics.Attempted}
-	defer courier.Wait()
+func (t *leadership) deliver(ctx context.Context) {
+	dispatcher := &alert.Dispatcher{Outbox: t.store, Log: t.Log, Site: t.site, Attempted: t.metrics.Attempted}
+	defer dispatcher.Wait()
 	t.write(ctx, "free the outbox", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) { return nil, tx.ReleaseClaims(ctx) })
 	for ok := true; ok; ok = pause(ctx, tick) {
 		var due []*incident.Incident
-		t.persist(ctx, "read the outbox", func(bounded context.Context) (err error) {
+		t.retry(ctx, "read the outbox", func(bounded context.Context) (err error) {
 			due, err = t.store.ToReview(bounded, time.Now())
-			return cmp.Or(err, courier.Dispatch(ctx, t.Files.Project().Config.Alerts.Directory))
+			return cmp.Or(err, dispatcher.Dispatch(ctx, t.Files.Project().Config.Alerts.Directory))
 		})
 		if len(due) > 0 {
 			t.write(ctx, "send reminders", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
-				return t.Files.Project().Desk().Review(ctx, tx, time.Now())
+				return t.Files.loaded().recorder().Review(ctx, tx, time.Now())
 			})
 		}
 		t.delivered.Store(time.Now().Unix())
 	}
 }
 
-// beat tells an outside monitor that contractd lives. It falls silent when either loop is stuck, as without a store.
-func (t *term) beat(ctx context.Context) {
+// sendHeartbeats tells an outside monitor that contractd lives. It falls silent when either loop is stuck, as without a store.
+func (t *leadership) sendHeartbeats(ctx context.Context) {
 	const stuckAfter = 30
 	for next := time.Now(); pause(ctx, tick); {
 		cfg, now := t.Files.Project().Config, time.Now()
@@ -131,12 +130,12 @@ func (t *term) beat(ctx context.Context) {
 	}
 }
 
-func (t *term) prune(ctx context.Context) {
+func (t *leadership) prune(ctx context.Context) {
 	for last := (time.Time{}); pause(ctx, time.Second); {
 		keep := t.Files.Project().Config.Daemon.Retention
 		if keep > 0 && time.Since(last) > min(keep/2, time.Hour) {
 			last = time.Now()
-			t.persist(ctx, "prune old results", func(ctx context.Context) error { return t.store.Prune(ctx, last.Add(-keep)) })
+			t.retry(ctx, "prune old results", func(ctx context.Context) error { return t.store.Prune(ctx, last.Add(-keep)) })
 		}
 	}
 }

@@ -1,4 +1,5 @@
-package project
+// Package revision checks out the contract files of a git commit, for diff.
+package revision
 
 import (
 	"bytes"
@@ -23,15 +24,15 @@ type Revision struct {
 	ref, commit, top, dir string
 }
 
-// ErrNoRevision means that git knows no such ref here.
-var ErrNoRevision = errors.New("no such git ref")
+// ErrNotFound means that git knows no such ref here.
+var ErrNotFound = errors.New("no such git ref")
 
-// OpenRevision finds a ref in the repository around the current folder. The caller closes it.
-func OpenRevision(ctx context.Context, ref string) (*Revision, error) {
+// Open finds a ref in the repository around the current folder. The caller closes it.
+func Open(ctx context.Context, ref string) (*Revision, error) {
 	r := &Revision{ref: ref}
 	found, err := r.git(ctx, "", "rev-parse", "--show-toplevel", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoRevision, err)
+		return nil, fmt.Errorf("%w: %w", ErrNotFound, err)
 	}
 	r.top, r.commit, _ = strings.Cut(strings.TrimSpace(found), "\n")
 	if r.dir, err = os.MkdirTemp("", "contractd-diff-"); err != nil {
@@ -67,7 +68,7 @@ func (r *Revision) git(ctx context.Context, input string, args ...string) (strin
 func (r *Revision) Named(text string) string { return strings.ReplaceAll(text, r.tree(), r.ref+":") }
 
 // Config returns the commit's own version of a config, with its paths as they would be in the work tree. It is nil if there is none that can be read.
-func (r *Revision) Config(ctx context.Context, path string) *config.Config {
+func (r *Revision) Config(ctx context.Context, path string, wiring config.Wiring) *config.Config {
 	if path == "" {
 		return nil
 	}
@@ -76,7 +77,7 @@ func (r *Revision) Config(ctx context.Context, path string) *config.Config {
 		return nil
 	}
 	// Only its contracts and overrides are used, so its other faults don't matter.
-	cfg := config.Read(then[0].Path, Wiring(), config.Needs{}, &problem.List{})
+	cfg := config.Read(then[0].Path, wiring, config.Needs{}, &problem.List{})
 	for i := 0; cfg != nil && i < len(cfg.Sources); i++ {
 		if inside, isInside := strings.CutPrefix(cfg.Sources[i].Path+string(filepath.Separator), r.tree()); isInside {
 			cfg.Sources[i].Path = filepath.Join(r.top, inside)
@@ -138,4 +139,9 @@ func (r *Revision) checkOut(ctx context.Context, files string) error {
 		}
 	}
 	return nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -1,4 +1,4 @@
-package project
+package cli
 
 import (
 	"cmp"
@@ -14,6 +14,8 @@ import (
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/contract/odcs"
+	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/warehouse"
 )
 
 const starterText = `warehouses:
@@ -32,8 +34,8 @@ schedule: "@hourly"
 
 var variableUse = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// Starter returns a config for the contracts in dir, and a line of advice about it. kind names the warehouse's type, or is empty.
-func Starter(dir, kind string) (text, advice string, err error) {
+// starterConfig returns a config for the contracts in dir, and a line of advice about it. kind names the warehouse's type, or is empty.
+func starterConfig(platforms []warehouse.Platform, dir, kind string) (text, advice string, err error) {
 	exists := func(name string) bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil }
 	problems, source := &problem.List{}, "path: ."
 	var server *document.Value
@@ -52,7 +54,7 @@ func Starter(dir, kind string) (text, advice string, err error) {
 		if source == "path: ." {
 			source += "\n    schema: ${DBT_TARGET_SCHEMA}"
 		}
-	} else if file := firstODCS(dir); file != nil {
+	} else if file := project.FirstODCS(dir); file != nil {
 		kind, server = cmp.Or(kind, odcs.Platform(file)), append(file.Get("servers").OneOrMany(), nil)[0]
 		if len(file.Get("servers").OneOrMany()) > 1 {
 			source += fmt.Sprintf("\n    server: %q", server.Get("server").Word())
@@ -60,7 +62,7 @@ func Starter(dir, kind string) (text, advice string, err error) {
 	} else {
 		return "", "", errors.New("there is no dbt_project.yml or ODCS contract here; run contractd init in the folder that has them")
 	}
-	platform, err := findPlatform(kind)
+	platform, err := project.FindPlatform(platforms, kind)
 	if err != nil || platform.StarterKeys == nil {
 		return "", "", errors.New("say which warehouse holds the tables with --type snowflake, bigquery, postgres or duckdb")
 	}
@@ -79,14 +81,4 @@ func Starter(dir, kind string) (text, advice string, err error) {
 		advice = "Set " + strings.Join(variables, ", ") + " in the environment."
 	}
 	return fmt.Sprintf(starterText, connection, source), advice, nil
-}
-
-func firstODCS(dir string) *document.Value {
-	ignored := &problem.List{}
-	for _, path := range walk(dir, ignored) {
-		if file, _ := document.ReadYAML(path, ignored); odcs.IsContract(file) {
-			return file
-		}
-	}
-	return nil
 }

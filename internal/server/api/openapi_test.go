@@ -1,4 +1,4 @@
-package server
+package api
 
 import (
 	"maps"
@@ -7,11 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"go.yaml.in/yaml/v4"
 
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -40,7 +39,7 @@ func TestOpenAPIDescribesEveryRouteAndField(t *testing.T) {
 			described = append(described, strings.ToUpper(method)+" "+path)
 		}
 	}
-	served := slices.AppendSeq([]string{"GET /metrics", "GET /api/v1/openapi.yaml"}, maps.Keys(new(Server).endpoints()))
+	served := slices.AppendSeq([]string{"GET /metrics", "GET /api/v1/openapi.yaml"}, maps.Keys(new(handler).endpoints()))
 	if slices.Sort(served); !slices.Equal(served, slices.Sorted(slices.Values(described))) {
 		t.Errorf("served %v\ndescribed %v", served, described)
 	}

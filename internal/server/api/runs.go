@@ -1,19 +1,17 @@
-package server
+package api
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract/dbt"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -43,7 +41,7 @@ func readRunRequest(r *http.Request) (asked runRequest, err error) {
 	return asked, nil
 }
 
-func (s *Server) queueRun(r *http.Request) (any, error) {
+func (s *handler) queueRun(r *http.Request) (any, error) {
 	asked, err := readRunRequest(r)
 	if err != nil {
 		return nil, err
@@ -52,8 +50,8 @@ func (s *Server) queueRun(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := store.Request{ID: store.NewID(), Trigger: "api", Select: asked.Select, All: asked.All, Full: asked.Full}
-	selection, err := selector.Parse(asked.Select...)
+	request := store.Request{Trigger: "api", Select: asked.Select, All: asked.All, Full: asked.Full}
+	_, err = selector.Parse(asked.Select...)
 	if err == nil && asked.RunResults != nil {
 		request.Trigger = "build"
 		request.Built, err = dbt.Built(asked.RunResults)
@@ -61,17 +59,11 @@ func (s *Server) queueRun(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, failure{http.StatusBadRequest, err}
 	}
-	picked, unmatched := s.state().Project.Pick(selection, request.Built)
-	switch {
-	case len(unmatched) > 0:
-		return nil, fail(http.StatusUnprocessableEntity, "%s", strings.Join(unmatched, "; "))
-	case len(picked) == 0:
-		return nil, fail(http.StatusUnprocessableEntity, "nothing was selected: the build made nothing that has a contract")
-	}
-	if err := s.store.Write(r.Context(), func(tx *store.Tx) error { return tx.Queue(r.Context(), request) }); err != nil {
+	id, err := s.service.QueueSelection(r.Context(), request)
+	if err != nil {
 		return nil, err
 	}
-	return s.awaitRun(r.Context(), request.ID, wait)
+	return s.awaitRun(r.Context(), id, wait)
 }
 
 // readWait reads true, false, or a length of time.
@@ -92,7 +84,7 @@ func readWait(r *http.Request, inBody any) (time.Duration, error) {
 	return 0, fail(http.StatusBadRequest, "wait is true, or a time of up to 1h such as 90s")
 }
 
-func (s *Server) getRun(r *http.Request) (any, error) {
+func (s *handler) getRun(r *http.Request) (any, error) {
 	wait, err := readWait(r, nil)
 	if err != nil {
 		return nil, err
@@ -100,39 +92,28 @@ func (s *Server) getRun(r *http.Request) (any, error) {
 	return s.awaitRun(r.Context(), r.PathValue("id"), wait)
 }
 
-// awaitRun looks in the store, since the run may be made by another replica.
-func (s *Server) awaitRun(ctx context.Context, id string, wait time.Duration) (any, error) {
-	for giveUp := time.After(wait); ; {
-		if _, err := s.store.Request(ctx, id); errors.Is(err, store.ErrNotFound) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-giveUp:
-			return withStatus{http.StatusAccepted, map[string]string{"id": id, "state": "queued"}}, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+func (s *handler) awaitRun(ctx context.Context, id string, wait time.Duration) (any, error) {
+	run, err := s.service.AwaitRun(ctx, id, wait)
+	if err != nil {
+		return nil, err
 	}
-	finished := struct {
-		State string `json:"state"`
-		report.Run
-	}{State: "finished"}
-	var err error
-	if finished.Run.Run, err = s.store.Run(ctx, id); err != nil {
-		return nil, fmt.Errorf("run %s: %w", id, err)
+	if run == nil {
+		return withStatus{http.StatusAccepted, map[string]string{"id": id, "state": "queued"}}, nil
 	}
-	finished.Results, err = s.store.Results(ctx, id, store.ResultFilter{})
-	return finished, err
+	detail, err := s.service.RunDetail(ctx, id, nil)
+	return finishedRun{"finished", detail}, err
 }
 
-func (s *Server) listRuns(r *http.Request) (any, error) {
+type finishedRun struct {
+	State string `json:"state"`
+	service.RunDetail
+}
+
+func (s *handler) listRuns(r *http.Request) (any, error) {
 	limit, offset, err := page(r)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.store.Runs(r.Context(), r.URL.Query()["contract"], limit, offset)
+	runs, err := s.service.Runs(r.Context(), r.URL.Query()["contract"], limit, offset)
 	return map[string]any{"runs": runs}, err
 }

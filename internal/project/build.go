@@ -1,0 +1,136 @@
+package project
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/diff"
+	"github.com/contractd/contractd/internal/runner"
+	"github.com/contractd/contractd/internal/scheduler/cron"
+)
+
+// builder turns the contracts that were read into a project's suites.
+type builder struct {
+	*Project
+	// places has each suite's index, by key.
+	places map[string]int
+	// usedOverrides has the indexes of the overrides that selected a contract.
+	usedOverrides map[int]bool
+}
+
+func build(cfg *config.Config, sources []readSource, problems *problem.List) *Project {
+	p := &Project{
+		Config:    cfg,
+		Runner:    newRunner(cfg),
+		Locations: map[string][]Location{},
+		Schedules: map[string]cron.Schedule{},
+	}
+	b := builder{Project: p, places: map[string]int{}, usedOverrides: map[int]bool{}}
+	for _, source := range sources {
+		if w := p.Runner.Warehouses[source.Warehouse]; w != nil {
+			b.addSource(source, w)
+		}
+	}
+	for i, override := range cfg.Overrides {
+		if !b.usedOverrides[i] && problems.Err() == nil {
+			problems.Warnf(override.Pos, "this override selects nothing; check its select")
+		}
+	}
+	for _, suite := range p.Suites {
+		// The text was checked when it was read.
+		p.Schedules[suite.Key], _ = cron.Parse(suite.Contract.Schedule, cfg.Zone)
+	}
+	return p
+}
+
+func newRunner(cfg *config.Config) *runner.Runner {
+	r := &runner.Runner{Warehouses: map[string]*runner.Warehouse{}, Now: time.Now}
+	for _, w := range cfg.Warehouses {
+		if w.Platform.Dialect != nil {
+			r.Warehouses[w.Name] = runner.NewWarehouse(w.Name, w.Platform, w.Open, w.Limits, cfg.Redact)
+			r.Warehouses[w.Name].CostPolicy = w.CostPolicy
+		}
+	}
+	return r
+}
+
+func (b builder) addSource(source readSource, w *runner.Warehouse) {
+	for _, project := range source.projects {
+		b.DisabledTests += project.DisabledTests
+		b.disabled = append(b.disabled, project.Disabled...)
+	}
+	dialect := w.Platform.Dialect
+	for _, c := range source.contracts {
+		b.Locations[c.Name] = append(b.Locations[c.Name], Location{w.Name, dialect.Path(c.Table).String()})
+		b.applySettings(c, source.Source)
+		if c.Promises() {
+			b.addContract(c, w)
+		} else {
+			b.withoutPromises = append(b.withoutPromises, diff.Item{Contract: c, Warehouse: w.Name, Dialect: dialect})
+		}
+	}
+}
+
+// applySettings gives a contract the config's defaults, and then its overrides.
+func (b builder) applySettings(c *contract.Contract, source config.Source) {
+	c.Samples = source.Samples
+	c.OpenAfter = cmp.Or(c.OpenAfter, b.Config.Alerts.OpenAfter)
+	c.Schedule = cmp.Or(c.Schedule, source.Schedule, b.Config.Schedule)
+	subject := selector.Subject{
+		Contract:  c.Name,
+		Warehouse: source.Warehouse,
+		Group:     c.Group,
+		Tags:      c.Tags,
+		Owners:    c.Owners,
+	}
+	for i, override := range b.Config.Overrides {
+		if override.Select.Matches(subject) {
+			override.Settings.Apply(c)
+			b.usedOverrides[i] = true
+		}
+	}
+}
+
+// addContract lists a contract. A second one of the same name for the same table joins the first.
+func (b builder) addContract(c *contract.Contract, w *runner.Warehouse) {
+	suite := checks.NewSuite(c, w.Name, w.Platform.Dialect)
+	if i, listed := b.places[suite.Key]; listed {
+		b.Suites[i] = checks.NewSuite(merge(b.Suites[i].Contract, c), w.Name, w.Platform.Dialect)
+		return
+	}
+	b.places[suite.Key] = len(b.Suites)
+	b.Suites = append(b.Suites, suite)
+}
+
+// merge returns one contract with the promises of two.
+func merge(first, second *contract.Contract) *contract.Contract {
+	merged := *first
+	merged.Clauses = slices.Clone(first.Clauses)
+	for _, clause := range second.Clauses {
+		clause.Severity = cmp.Or(clause.Severity, second.Severity, contract.Error)
+		merged.Clauses = append(merged.Clauses, clause)
+	}
+	merged.Columns = slices.Clone(first.Columns)
+	for _, column := range second.Columns {
+		if !slices.ContainsFunc(merged.Columns, column.SameAs) {
+			merged.Columns = append(merged.Columns, column)
+		}
+	}
+	merged.Closed = first.Closed || second.Closed
+	merged.Personal = first.Personal || second.Personal
+	merged.Stated = first.Stated || second.Stated
+	merged.Version = cmp.Or(first.Version, second.Version)
+	merged.Node = cmp.Or(first.Node, second.Node)
+	merged.Access = cmp.Or(first.Access, second.Access)
+	merged.Window = cmp.Or(first.Window, second.Window)
+	merged.Deprecated = cmp.Or(first.Deprecated, second.Deprecated)
+	merged.Owners = contract.Union(first.Owners, second.Owners)
+	merged.Tags = contract.Union(first.Tags, second.Tags)
+	return &merged
+}

@@ -1,0 +1,90 @@
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/warehouse"
+	"github.com/contractd/contractd/internal/warehouse/sqltext"
+)
+
+// AnyPlatform stands in for the platform of files that name none, where no coverage or SQL is asked for.
+const AnyPlatform = "any"
+
+// Offline says which platform to assume for contracts that are read with no connection.
+type Offline struct {
+	Platforms []warehouse.Platform
+	// Name is the platform that the user asked for. Empty means the one that the files were written for.
+	Name string
+	// Fallback is for files that name no known platform. Empty makes that an error.
+	Fallback string
+}
+
+// LoadOffline reads a config's contracts as if they were all for one warehouse of one platform.
+func LoadOffline(cfg *config.Config, offline Offline, problems *problem.List) (*Project, error) {
+	cfg.Sources = slices.Clone(cfg.Sources)
+	for i := range cfg.Sources {
+		source := &cfg.Sources[i]
+		source.Warehouse = ""
+		source.Target.Type = cmp.Or(strings.ToLower(offline.Name), source.Target.Type)
+	}
+	sources := readSources(cfg, true, problems)
+	platform, err := offline.choose(sources)
+	if err != nil {
+		return nil, cmp.Or(problems.Err(), err)
+	}
+	for i := range sources {
+		sources[i].Warehouse = platform.Name
+	}
+
+	assumed := &config.Config{
+		Schedule:   "@hourly",
+		Zone:       time.UTC,
+		Overrides:  cfg.Overrides,
+		Alerts:     cfg.Alerts,
+		Warehouses: []config.Warehouse{{Name: platform.Name, Platform: platform}},
+	}
+	p := build(assumed, sources, problems)
+	for _, known := range offline.Platforms {
+		if platform.Name == AnyPlatform && known.Configure != nil {
+			p.synonyms = append(p.synonyms, known.Dialect)
+		}
+	}
+	return p, nil
+}
+
+func (o Offline) choose(sources []readSource) (warehouse.Platform, error) {
+	name := o.Name
+	for _, source := range sources {
+		name = cmp.Or(name, source.adapter)
+	}
+	platform, err := FindPlatform(o.Platforms, cmp.Or(name, o.Fallback))
+	if err != nil && o.Name == "" && o.Fallback != "" {
+		return FindPlatform(o.Platforms, o.Fallback)
+	}
+	return platform, err
+}
+
+// FindPlatform returns the platform with a name, in any letter case.
+func FindPlatform(platforms []warehouse.Platform, name string) (warehouse.Platform, error) {
+	if name == AnyPlatform {
+		return warehouse.CoverageOnly(name, sqltext.Syntax{Backticks: true, DollarQuotes: true}), nil
+	}
+	var names []string
+	for _, platform := range platforms {
+		if strings.EqualFold(name, platform.Name) {
+			return platform, nil
+		}
+		names = append(names, platform.Name)
+	}
+	if name == "" {
+		return warehouse.Platform{}, fmt.Errorf(
+			"these files don't say which warehouse they are for; add --platform %s", problem.Hint("", names))
+	}
+	return warehouse.Platform{}, fmt.Errorf("unknown platform %q %s", name, problem.Hint(name, names))
+}

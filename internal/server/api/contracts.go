@@ -1,0 +1,62 @@
+package api
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/store"
+)
+
+type contractView struct {
+	Name      string        `json:"name"`
+	Warehouse string        `json:"warehouse"`
+	Table     string        `json:"table"`
+	Owners    []string      `json:"owners"`
+	Tags      []string      `json:"tags"`
+	Checks    int           `json:"checks"`
+	Schedule  string        `json:"schedule"`
+	NextRun   time.Time     `json:"next_run,omitzero"`
+	Last      *store.Latest `json:"last"`
+}
+
+func (s *handler) listContracts(r *http.Request) (any, error) {
+	limit, offset, err := page(r)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := selector.Parse(r.URL.Query()["select"]...)
+	if err != nil {
+		return nil, failure{http.StatusBadRequest, err}
+	}
+	all, err := s.service.Contracts(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	selected := all.Select(selection)
+	shown := selected[min(offset, len(selected)):]
+	shown = shown[:min(limit, len(shown))]
+	dueTimes, err := s.service.DueTimes(r.Context(), shown)
+	if err != nil {
+		return nil, err
+	}
+
+	views := make([]contractView, len(shown))
+	for i, c := range shown {
+		views[i] = contractView{
+			Name:      c.Contract.Name,
+			Warehouse: c.Warehouse,
+			Table:     c.Table,
+			Owners:    contract.Union(c.Contract.Owners),
+			Tags:      contract.Union(c.Contract.Tags),
+			Checks:    len(c.Checks),
+			Schedule:  c.Schedule.String(),
+			NextRun:   dueTimes[c.Key],
+		}
+		if c.Last.RunID != "" {
+			views[i].Last = &c.Last
+		}
+	}
+	return map[string]any{"contracts": views, "total": len(selected), "problems": s.service.Status().LoadError}, nil
+}

@@ -1,0 +1,46 @@
+// Package auth decides which HTTP requests get in: their host and origin, the token, and the pages' sessions.
+package auth
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/contractd/contractd/internal/config"
+)
+
+// CheckOrigin refuses what a foreign web page could make someone's browser send.
+func CheckOrigin(cfg config.Daemon, r *http.Request) error {
+	if !isHostAllowed(cfg, hostname(r.Host)) {
+		return errors.New("this Host is not ours; if it should be, add it to allowed_hosts")
+	}
+	if http.NewCrossOriginProtection().Check(r) != nil {
+		return errors.New("cross-site requests are refused")
+	}
+	return nil
+}
+
+// isHostAllowed stops DNS rebinding. That attack needs a name, so a public listener takes any bare address,
+// which is what probes send.
+func isHostAllowed(cfg config.Daemon, host string) bool {
+	listening, _, _ := net.SplitHostPort(cfg.Listen)
+	_, err := netip.ParseAddr(host)
+	isBareAddress := err == nil
+	if config.IsLoopback(host) || (isBareAddress && !config.IsLoopback(listening)) {
+		return true
+	}
+	allowed := append([]string{listening}, cfg.AllowedHosts...)
+	isSame := func(other string) bool { return strings.EqualFold(hostname(other), host) }
+	return host != "" && slices.ContainsFunc(allowed, isSame)
+}
+
+func hostname(hostAndPort string) string { return (&url.URL{Host: hostAndPort}).Hostname() }
+
+// HasToken reports whether a request carries the token, or needs none.
+func HasToken(cfg config.Daemon, r *http.Request) bool {
+	return cfg.Token == "" || cfg.Admits(r.Header.Get("Authorization"))
+}

@@ -1,0 +1,51 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// Deliver sends what is in the outbox, for a command that then exits. It stops once it has got nowhere for a few
+// seconds, and returns how many messages are left for the next sender.
+func (s *Service) Deliver(ctx context.Context, log *zap.Logger) (pending int, err error) {
+	const maxStall = 5 * time.Second
+	cfg := s.project().Config
+	dispatcher := &alert.Dispatcher{Outbox: s.store, Site: func() string { return cfg.Daemon.PublicURL }, Log: log}
+	lastPending := -1
+	progressAt := time.Now()
+	for {
+		err := dispatcher.Dispatch(ctx, cfg.Alerts.Directory)
+		dispatcher.Wait()
+		if err != nil {
+			return 0, err
+		}
+		pending, err := s.countPending(ctx)
+		if err != nil || pending == 0 {
+			return 0, err
+		}
+		if pending != lastPending {
+			lastPending = pending
+			progressAt = time.Now()
+		}
+		if time.Since(progressAt) > maxStall {
+			return pending, nil
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func (s *Service) countPending(ctx context.Context) (int, error) {
+	backlogs, err := s.store.Backlogs(ctx)
+	pending := 0
+	for _, backlog := range backlogs {
+		if backlog.State == store.Pending {
+			pending += backlog.Count
+		}
+	}
+	return pending, err
+}

@@ -1,0 +1,97 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// RunDetail is a run with all its results.
+type RunDetail struct {
+	store.Run
+	Results []checks.Result `json:"results"`
+}
+
+// History is recent runs and incidents, newest first.
+type History struct {
+	Runs      []PastRun        `json:"runs"`
+	Incidents []store.Incident `json:"incidents"`
+}
+
+// PastRun is a run with the results that needed attention.
+type PastRun struct {
+	store.Run
+	Findings []checks.Result `json:"findings"`
+}
+
+// Runs returns the newest runs first. With contracts, it returns only the runs that checked one of them.
+func (s *Service) Runs(ctx context.Context, contracts []string, limit, offset int) ([]store.Run, error) {
+	return s.store.Runs(ctx, contracts, limit, offset)
+}
+
+// RunDetail returns a stored run. With contracts, it has only their results.
+func (s *Service) RunDetail(ctx context.Context, id string, contracts []string) (RunDetail, error) {
+	run, err := s.store.Run(ctx, id)
+	if err != nil {
+		return RunDetail{}, fmt.Errorf("run %s: %w", id, err)
+	}
+	results, err := s.store.Results(ctx, id, store.ResultFilter{Contracts: contracts})
+	return RunDetail{run, results}, err
+}
+
+// RecordedContracts returns the names that a selection matches in the store,
+// which also knows contracts that have since been removed.
+func (s *Service) RecordedContracts(ctx context.Context, selection selector.Selector) ([]string, error) {
+	names, err := s.store.ContractNames(ctx)
+	isLeftOut := func(name string) bool { return !selection.Matches(selector.Subject{Contract: name}) }
+	return slices.DeleteFunc(names, isLeftOut), err
+}
+
+// History returns up to limit runs, and as many incidents. With contracts, it returns only theirs.
+func (s *Service) History(ctx context.Context, contracts []string, limit int) (History, error) {
+	history := History{Runs: []PastRun{}}
+	runs, err := s.store.Runs(ctx, contracts, limit, 0)
+	if err != nil {
+		return history, err
+	}
+	filter := store.ResultFilter{
+		Contracts: contracts,
+		Statuses:  []checks.Status{checks.StatusFail, checks.StatusError, checks.StatusWarn},
+	}
+	for _, run := range runs {
+		findings, err := s.store.Results(ctx, run.ID, filter)
+		if err != nil {
+			return history, err
+		}
+		history.Runs = append(history.Runs, PastRun{run, findings})
+	}
+	history.Incidents, err = s.store.Incidents(ctx, store.IncidentFilter{Contracts: contracts, Limit: limit})
+	return history, err
+}
+
+// Outcomes returns a contract's last outcomes, newest first, without their results.
+func (s *Service) Outcomes(ctx context.Context, suiteKey string, limit int) ([]store.Outcome, error) {
+	return s.store.Outcomes(ctx, suiteKey, limit)
+}
+
+// OutcomesWithResults is Outcomes with each one's results.
+func (s *Service) OutcomesWithResults(ctx context.Context, suiteKey string, limit int) ([]store.Outcome, error) {
+	return s.store.OutcomesWithResults(ctx, suiteKey, limit)
+}
+
+// DueTimes returns when some contracts next run, by key.
+func (s *Service) DueTimes(ctx context.Context, contracts []*Contract) (map[string]time.Time, error) {
+	if len(contracts) == 0 {
+		return nil, nil
+	}
+	keys := make([]string, len(contracts))
+	for i, c := range contracts {
+		keys[i] = c.Key
+	}
+	return s.store.DueTimes(ctx, keys)
+}

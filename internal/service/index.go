@@ -1,0 +1,127 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/incident"
+	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// Contracts is every contract as of one moment. It never changes once made.
+type Contracts struct {
+	Project *project.Project
+	ByName  []*Contract
+	// Open has every open incident, by its subject's key.
+	Open               map[string]store.OpenIncident
+	Owners, Warehouses []string
+
+	// places has each contract's index in ByName, by key.
+	places map[string]int
+	// storeVersion is how far the store had got when it was last read.
+	storeVersion int64
+	readAt       time.Time
+}
+
+// index keeps the last Contracts, so that a request reads from the store only the contracts that have run since.
+type index struct {
+	mu      sync.Mutex
+	current Contracts
+}
+
+// Contracts returns how every contract stands.
+func (s *Service) Contracts(ctx context.Context) (Contracts, error) {
+	s.index.mu.Lock()
+	defer s.index.mu.Unlock()
+	all := s.index.current
+	if p := s.project(); all.Project != p {
+		all = listContracts(p)
+	}
+	changed, version, err := s.store.LatestSince(ctx, all.storeVersion)
+	if err != nil {
+		return all, err
+	}
+	// Without a run, incidents change only with the files.
+	if version == all.storeVersion && time.Since(all.readAt) < time.Second {
+		return all, nil
+	}
+	all.Open, err = s.store.OpenIncidents(ctx)
+	if err != nil {
+		return all, err
+	}
+
+	all.storeVersion = version
+	all.readAt = time.Now()
+	all.ByName = slices.Clone(all.ByName)
+	for i, old := range all.ByName {
+		last, hasRun := changed[old.Key]
+		if !hasRun && all.Open[old.Key] == old.Open {
+			continue
+		}
+		updated := *old
+		updated.Open = all.Open[old.Key]
+		if hasRun {
+			updated.setLast(last)
+		}
+		all.ByName[i] = &updated
+	}
+	s.index.current = all
+	return all, nil
+}
+
+// listContracts lists a project's contracts as if none had run.
+func listContracts(p *project.Project) Contracts {
+	all := Contracts{Project: p, places: map[string]int{}, Warehouses: slices.Sorted(maps.Keys(p.Runner.Warehouses))}
+	owners := map[string]bool{}
+	for _, suite := range p.Suites {
+		all.ByName = append(all.ByName, newContract(suite, p.Schedules[suite.Key]))
+		for _, owner := range suite.Contract.Owners {
+			owners[owner] = true
+		}
+	}
+	slices.SortStableFunc(all.ByName, func(a, b *Contract) int { return cmp.Compare(a.Contract.Name, b.Contract.Name) })
+	for i, c := range all.ByName {
+		all.places[c.Key] = i
+	}
+	all.Owners = slices.Sorted(maps.Keys(owners))
+	return all
+}
+
+// Find takes a contract's key, or its name for the sake of typed addresses.
+func (all Contracts) Find(keyOrName string) (*Contract, error) {
+	if i, listed := all.places[keyOrName]; listed {
+		return all.ByName[i], nil
+	}
+	for _, c := range all.ByName {
+		if strings.EqualFold(c.Contract.Name, keyOrName) {
+			return c, nil
+		}
+	}
+	return nil, ErrNotFound
+}
+
+// Select returns the contracts that a selection takes, in the order of the files.
+func (all Contracts) Select(selection selector.Selector) []*Contract {
+	suites, _ := selection.Filter(all.Project.Suites)
+	selected := make([]*Contract, len(suites))
+	for i, suite := range suites {
+		selected[i] = all.ByName[all.places[suite.Key]]
+	}
+	return selected
+}
+
+// BlockingIncident returns the id of the warehouse's or budget's incident that kept a contract unchecked, or "".
+func (all Contracts) BlockingIncident(c *Contract) string {
+	if c.Last.Status != checks.StatusError {
+		return ""
+	}
+	return cmp.Or(all.Open[incident.WarehouseKey(c.Warehouse)].ID, all.Open[incident.BudgetKey(c.Warehouse)].ID)
+}
