@@ -6,12 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/incident"
 )
 
 // Alerts is the alerts section.
@@ -20,54 +19,83 @@ type Alerts struct {
 	Router incident.Router
 	// RemindEvery is zero for never.
 	RemindEvery time.Duration
-	OpenAfter   int
+	// OpenAfter is how many failures in a row open an incident, zero for the default.
+	OpenAfter int
 }
 
-func (c *Config) readAlerts(v *document.Value, kinds map[string]alert.Configure) {
+func (c *Config) readAlerts(section *document.Value, kinds map[string]alert.Configure) {
 	c.Alerts = Alerts{
 		Directory:   alert.Directory{Channels: map[string]*alert.Channel{}, Redact: c.Redact},
-		RemindEvery: durationOrNever(v.Get("remind_every"), 24*time.Hour),
-		OpenAfter:   contract.ReadOpenAfter(v.Get("open_after")),
+		RemindEvery: durationOrNever(section.Get("remind_every"), 24*time.Hour),
+		OpenAfter:   contract.ReadOpenAfter(section.Get("open_after")),
 	}
 	a := &c.Alerts
-	for _, entry := range v.Get("channels").Entries() {
-		if strings.EqualFold(entry.Key, incident.ToOwners) {
-			entry.Value.Errorf("%q stands for the owners' e-mail addresses; give the channel another name", entry.Key)
-		}
-		// One with a bad type still has its name, so that routes to it raise no second error.
-		channel := &alert.Channel{}
-		kind := entry.Value.Require("type", "say which kind of channel it is, such as type: slack")
-		if configure := kinds[kind.Choice("channel type", slices.Sorted(maps.Keys(kinds))...)]; configure != nil {
-			channel = configure(alert.Settings{Value: entry.Value, Secret: c.addSecret})
-			entry.Value.RejectUnknown()
-		}
-		if a.Channels[entry.Key] = channel; a.Mailer == nil && channel.Mail != nil {
+
+	for _, entry := range section.Get("channels").Entries() {
+		channel := c.readChannel(entry, kinds)
+		a.Channels[entry.Key] = channel
+		if a.Mailer == nil && channel.Mail != nil {
 			a.Mailer = channel
 		}
 	}
-	for _, entry := range v.Get("routes").Items() {
+
+	for _, entry := range section.Get("routes").Items() {
 		route := readMatch(entry.Get("match"))
 		route.To = a.readDestinations(entry.Require("to", "list the channels that it sends to"))
 		a.Router.Routes = append(a.Router.Routes, route)
 		entry.RejectUnknown()
 	}
-	fallback := v.Get("default")
-	switch a.Router.Default = a.readDestinations(fallback); {
-	case fallback != nil, len(a.Channels) == 0:
+
+	a.readDefault(section)
+	section.RejectUnknown()
+}
+
+func (c *Config) readChannel(entry document.Entry, kinds map[string]alert.Configure) *alert.Channel {
+	if strings.EqualFold(entry.Key, incident.ToOwners) {
+		entry.Value.Errorf("%q stands for the owners' e-mail addresses; give the channel another name", entry.Key)
+	}
+
+	kind := entry.Value.Require("type", "say which kind of channel it is, such as type: slack")
+	configure := kinds[kind.Choice("channel type", slices.Sorted(maps.Keys(kinds))...)]
+	if configure == nil {
+		// A channel with a bad type still exists, so that routes to it raise no second error.
+		return &alert.Channel{}
+	}
+
+	channel := configure(alert.Settings{Value: entry.Value, Secret: c.addSecret})
+	entry.Value.RejectUnknown()
+	return channel
+}
+
+// readDefault sets where an incident goes if no route takes it. With no routes and no default, that is every channel.
+func (a *Alerts) readDefault(section *document.Value) {
+	given := section.Get("default")
+	a.Router.Default = a.readDestinations(given)
+	switch {
+	case given != nil, len(a.Channels) == 0:
+		// There is nothing to fill in.
 	case len(a.Router.Routes) == 0:
-		for _, name := range slices.Sorted(maps.Keys(a.Channels)) {
-			if a.Channels[name].Send == nil {
-				name = incident.ToOwners
-			}
-			a.Router.Default = contract.Union(a.Router.Default, []string{name})
-		}
+		a.Router.Default = a.allDestinations()
 	default:
-		v.Warnf("alerts has no default, so an incident that no route takes is sent nowhere; add default: [a channel], or default: [] if that is meant")
+		section.Warnf("alerts has no default, so an incident that no route takes is sent nowhere; " +
+			"add default: [a channel], or default: [] if that is meant")
 	}
+
 	if slices.Equal(a.Router.Default, []string{incident.ToOwners}) {
-		v.Warnf("an incident whose owners have no e-mail address is sent nowhere; add a channel to default")
+		section.Warnf("an incident whose owners have no e-mail address is sent nowhere; add a channel to default")
 	}
-	v.RejectUnknown()
+}
+
+// allDestinations lists every channel. An e-mail channel with no recipients stands for the owners.
+func (a *Alerts) allDestinations() []string {
+	var destinations []string
+	for _, name := range slices.Sorted(maps.Keys(a.Channels)) {
+		if a.Channels[name].Send == nil {
+			name = incident.ToOwners
+		}
+		destinations = contract.Union(destinations, []string{name})
+	}
+	return destinations
 }
 
 func readMatch(match *document.Value) incident.Route {
@@ -85,6 +113,7 @@ func readMatch(match *document.Value) incident.Route {
 			route.Conditions = append(route.Conditions, alternatives)
 		}
 	}
+
 	for _, severity := range match.Get("severity").OneOrMany() {
 		route.Severities = append(route.Severities, contract.ReadSeverity(severity))
 	}
@@ -92,6 +121,7 @@ func readMatch(match *document.Value) incident.Route {
 	return route
 }
 
+// readDestinations reads a list in which each item is a channel's name, an e-mail address or "owner".
 func (a *Alerts) readDestinations(list *document.Value) []string {
 	var names []string
 	for _, item := range list.OneOrMany() {
@@ -99,11 +129,15 @@ func (a *Alerts) readDestinations(list *document.Value) []string {
 		if strings.EqualFold(name, incident.ToOwners) {
 			name = incident.ToOwners
 		}
-		if byMail := name == incident.ToOwners || a.Channels[name] == nil && incident.IsAddress(name); byMail && a.Mailer == nil {
+
+		isAddress := a.Channels[name] == nil && incident.IsAddress(name)
+		byMail := name == incident.ToOwners || isAddress
+		if byMail && a.Mailer == nil {
 			item.Errorf("sending to %s needs a channel of type email; add one", item.Written())
 		} else if !byMail {
 			name = item.Choice("channel", slices.Sorted(maps.Keys(a.Channels))...)
 		}
+
 		if channel := a.Channels[name]; channel != nil && channel.Mail != nil && channel.Send == nil {
 			item.Errorf("channel %s has no recipients; give it to: [an address], or send to owner", name)
 		}

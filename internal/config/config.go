@@ -11,9 +11,7 @@ import (
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
-	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -34,45 +32,40 @@ type Config struct {
 	needs    Needs
 }
 
-// Source is an entry under contracts.
-type Source struct {
-	Path      string
-	Pos       problem.Pos
-	Warehouse string
-	// Target has the database and schema of the tables whose files name none.
-	Target dbt.Target
-	// Server picks among an ODCS file's servers.
-	Server    string
-	SkipTests bool
-	Samples   int
-	Schedule  string
-	// MayBeEmpty is for one side of a diff, where having nothing is an answer.
-	MayBeEmpty bool
-}
-
-// Override gives settings to the contracts that it selects.
-type Override struct {
-	Select   selector.Selector
-	Pos      problem.Pos
-	Settings contract.Settings
-}
-
 // Wiring lists the kinds of warehouse and channel that a config can name.
 type Wiring struct {
 	Platforms []warehouse.Platform
 	Channels  map[string]alert.Configure
 }
 
-// Needs says which parts a command uses. A variable that only the others read
+// Needs says which parts a command uses. A variable that only the other parts read
 // may be unset, so that a CI job needs no pager key to run checks.
 type Needs struct {
-	Store, Warehouses, Alerts, Daemon bool
-	// NoContracts is for the command that writes the first of them.
+	Store      bool
+	Warehouses bool
+	Alerts     bool
+	Daemon     bool
+	// NoContracts lets the config list no contracts. It is for the command that generates the first ones.
 	NoContracts bool
 }
 
 // Everything is what serve needs.
 func Everything() Needs { return Needs{Store: true, Warehouses: true, Alerts: true, Daemon: true} }
+
+// usesKey reports whether the command uses a top-level key of the config.
+func (n Needs) usesKey(key string) bool {
+	switch strings.ToLower(key) {
+	case "store":
+		return n.Store
+	case "warehouses":
+		return n.Warehouses
+	case "alerts":
+		return n.Alerts
+	case "token", "heartbeat", "listen":
+		return n.Daemon
+	}
+	return true
+}
 
 // Read decodes a config. It returns nil if the file cannot be parsed at all.
 func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Config {
@@ -80,16 +73,8 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 	if !ok {
 		return nil
 	}
-	for _, entry := range root.Entries() {
-		needed, optional := map[string]bool{
-			"store": needs.Store, "warehouses": needs.Warehouses, "alerts": needs.Alerts, "token": needs.Daemon, "heartbeat": needs.Daemon, "listen": needs.Daemon,
-		}[strings.ToLower(entry.Key)]
-		entry.Value.Expand(os.LookupEnv, func(v *document.Value, name string) {
-			if needed || !optional {
-				v.Errorf("the environment variable %s is not set; set it, or write ${%s:-default}", name, name)
-			}
-		})
-	}
+	expandVariables(root, needs)
+
 	c := &Config{
 		Path:     path,
 		needs:    needs,
@@ -102,8 +87,11 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 			code.Errorf("%v", err)
 		}
 	}
+
 	c.readStore(root.Get("store"))
-	c.readWarehouses(root.Require("warehouses", "name at least one, such as warehouses: {main: {type: duckdb, path: shop.duckdb}}"), wiring.Platforms, problems)
+	warehouses := root.Require("warehouses",
+		"name at least one, such as warehouses: {main: {type: duckdb, path: shop.duckdb}}")
+	c.readWarehouses(warehouses, wiring.Platforms, problems)
 	if !needs.NoContracts {
 		root.Require("contracts", "list at least one path, such as contracts: [{path: target/manifest.json}]")
 	}
@@ -115,7 +103,18 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 	return c
 }
 
-// resolve makes a path relative to the config file.
+// expandVariables replaces each ${NAME}. An unset variable is an error only under a key that the command uses.
+func expandVariables(root *document.Value, needs Needs) {
+	for _, entry := range root.Entries() {
+		entry.Value.Expand(os.LookupEnv, func(v *document.Value, name string) {
+			if needs.usesKey(entry.Key) {
+				v.Errorf("the environment variable %s is not set; set it, or write ${%s:-default}", name, name)
+			}
+		})
+	}
+}
+
+// resolve expands a leading ~/, and takes a relative path to start at the config file's folder.
 func (c *Config) resolve(path string) string {
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 		home, _ := os.UserHomeDir()
@@ -127,60 +126,8 @@ func (c *Config) resolve(path string) string {
 	return filepath.Join(filepath.Dir(c.Path), path)
 }
 
-func (c *Config) readSources(root, list *document.Value) {
-	withTests, samples := root.Get("dbt_tests").Bool(true), root.Get("samples").Int(0, 0, warehouse.MaxRows)
-	if list.IsList() && len(list.Items()) == 0 && !c.needs.NoContracts {
-		list.Errorf("contracts is empty; list at least one path")
-	}
-	for _, entry := range list.OneOrMany() {
-		// A bare path is short for {path: …}.
-		path, fields := entry, (*document.Value)(nil)
-		if !entry.IsScalar() {
-			path, fields = entry.Require("path", "give a manifest, a contract file, a folder or a glob"), entry
-		}
-		source := Source{
-			Path:      c.resolve(path.Word()),
-			Pos:       document.First(path, entry).Pos,
-			Warehouse: c.warehouseOf(entry, fields.Get("warehouse")),
-			Server:    fields.Get("server").Word(),
-			SkipTests: !fields.Get("dbt_tests").Bool(withTests),
-			Samples:   fields.Get("samples").Int(samples, 0, warehouse.MaxRows),
-			Schedule:  contract.ReadSchedule(fields.Get("schedule")),
-		}
-		source.Target = c.TargetOf(source.Warehouse)
-		t, customSchemas := &source.Target, fields.Get("custom_schemas").Choice("way with custom schemas", "append", "replace")
-		t.Home = contract.Table{Database: contract.ParseName(fields.Get("database").Word()), Schema: contract.ParseName(fields.Get("schema").Word())}.Within(t.Home)
-		t.Name, t.AppendsSchema, t.ReplacesSchema = cmp.Or(fields.Get("target").Word(), t.Name), customSchemas == "append", customSchemas == "replace"
-		if fields.RejectUnknown(); path.Word() != "" {
-			c.Sources = append(c.Sources, source)
-		}
-	}
-}
-
-func (c *Config) readOverrides(list *document.Value) {
-	for _, entry := range list.Items() {
-		selection := readSelector(entry.Require("select", "say which contracts it is for, such as select: tag:hourly"))
-		settings := contract.ReadSettings(entry)
-		if samples := entry.Get("samples"); samples.IsSet() {
-			settings.Samples = new(samples.Int(0, 0, warehouse.MaxRows))
-		}
-		if selection != nil {
-			c.Overrides = append(c.Overrides, Override{Select: selection, Pos: entry.Pos, Settings: settings})
-		}
-		entry.RejectUnknown()
-	}
-}
-
-func readSelector(v *document.Value) selector.Selector {
-	selection, err := selector.Parse(v.Words()...)
-	if err != nil {
-		v.Errorf("%v", err)
-	}
-	return selection
-}
-
 func (c *Config) addSecret(secret string) {
-	// Hiding a very short one would garble messages, and give it away by the gaps.
+	// Hiding a very short secret would garble messages, and give the secret away by the gaps.
 	if len(secret) >= 4 {
 		c.secrets = append(c.secrets, secret)
 	}

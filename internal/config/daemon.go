@@ -12,16 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/alert/channel"
 	"github.com/contractd/contractd/internal/config/document"
-	"github.com/contractd/contractd/internal/config/selector"
-	"github.com/contractd/contractd/internal/contract"
-	"github.com/contractd/contractd/internal/scheduler/cron"
 )
 
-// Daemon is the keys that only serve uses.
+// Daemon holds the keys that only serve uses.
 type Daemon struct {
 	Listen       string
 	Token        string
@@ -31,7 +26,8 @@ type Daemon struct {
 	// Retention is zero to keep everything.
 	Retention time.Duration
 	// Lease is how long a silent leader keeps the lead.
-	Lease          time.Duration
+	Lease time.Duration
+	// Heartbeat is the address of a monitor to ping, or empty for none.
 	Heartbeat      string
 	HeartbeatEvery time.Duration
 	// RunResults are the run_results.json files to watch.
@@ -43,42 +39,22 @@ type Daemon struct {
 func (d Daemon) Admits(authorization string) bool {
 	scheme, given, _ := strings.Cut(authorization, " ")
 	// Digests have one length, so the comparison's time says nothing about the token's.
-	want, got := sha256.Sum256([]byte(d.Token)), sha256.Sum256([]byte(given))
+	want := sha256.Sum256([]byte(d.Token))
+	got := sha256.Sum256([]byte(given))
 	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(want[:], got[:]) == 1
-}
-
-// Audit is a full check of a selection, with a summary sent whatever it finds.
-type Audit struct {
-	Name     string
-	Select   selector.Selector
-	Schedule cron.Schedule
-	To       []string
 }
 
 // IsLoopback reports whether a host name or address means this machine alone.
 func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
-
-func (c *Config) readStore(v *document.Value) {
-	c.Store = v.Word()
-	switch {
-	case strings.HasPrefix(c.Store, "postgres://"), strings.HasPrefix(c.Store, "postgresql://"):
-		if address, err := url.Parse(c.Store); err == nil {
-			password, _ := address.User.Password()
-			c.addSecret(cmp.Or(password, address.Query().Get("password")))
-		}
-	case strings.Contains(c.Store, "://"), strings.Contains(c.Store, "password="):
-		v.Errorf("store is the path of an SQLite file, or a postgres:// URL")
-	default:
-		c.Store = c.resolve(cmp.Or(c.Store, "contractd.db"))
-	}
+	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
 }
 
 func (c *Config) readDaemon(root *document.Value) {
-	listen, token, heartbeat := root.Get("listen"), root.Get("token"), root.Get("heartbeat")
-	d := Daemon{
+	listen := root.Get("listen")
+	token := root.Get("token")
+	heartbeat := root.Get("heartbeat")
+	c.Daemon = Daemon{
 		Listen:         cmp.Or(listen.Word(), "127.0.0.1:8080"),
 		Token:          token.Word(),
 		AllowedHosts:   root.Get("allowed_hosts").Words(),
@@ -86,55 +62,66 @@ func (c *Config) readDaemon(root *document.Value) {
 		Lease:          max(2*time.Second, root.Get("lease").Duration(15*time.Second)),
 		HeartbeatEvery: time.Minute,
 	}
-	c.addSecret(d.Token)
-	host, port, err := net.SplitHostPort(d.Listen)
-	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
-		listen.Errorf("%q is not a host and port; write it like 127.0.0.1:8080", listen.Written())
-	} else if !IsLoopback(host) && d.Token == "" && !token.HasUnset() {
-		listen.Errorf("listening beyond this machine needs a token; add token: ${CONTRACTD_TOKEN}, or listen on 127.0.0.1")
-	}
-	if v := root.Get("public_url"); v.Word() != "" {
-		address, err := url.Parse(strings.TrimSuffix(v.Word(), "/"))
-		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || *address != (url.URL{Scheme: address.Scheme, Host: address.Host}) {
-			v.Errorf("public_url is a scheme and a host, with no path or password; write it like https://contractd.example.com")
-		} else {
-			d.PublicURL, d.AllowedHosts = address.String(), append(d.AllowedHosts, address.Host)
-		}
-	}
-	if heartbeat.IsMapping() {
-		d.Heartbeat = channel.ReadURL(heartbeat.Require("url", "give the monitor's address"), c.addSecret)
-		d.HeartbeatEvery = heartbeat.Get("every").Duration(d.HeartbeatEvery)
-		heartbeat.RejectUnknown()
-	} else {
-		d.Heartbeat = channel.ReadURL(heartbeat, c.addSecret)
-	}
+	c.addSecret(c.Daemon.Token)
+
+	c.checkListen(listen, token)
+	c.readPublicURL(root.Get("public_url"))
+	c.readHeartbeat(heartbeat)
 	for _, path := range root.Get("run_results").Words() {
-		d.RunResults = append(d.RunResults, c.resolve(path))
+		c.Daemon.RunResults = append(c.Daemon.RunResults, c.resolve(path))
 	}
-	c.Daemon = d
 	for _, entry := range root.Get("audits").Items() {
 		c.readAudit(entry)
 	}
 }
 
-func (c *Config) readAudit(entry *document.Value) {
-	audit := Audit{Name: entry.Require("name", "name the audit, such as weekly").Word(), Select: readSelector(entry.Get("select"))}
-	// A schedule that doesn't parse has been reported.
-	audit.Schedule, _ = cron.Parse(contract.ReadSchedule(entry.Require("schedule", "say when it runs, such as @weekly")), c.Zone)
-	to := entry.Require("to", "list the channels that get its summary")
-	audit.To = c.Alerts.readDestinations(to)
-	for _, name := range audit.To {
-		if channel := c.Alerts.Find(name); name == incident.ToOwners || channel != nil && channel.IsPager {
-			to.Errorf("%s takes only incidents; send an audit's summary to chat, e-mail or a webhook", name)
-		}
+func (c *Config) checkListen(listen, token *document.Value) {
+	host, port, splitErr := net.SplitHostPort(c.Daemon.Listen)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	if splitErr != nil || portErr != nil {
+		listen.Errorf("%q is not a host and port; write it like 127.0.0.1:8080", listen.Written())
+		return
 	}
-	if slices.ContainsFunc(c.Daemon.Audits, func(other Audit) bool { return other.Name == audit.Name }) {
-		entry.Errorf("there is already an audit named %q; rename one", audit.Name)
+
+	if !IsLoopback(host) && c.Daemon.Token == "" && !token.HasUnset() {
+		listen.Errorf("listening beyond this machine needs a token; " +
+			"add token: ${CONTRACTD_TOKEN}, or listen on 127.0.0.1")
 	}
-	entry.RejectUnknown()
-	c.Daemon.Audits = append(c.Daemon.Audits, audit)
 }
 
+func (c *Config) readPublicURL(v *document.Value) {
+	if v.Word() == "" {
+		return
+	}
+	address, err := url.Parse(strings.TrimSuffix(v.Word(), "/"))
+	if err != nil || !isWebOrigin(address) {
+		v.Errorf("public_url is a scheme and a host, with no path or password; " +
+			"write it like https://contractd.example.com")
+		return
+	}
+	c.Daemon.PublicURL = address.String()
+	c.Daemon.AllowedHosts = append(c.Daemon.AllowedHosts, address.Host)
+}
+
+// isWebOrigin reports whether an address is http or https, and has a host and nothing more.
+func isWebOrigin(address *url.URL) bool {
+	isWeb := address.Scheme == "http" || address.Scheme == "https"
+	origin := url.URL{Scheme: address.Scheme, Host: address.Host}
+	return isWeb && address.Host != "" && *address == origin
+}
+
+// readHeartbeat reads a bare address, or a mapping with url and every.
+func (c *Config) readHeartbeat(v *document.Value) {
+	if !v.IsMapping() {
+		c.Daemon.Heartbeat = channel.ReadURL(v, c.addSecret)
+		return
+	}
+	c.Daemon.Heartbeat = channel.ReadURL(v.Require("url", "give the monitor's address"), c.addSecret)
+	c.Daemon.HeartbeatEvery = v.Get("every").Duration(c.Daemon.HeartbeatEvery)
+	v.RejectUnknown()
+}
+
+// durationOrNever reads a length of time, or returns zero for a word such as "never".
 func durationOrNever(v *document.Value, fallback time.Duration) time.Duration {
 	if slices.Contains([]string{"never", "forever", "off", "false", "0"}, strings.ToLower(v.Word())) {
 		return 0

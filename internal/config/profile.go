@@ -27,69 +27,114 @@ func FindProfiles(dir string) string {
 	return ""
 }
 
-// withProfile returns a warehouse's entry with the connection of its dbt_profile beneath its own keys.
-func (c *Config) withProfile(entry *document.Value, platforms []warehouse.Platform, problems *problem.List) (*document.Value, dbt.Target) {
-	name, wanted, dir := entry.Get("dbt_profile"), entry.Get("target").Word(), entry.Get("profiles_dir").Word()
-	if !name.IsSet() {
-		return entry, dbt.Target{Name: wanted}
+// withProfile returns a warehouse's entry merged over the connection that its dbt_profile describes, and the profile's
+// target. The entry is nil if the profile cannot be used, in which case a problem has been recorded.
+func (c *Config) withProfile(
+	entry *document.Value, platforms []warehouse.Platform, problems *problem.List,
+) (*document.Value, dbt.Target) {
+	profileName := entry.Get("dbt_profile")
+	targetName := entry.Get("target").Word()
+	profilesDir := entry.Get("profiles_dir").Word()
+	if !profileName.IsSet() {
+		return entry, dbt.Target{Name: targetName}
 	}
+
 	path := FindProfiles(filepath.Dir(c.Path))
-	if dir != "" {
-		path = filepath.Join(c.resolve(dir), "profiles.yml")
+	if profilesDir != "" {
+		path = filepath.Join(c.resolve(profilesDir), "profiles.yml")
 	}
 	if path == "" {
-		name.Errorf("there is no profiles.yml beside this file, in $DBT_PROFILES_DIR or in ~/.dbt; say where it is with profiles_dir")
+		profileName.Errorf("there is no profiles.yml beside this file, in $DBT_PROFILES_DIR or in ~/.dbt; " +
+			"say where it is with profiles_dir")
 		return nil, dbt.Target{}
 	}
-	file, ok := document.ReadYAML(path, problems)
-	jinja := dbt.Jinja{Target: dbt.Target{Env: func(name string) (string, bool, error) { value, found := os.LookupEnv(name); return value, found, nil }}}
-	text := func(v *document.Value) string {
-		rendered, err := jinja.Render(v.Text())
-		if err == nil {
-			return rendered
-		}
-		if c.needs.Warehouses {
-			v.Errorf("cannot work out this value: %v", err)
-		}
-		return ""
-	}
-	profile := file.Get(name.Word())
-	wanted = cmp.Or(wanted, os.Getenv("DBT_TARGET"), text(profile.Get("target")), "default")
-	output := profile.Get("outputs").Get(wanted)
+
+	file, parsed := document.ReadYAML(path, problems)
+	profile := file.Get(profileName.Word())
+	targetName = cmp.Or(targetName, os.Getenv("DBT_TARGET"), c.renderProfileValue(profile.Get("target")), "default")
+	output := profile.Get("outputs").Get(targetName)
 	if !output.IsMapping() {
-		if ok {
-			name.Errorf("%s has no profile %q with a target %q; check both names", path, name.Written(), wanted)
+		if parsed {
+			profileName.Errorf("%s has no profile %q with a target %q; check both names",
+				path, profileName.Written(), targetName)
 		}
 		return nil, dbt.Target{}
 	}
-	get := func(keys ...string) string { return text(document.First(each(output, keys)...)) }
-	target := dbt.Target{Name: wanted, Type: strings.ToLower(get("type")), Home: contract.Table{
-		Database: contract.ParseName(get("database", "dbname", "project")),
-		// Only DuckDB's profile may leave the schema out.
-		Schema: contract.ParseName(cmp.Or(get("schema", "dataset"), "main")),
-	}}
-	keys := map[string]any{}
-	if i := slices.IndexFunc(platforms, func(p warehouse.Platform) bool { return p.Name == target.Type && p.FromProfile != nil }); i >= 0 {
-		var err error
-		if keys, err = platforms[i].FromProfile(get); err != nil {
-			output.Errorf("%v", err)
-			return nil, target
-		}
+
+	get := func(keys ...string) string { return c.renderProfileValue(firstOf(output, keys)) }
+	target := profileTarget(targetName, get)
+	keys, err := connectionKeys(platforms, target.Type, get)
+	if err != nil {
+		output.Errorf("%v", err)
+		return nil, target
 	}
-	keys["type"] = target.Type
-	maps.DeleteFunc(keys, func(_ string, value any) bool { return value == "" })
+
 	connection := document.FromGo(keys, output.Pos, problems)
 	if !c.needs.Warehouses {
-		// Its variables may be unset, and nothing will connect.
+		// The profile's variables may be unset and nothing will connect, so the connection's problems are discarded.
 		return connection.Place(output.Pos, &problem.List{}), target
 	}
 	own := entry.Keep(func(e document.Entry) bool { return !e.IsOneOf("dbt_profile", "target", "profiles_dir") })
 	return document.Overlay(connection, own), target
 }
 
-func each(v *document.Value, keys []string) (values []*document.Value) {
-	for _, key := range keys {
-		values = append(values, v.Get(key))
+func profileTarget(name string, get func(keys ...string) string) dbt.Target {
+	return dbt.Target{
+		Name: name,
+		Type: strings.ToLower(get("type")),
+		Home: contract.Table{
+			Database: contract.ParseName(get("database", "dbname", "project")),
+			// Only DuckDB's profile may leave the schema out.
+			Schema: contract.ParseName(cmp.Or(get("schema", "dataset"), "main")),
+		},
 	}
-	return values
+}
+
+// connectionKeys translates a profile's output into the keys of a warehouse's entry.
+func connectionKeys(
+	platforms []warehouse.Platform, platformName string, get func(keys ...string) string,
+) (map[string]any, error) {
+	i := slices.IndexFunc(platforms, func(p warehouse.Platform) bool {
+		return p.Name == platformName && p.FromProfile != nil
+	})
+
+	keys := map[string]any{}
+	if i >= 0 {
+		var err error
+		keys, err = platforms[i].FromProfile(get)
+		if err != nil {
+			return nil, err
+		}
+	}
+	keys["type"] = platformName
+	maps.DeleteFunc(keys, func(_ string, value any) bool { return value == "" })
+	return keys, nil
+}
+
+// renderProfileValue renders the Jinja in a value of a profile, which may read any environment variable.
+// A failure gives "", and is an error only if the command will connect.
+func (c *Config) renderProfileValue(v *document.Value) string {
+	jinja := dbt.Jinja{Target: dbt.Target{Env: anyEnv}}
+	rendered, err := jinja.Render(v.Text())
+	if err == nil {
+		return rendered
+	}
+	if c.needs.Warehouses {
+		v.Errorf("cannot work out this value: %v", err)
+	}
+	return ""
+}
+
+func anyEnv(name string) (string, bool, error) {
+	value, found := os.LookupEnv(name)
+	return value, found, nil
+}
+
+// firstOf returns the value of the first of keys that a mapping has.
+func firstOf(mapping *document.Value, keys []string) *document.Value {
+	var values []*document.Value
+	for _, key := range keys {
+		values = append(values, mapping.Get(key))
+	}
+	return document.First(values...)
 }

@@ -16,24 +16,38 @@ import (
 func TestProfiles(t *testing.T) {
 	t.Setenv("PROFILE_PASSWORD", "it's hush")
 	const password = `password: "{{ env_var('PROFILE_PASSWORD') }}"`
-	for output, want := range map[string]string{
-		`type: postgres, host: db, port: "{{ env_var('NO_PORT', '5432') | as_number }}", user: u, dbname: shop, schema: dev, ` + password: "shop.dev [secret]",
-		"type: snowflake, account: a, user: u, database: shop, schema: dev, threads: 4, " + password:                                      "shop.dev [secret]",
-		"type: bigquery, method: service-account, keyfile: k.json, project: p-1, dataset: dev":                                            "p-1.dev it's hush",
-		"type: snowflake, account: a, user: u, authenticator: externalbrowser":                                                            "profiles.yml:1:36: the login",
-		"type: bigquery, method: oauth-secrets, project: p":                                                                               "not supported",
-		`type: postgres, host: "{{ env_var('NO_HOST') }}"`:                                                                                "NO_HOST is not set",
-	} {
-		dir, problems := t.TempDir(), &problem.List{}
-		testbed.WriteFile(t, dir, "profiles.yml", "shop: {target: dev, outputs: {dev: {"+output+"}}}")
-		path := testbed.WriteFile(t, dir, "c.yaml", "warehouses: {w: {dbt_profile: shop, profiles_dir: ., timeout: 1m}}\ncontracts: [.]")
-		cfg := Read(path, Wiring{Platforms: []warehouse.Platform{postgres.Platform(), snowflake.Platform(), bigquery.Platform()}}, Everything(), problems)
+	const port = `port: "{{ env_var('NO_PORT', '5432') | as_number }}"`
+	tests := []struct{ output, want string }{
+		{
+			"type: postgres, host: db, " + port + ", user: u, dbname: shop, schema: dev, " + password,
+			"shop.dev [secret]",
+		},
+		{
+			"type: snowflake, account: a, user: u, database: shop, schema: dev, threads: 4, " + password,
+			"shop.dev [secret]",
+		},
+		{"type: bigquery, method: service-account, keyfile: k.json, project: p-1, dataset: dev", "p-1.dev it's hush"},
+		{"type: snowflake, account: a, user: u, authenticator: externalbrowser", "profiles.yml:1:36: the login"},
+		{"type: bigquery, method: oauth-secrets, project: p", "not supported"},
+		{`type: postgres, host: "{{ env_var('NO_HOST') }}"`, "NO_HOST is not set"},
+	}
+	const config = "warehouses: {w: {dbt_profile: shop, profiles_dir: ., timeout: 1m}}\ncontracts: [.]"
+	wiring := Wiring{Platforms: []warehouse.Platform{postgres.Platform(), snowflake.Platform(), bigquery.Platform()}}
+
+	for _, test := range tests {
+		dir := t.TempDir()
+		testbed.WriteFile(t, dir, "profiles.yml", "shop: {target: dev, outputs: {dev: {"+test.output+"}}}")
+		path := testbed.WriteFile(t, dir, "c.yaml", config)
+
+		problems := &problem.List{}
+		cfg := Read(path, wiring, Everything(), problems)
+
 		got := fmt.Sprint(problems.Err())
 		if problems.Err() == nil {
 			got = fmt.Sprint(cfg.Sources[0].Target.Home, " ", cfg.Redact("it's hush"))
 		}
-		if !strings.Contains(got, want) {
-			t.Errorf("%s:\n got %s\nwant %s", output, got, want)
+		if !strings.Contains(got, test.want) {
+			t.Errorf("%s:\n got %s\nwant %s", test.output, got, test.want)
 		}
 	}
 }

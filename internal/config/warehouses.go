@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract/dbt"
@@ -21,60 +22,105 @@ type Warehouse struct {
 	Limits     warehouse.Limits
 	Open       warehouse.Opener
 	CostPolicy runner.CostPolicy
-	// Target is what its dbt profile says, if it has one.
+	// Target is what the warehouse's dbt profile says, if it has one.
 	Target dbt.Target
 }
 
 func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.Platform, problems *problem.List) {
-	var types []string
-	for _, platform := range platforms {
-		types = append(types, platform.Name)
-	}
 	if entries.IsMapping() && len(entries.Entries()) == 0 {
 		entries.Errorf("warehouses is empty; name at least one")
 	}
 	for _, entry := range entries.Entries() {
-		v, target := c.withProfile(entry.Value, platforms, problems)
-		w := Warehouse{Name: entry.Key, Target: target, Limits: warehouse.Limits{
-			Timeout:     v.Get("timeout").Duration(5 * time.Minute),
-			LockTimeout: v.Get("lock_timeout").Duration(10 * time.Second),
-			Concurrency: v.Get("concurrency").Int(4, 1, 64),
-		}}
-		kind := v.Require("type", "say which kind of warehouse it is, such as type: postgres")
-		if i := slices.Index(types, kind.Choice("warehouse type", types...)); i >= 0 && platforms[i].Configure == nil {
-			kind.Errorf("%s is not supported yet as a warehouse; contractd plan --platform %[1]s shows what it would enforce", types[i])
-		} else if i >= 0 {
-			w.Platform, w.Target.Type = platforms[i], types[i]
-			w.Open = w.Platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
-			w.CostPolicy = c.readThrift(v, w.Platform)
-			v.RejectUnknown()
-		}
-		c.Warehouses = append(c.Warehouses, w)
+		c.Warehouses = append(c.Warehouses, c.readWarehouse(entry, platforms, problems))
 	}
 }
 
-func (c *Config) readThrift(v *document.Value, platform warehouse.Platform) runner.CostPolicy {
-	thrift := runner.CostPolicy{Zone: c.Zone, ReuseFor: v.Get("full_every").Duration(24 * time.Hour)}
-	if reuse := v.Get("reuse"); !reuse.Bool(platform.Versions == warehouse.DocumentedVersions) {
-		thrift.ReuseFor = 0
+func (c *Config) readWarehouse(entry document.Entry, platforms []warehouse.Platform, problems *problem.List) Warehouse {
+	v, target := c.withProfile(entry.Value, platforms, problems)
+	w := Warehouse{
+		Name:   entry.Key,
+		Target: target,
+		Limits: warehouse.Limits{
+			Timeout:     v.Get("timeout").Duration(5 * time.Minute),
+			LockTimeout: v.Get("lock_timeout").Duration(10 * time.Second),
+			Concurrency: v.Get("concurrency").Int(4, 1, 64),
+		},
+	}
+
+	kind := v.Require("type", "say which kind of warehouse it is, such as type: postgres")
+	platform, ok := readPlatform(kind, platforms)
+	if !ok {
+		return w
+	}
+
+	w.Platform = platform
+	w.Target.Type = platform.Name
+	w.Open = platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
+	w.CostPolicy = c.readCostPolicy(v, platform)
+	v.RejectUnknown()
+	return w
+}
+
+// readPlatform returns the platform that kind names, if contractd can connect to it.
+func readPlatform(kind *document.Value, platforms []warehouse.Platform) (warehouse.Platform, bool) {
+	var names []string
+	for _, platform := range platforms {
+		names = append(names, platform.Name)
+	}
+
+	i := slices.Index(names, kind.Choice("warehouse type", names...))
+	if i < 0 {
+		return warehouse.Platform{}, false
+	}
+	if platforms[i].Configure == nil {
+		kind.Errorf("%s is not supported yet as a warehouse; "+
+			"contractd plan --platform %[1]s shows what it would enforce", names[i])
+		return warehouse.Platform{}, false
+	}
+	return platforms[i], true
+}
+
+func (c *Config) readCostPolicy(v *document.Value, platform warehouse.Platform) runner.CostPolicy {
+	policy := runner.CostPolicy{Zone: c.Zone, ReuseFor: v.Get("full_every").Duration(24 * time.Hour)}
+
+	reuse := v.Get("reuse")
+	reuseByDefault := platform.Versions == warehouse.DocumentedVersions
+	if !reuse.Bool(reuseByDefault) {
+		policy.ReuseFor = 0
 	} else if platform.Versions == warehouse.NoVersions {
-		reuse.Errorf("nothing on %s proves a table unchanged, so no result can be reused; remove reuse, and use a window to read less", platform.Name)
+		reuse.Errorf("nothing on %s proves a table unchanged, so no result can be reused; "+
+			"remove reuse, and use a window to read less", platform.Name)
 	}
-	budget := v.Get("daily_budget")
-	length, isTime := document.ParseDuration(budget.Word())
-	size, err := humanize.ParseBytes(budget.Word())
-	switch {
-	case !budget.IsScalar():
-	case !platform.BillsBytes && isTime:
-		thrift.Budget.Seconds = length.Seconds()
-	case !platform.BillsBytes:
-		budget.Errorf("%q is not a length of query time, which is what %s's budget is in; write it like 30m", budget.Written(), platform.Name)
-	case err != nil || isTime || size == 0 || size > math.MaxInt64/2:
-		budget.Errorf("%q is not a number of bytes, which is what %s's budget is in; write it like 500GiB", budget.Written(), platform.Name)
-	default:
-		thrift.Budget.Bytes = int64(size)
+
+	policy.Budget = readBudget(v.Get("daily_budget"), platform)
+	return policy
+}
+
+// readBudget reads a number of bytes if the platform bills by the byte, and otherwise a length of query time.
+// The zero Cost means no budget.
+func readBudget(v *document.Value, platform warehouse.Platform) checks.Cost {
+	text := v.Word()
+	if !v.IsScalar() {
+		return checks.Cost{}
 	}
-	return thrift
+
+	length, isTime := document.ParseDuration(text)
+	if !platform.BillsBytes {
+		if !isTime {
+			v.Errorf("%q is not a length of query time, which is what %s's budget is in; write it like 30m",
+				v.Written(), platform.Name)
+			return checks.Cost{}
+		}
+		return checks.Cost{Seconds: length.Seconds()}
+	}
+
+	size, err := humanize.ParseBytes(text)
+	if err != nil || isTime || size == 0 || size > math.MaxInt64/2 {
+		v.Errorf("%q is not a number of bytes, which is what %s's budget is in; write it like 500GiB",
+			v.Written(), platform.Name)
+		return checks.Cost{}
+	}
+	return checks.Cost{Bytes: int64(size)}
 }
 
 // TargetOf returns the dbt target of the named warehouse.

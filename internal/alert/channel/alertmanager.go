@@ -10,35 +10,44 @@ import (
 	"sync"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/incident"
 )
 
 type alertmanager struct {
+	// members has the alerts endpoint of each member of the cluster.
 	members []string
-	// lasts is how long an alert fires unless it is sent again.
-	lasts time.Duration
+	// lifetime is how long an alert fires unless it is sent again.
+	lifetime time.Duration
 }
 
 // Alertmanager configures a channel that posts to every member of a cluster.
 func Alertmanager(settings alert.Settings) *alert.Channel {
 	every := settings.Get("resend_every").Duration(time.Minute)
-	a := alertmanager{lasts: 15 * every}
+	a := alertmanager{lifetime: 15 * every}
+
 	addresses := settings.Require("url", "give Alertmanager's address, or a list with each member of the cluster")
 	for _, address := range addresses.OneOrMany() {
-		a.members = append(a.members, strings.TrimSuffix(strings.TrimSuffix(ReadURL(address, settings.Secret), "/"), "/api/v2/alerts")+"/api/v2/alerts")
+		a.members = append(a.members, alertsEndpoint(ReadURL(address, settings.Secret)))
 	}
 	if len(a.members) == 0 {
 		addresses.Errorf("the list is empty; give at least one address")
 	}
+
 	return &alert.Channel{
 		IsPager:      true,
 		Send:         func(ctx context.Context, m alert.Message) error { return a.post(ctx, a.alerts(m)) },
 		Refresh:      a.refresh,
 		RefreshEvery: every,
 	}
+}
+
+// alertsEndpoint adds the API's path to an address, unless the address already ends with it.
+func alertsEndpoint(address string) string {
+	const path = "/api/v2/alerts"
+	address = strings.TrimSuffix(address, "/")
+	return strings.TrimSuffix(address, path) + path
 }
 
 func (a alertmanager) refresh(ctx context.Context, incidents []*incident.Incident) error {
@@ -57,26 +66,43 @@ func (a alertmanager) refresh(ctx context.Context, incidents []*incident.Inciden
 	return errors.Join(errs...)
 }
 
-// alerts puts in labels only what identifies the incident and routes it. Counts change, so they are annotations.
+// alerts returns the Alertmanager alerts for a message. The labels hold only what identifies the incident and
+// routes it. Counts change, so they go in annotations.
 func (a alertmanager) alerts(m alert.Message) []object {
-	m = m.Shortened(mostChecks)
-	i, c := m.Incident, newCard(m)
-	labels := map[string]string{"alertname": "DataContractBroken", "incident": i.ID, "contract": i.Contract, "warehouse": i.Warehouse, "owner": i.OpenedFor}
-	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
-	one := func(severity contract.Severity, endsAt time.Time) object {
-		labels := maps.Clone(labels)
-		labels["severity"] = severityName(severity)
-		return object{"labels": labels, "annotations": object{"summary": c.title, "description": c.text()}, "startsAt": i.OpenedAt, "endsAt": endsAt, "generatorURL": c.link}
+	m = m.Shortened(maxChecks)
+	inc := m.Incident
+	c := newCard(m)
+
+	sharedLabels := map[string]string{
+		"alertname": "DataContractBroken",
+		"incident":  inc.ID,
+		"contract":  inc.Contract,
+		"warehouse": inc.Warehouse,
+		"owner":     inc.OpenedFor,
 	}
+	maps.DeleteFunc(sharedLabels, func(_, value string) bool { return value == "" })
+
+	newAlert := func(severity contract.Severity, endsAt time.Time) object {
+		labels := maps.Clone(sharedLabels)
+		labels["severity"] = severityName(severity)
+		return object{
+			"labels":       labels,
+			"annotations":  object{"summary": c.title, "description": c.text()},
+			"startsAt":     inc.OpenedAt,
+			"endsAt":       endsAt,
+			"generatorURL": c.link,
+		}
+	}
+
 	now := time.Now()
-	endsAt := now.Add(a.lasts)
+	endsAt := now.Add(a.lifetime)
 	if m.Event == incident.Resolved {
 		endsAt = now
 	}
-	alerts := []object{one(i.Severity, endsAt)}
-	if i.Escalated {
-		// The severity is a label, so the warning was another alert, which must end.
-		alerts = append(alerts, one(contract.Warn, now))
+	alerts := []object{newAlert(inc.Severity, endsAt)}
+	if inc.Escalated {
+		// The severity is a label, so the earlier warning was a separate alert, which must end.
+		alerts = append(alerts, newAlert(contract.Warn, now))
 	}
 	return alerts
 }
@@ -87,12 +113,14 @@ func (a alertmanager) post(ctx context.Context, alerts []object) error {
 	if err != nil {
 		return err
 	}
+
 	errs := make([]error, len(a.members))
 	var wg sync.WaitGroup
 	for i, member := range a.members {
 		wg.Go(func() { errs[i] = post(ctx, member, body, nil) })
 	}
 	wg.Wait()
+
 	if slices.Contains(errs, nil) {
 		return nil
 	}

@@ -8,9 +8,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/testbed"
 )
 
@@ -22,10 +21,11 @@ func firing(address string) (alerts []firingAlert, err error) {
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	return alerts, json.NewDecoder(response.Body).Decode(&alerts)
+	err = json.NewDecoder(response.Body).Decode(&alerts)
+	return alerts, err
 }
 
-// startAlertmanager runs the real one, on loopback and with clustering off.
+// startAlertmanager runs a real Alertmanager, on loopback and with clustering off.
 func startAlertmanager(t *testing.T) service {
 	var binary string
 	for _, name := range []string{"alertmanager", "prometheus-alertmanager"} {
@@ -36,14 +36,29 @@ func startAlertmanager(t *testing.T) service {
 	if binary == "" {
 		testbed.Missing(t, "Alertmanager")
 	}
-	dir, address := t.TempDir(), testbed.FreeAddress(t)
+
+	dir := t.TempDir()
+	address := testbed.FreeAddress(t)
 	config := testbed.WriteFile(t, dir, "config.yml", "route: {receiver: nobody}\nreceivers: [{name: nobody}]\n")
 	ctx, stop := context.WithCancel(t.Context())
-	cmd := exec.CommandContext(ctx, binary, "--config.file="+config, "--storage.path="+dir, "--web.listen-address="+address, "--cluster.listen-address=")
+	cmd := exec.CommandContext(ctx, binary,
+		"--config.file="+config,
+		"--storage.path="+dir,
+		"--web.listen-address="+address,
+		"--cluster.listen-address=",
+	)
+
 	var output []byte
 	exited := make(chan struct{})
-	go func() { output, _ = cmd.CombinedOutput(); close(exited) }()
-	t.Cleanup(func() { stop(); <-exited })
+	go func() {
+		output, _ = cmd.CombinedOutput()
+		close(exited)
+	}()
+	t.Cleanup(func() {
+		stop()
+		<-exited
+	})
+
 	testbed.Eventually(t, "Alertmanager to start", func() bool {
 		select {
 		case <-exited:
@@ -53,7 +68,8 @@ func startAlertmanager(t *testing.T) service {
 		_, err := firing(address)
 		return err == nil
 	})
-	now := func() []firingAlert {
+
+	firingNow := func() []firingAlert {
 		alerts, err := firing(address)
 		testbed.Must(t, err)
 		return alerts
@@ -61,23 +77,29 @@ func startAlertmanager(t *testing.T) service {
 	return service{
 		address: address,
 		entry:   func(address string) string { return fmt.Sprintf("{url: 'http://me:%s@%s'}", secret, address) },
-		shown:   func() string { return fmt.Sprint(now()) },
-		open:    func() bool { return len(now()) > 0 },
+		shown:   func() string { return fmt.Sprint(firingNow()) },
+		open:    func() bool { return len(firingNow()) > 0 },
 	}
 }
 
 func TestAlertmanagerClusterAndEscalation(t *testing.T) {
-	first, second := startAlertmanager(t), startAlertmanager(t)
+	first := startAlertmanager(t)
+	second := startAlertmanager(t)
 	m := opened()
 	m.Incident.Severity = contract.Warn
-	// A member that is down doesn't hold up the others.
-	testbed.Must(t, configured(t, Alertmanager, fmt.Sprintf("url: ['http://%s', 'http://%s/']", testbed.FreeAddress(t), first.address)).Send(t.Context(), m))
 
-	m.Incident.Severity, m.Incident.Escalated = contract.Error, true
-	cluster := configured(t, Alertmanager, fmt.Sprintf("url: ['http://%s', 'http://%s']", first.address, second.address))
-	testbed.Must(t, cluster.Refresh(t.Context(), []*incident.Incident{m.Incident}))
+	// A member that is down doesn't hold up the others.
+	oneDown := fmt.Sprintf("url: ['http://%s', 'http://%s/']", testbed.FreeAddress(t), first.address)
+	testbed.Must(t, configured(t, Alertmanager, oneDown).Send(t.Context(), m))
+
+	m.Incident.Severity = contract.Error
+	m.Incident.Escalated = true
+	bothUp := fmt.Sprintf("url: ['http://%s', 'http://%s']", first.address, second.address)
+	testbed.Must(t, configured(t, Alertmanager, bothUp).Refresh(t.Context(), []*incident.Incident{m.Incident}))
+
 	for _, member := range []service{first, second} {
-		if alerts, _ := firing(member.address); len(alerts) != 1 || alerts[0].Labels["severity"] != "error" || alerts[0].Labels["owner"] != "sales" {
+		alerts, _ := firing(member.address)
+		if len(alerts) != 1 || alerts[0].Labels["severity"] != "error" || alerts[0].Labels["owner"] != "sales" {
 			t.Errorf("want one alert, at the new severity: %v", alerts)
 		}
 	}

@@ -13,35 +13,50 @@ import (
 )
 
 type mailer struct {
-	host, from string
-	options    []mail.Option
+	host    string
+	from    string
+	options []mail.Option
 }
 
 // Email configures a channel that sends plain-text mail through an SMTP server.
 func Email(settings alert.Settings) *alert.Channel {
 	m := mailer{
-		host: settings.Require("host", "give the SMTP server's name").Word(),
-		from: readAddress(settings.Require("from", "give the sender's address")),
+		host:    settings.Require("host", "give the SMTP server's name").Word(),
+		from:    readAddress(settings.Require("from", "give the sender's address")),
+		options: readSMTPOptions(settings),
 	}
-	port, security := 587, mail.WithTLSPolicy(mail.TLSMandatory)
-	auth := mail.SMTPAuthAutoDiscover
-	switch settings.Get("tls").Choice("tls mode", "starttls", "implicit", "none") {
-	case "implicit":
-		port, security = 465, mail.WithSSL()
-	case "none":
-		// The library sends a plain password without TLS to this machine only.
-		port, security, auth = 25, mail.WithTLSPolicy(mail.NoTLS), mail.SMTPAuthPlain
-	}
-	m.options = []mail.Option{security, mail.WithPort(settings.Get("port").Int(port, 1, 65535)), mail.WithTimeout(15 * time.Second)}
-	username, password := settings.Get("username").Word(), settings.Get("password").Text()
-	if settings.Secret(password); username != "" {
-		m.options = append(m.options, mail.WithSMTPAuth(auth), mail.WithUsername(username), mail.WithPassword(password))
-	}
+
 	var to []string
 	for _, address := range settings.Get("to").OneOrMany() {
 		to = append(to, readAddress(address))
 	}
 	return m.channel(to...)
+}
+
+func readSMTPOptions(settings alert.Settings) []mail.Option {
+	defaultPort := 587
+	security := mail.WithTLSPolicy(mail.TLSMandatory)
+	auth := mail.SMTPAuthAutoDiscover
+	switch settings.Get("tls").Choice("tls mode", "starttls", "implicit", "none") {
+	case "implicit":
+		defaultPort = 465
+		security = mail.WithSSL()
+	case "none":
+		defaultPort = 25
+		security = mail.WithTLSPolicy(mail.NoTLS)
+		// The library sends a plain password without TLS to this machine only.
+		auth = mail.SMTPAuthPlain
+	}
+	port := settings.Get("port").Int(defaultPort, 1, 65535)
+	options := []mail.Option{security, mail.WithPort(port), mail.WithTimeout(15 * time.Second)}
+
+	username := settings.Get("username").Word()
+	password := settings.Get("password").Text()
+	settings.Secret(password)
+	if username != "" {
+		options = append(options, mail.WithSMTPAuth(auth), mail.WithUsername(username), mail.WithPassword(password))
+	}
+	return options
 }
 
 func readAddress(v *document.Value) string {
@@ -51,31 +66,36 @@ func readAddress(v *document.Value) string {
 	return v.Word()
 }
 
-// channel has no Send without recipients: it then only carries mail to owners and listed addresses.
+// channel returns a channel that mails the recipients. With no recipients the channel has no Send, and only carries
+// mail to owners and to the addresses that routes list.
 func (m mailer) channel(to ...string) *alert.Channel {
 	c := &alert.Channel{Mail: func(address string) *alert.Channel { return m.channel(address) }}
 	if len(to) == 0 {
 		return c
 	}
+
 	c.Send = func(ctx context.Context, message alert.Message) error {
 		thread := ""
 		if message.Incident != nil {
 			thread = message.Incident.ID
 		}
-		return m.sendEach(ctx, to, newCard(message.Shortened(5*mostChecks)), message.ID, thread)
+		return m.sendToAll(ctx, to, newCard(message.Shortened(5*maxChecks)), message.ID, thread)
 	}
 	c.Digest = func(ctx context.Context, messages []alert.Message) error {
-		return m.sendEach(ctx, to, digestCard(messages, len(messages)), fmt.Sprintf("%s.%d", messages[0].ID, len(messages)), "")
+		id := fmt.Sprintf("%s.%d", messages[0].ID, len(messages))
+		return m.sendToAll(ctx, to, digestCard(messages, len(messages)), id, "")
 	}
 	return c
 }
 
-// sendEach falls back on one mail per recipient, since one address that no longer exists fails a shared one.
-func (m mailer) sendEach(ctx context.Context, to []string, c card, id, thread string) error {
+// sendToAll sends one mail to all recipients. A single address that no longer exists gets that mail refused, so after
+// a refusal each recipient gets a separate mail.
+func (m mailer) sendToAll(ctx context.Context, to []string, c card, id, thread string) error {
 	refusal := m.send(ctx, to, c, id, thread)
 	if len(to) == 1 || !isFinal(refusal) {
 		return refusal
 	}
+
 	reached := false
 	for _, address := range to {
 		err := m.send(ctx, []string{address}, c, id, thread)
@@ -91,8 +111,8 @@ func (m mailer) sendEach(ctx context.Context, to []string, c card, id, thread st
 }
 
 func isFinal(err error) bool {
-	failure, known := errors.AsType[*alert.Failure](err)
-	return known && failure.Final
+	failure, ok := errors.AsType[*alert.Failure](err)
+	return ok && failure.Final
 }
 
 func (m mailer) send(ctx context.Context, to []string, c card, id, thread string) error {
@@ -117,8 +137,10 @@ func (m mailer) send(ctx context.Context, to []string, c card, id, thread string
 	if message.IsDelivered() {
 		return nil
 	}
-	// A refused sender or login is about the settings, which can still be mended in time.
-	if refusal, ok := errors.AsType[*mail.SendError](err); ok && refusal.ErrorCode() >= 550 && refusal.Reason != mail.ErrSMTPMailFrom {
+
+	// A refused sender or login is retried, since the settings can still be corrected in time.
+	refusal, ok := errors.AsType[*mail.SendError](err)
+	if ok && refusal.ErrorCode() >= 550 && refusal.Reason != mail.ErrSMTPMailFrom {
 		return &alert.Failure{Err: err, Final: true}
 	}
 	return err

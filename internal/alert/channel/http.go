@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -16,16 +15,17 @@ import (
 	"github.com/contractd/contractd/internal/config/document"
 )
 
-// ReadURL returns an http or https address. All of it is a secret, since services put tokens in the path.
+// ReadURL reads an http or https address. The whole address is a secret, since services put tokens in the path.
 func ReadURL(v *document.Value, secret func(string)) string {
 	if !v.IsSet() {
 		return ""
 	}
 	address, err := url.Parse(v.Word())
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		v.Errorf("this is not an http:// or https:// address")
 		return ""
 	}
+
 	secret(v.Word())
 	if password, has := address.User.Password(); has {
 		secret(password)
@@ -45,7 +45,7 @@ func post(ctx context.Context, address string, body []byte, header http.Header) 
 	return call(ctx, http.MethodPost, address, body, header)
 }
 
-// call's errors never hold the address, nor anything that the receiver echoed.
+// call makes one request. Its errors never hold the address, nor anything that the receiver echoed.
 func call(ctx context.Context, method, address string, body []byte, header http.Header) error {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
@@ -56,28 +56,42 @@ func call(ctx context.Context, method, address string, body []byte, header http.
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "contractd")
+
 	// A redirect would turn the POST into a GET that "succeeds" without the message.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
 		return withAddress.Err
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
+
 	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 64<<10))
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
-	// A 401, 403 or 404 is about the channel's settings, which can still be mended in time.
-	refusals := []int{http.StatusBadRequest, http.StatusGone, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+
+	status := response.StatusCode
 	return &alert.Failure{
-		Err:        fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)),
-		Final:      slices.Contains(refusals, response.StatusCode),
+		Err:        fmt.Errorf("the receiver answered %d %s", status, http.StatusText(status)),
+		Final:      isFinalStatus(status),
 		RetryAfter: retryAfter(response.Header.Get("Retry-After")),
 	}
 }
 
+// isFinalStatus reports whether the receiver refused the message itself. A 401, 403 or 404 is not final:
+// it is about the channel's settings, which can still be corrected in time.
+func isFinalStatus(status int) bool {
+	switch status {
+	case http.StatusBadRequest, http.StatusGone, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	}
+	return false
+}
+
+// retryAfter reads a Retry-After header, in seconds or as a date. It returns zero for anything else.
 func retryAfter(header string) time.Duration {
 	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second

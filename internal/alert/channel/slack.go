@@ -9,48 +9,75 @@ import (
 
 // Slack's limits. A card has at most 44 blocks, under the limit of 50.
 const (
-	slackHeader  = 150
-	slackField   = 2000
-	slackSection = 3000
-	slackMessage = 38_000
+	maxSlackHeader  = 150
+	maxSlackField   = 2000
+	maxSlackSection = 3000
+	maxSlackMessage = 38_000
 )
 
 // Slack configures a channel that posts to an incoming webhook.
 func Slack(settings alert.Settings) *alert.Channel {
-	c := chat(ReadURL(settings.Require("url", "give the incoming webhook's address"), settings.Secret), slackMessage, slackBody)
+	address := ReadURL(settings.Require("url", "give the incoming webhook's address"), settings.Secret)
+	c := newChat(address, maxSlackMessage, slackBody)
 	c.Pace = time.Second
 	return c
 }
 
 func slackBody(c card) any {
-	// Plain text blocks take no formatting, so that only the query needs markup.
-	plain := func(text string, limit int) object {
-		return object{"type": "plain_text", "text": slackText(text, limit), "emoji": false}
-	}
-	heading := []string{"🔴 ", "🟡 ", "🟢 "}[c.tone] + oneLine(c.title)
-	blocks := []object{{"type": "header", "text": plain(heading, slackHeader)}}
+	heading := slackIcon(c.tone) + " " + oneLine(c.title)
+	blocks := []object{{"type": "header", "text": slackPlain(heading, maxSlackHeader)}}
 	if c.link != "" {
-		blocks = append(blocks, object{"type": "section", "text": object{"type": "mrkdwn", "verbatim": true, "text": "<" + slackText(c.link, slackField) + "|" + linkLabel + ">"}})
+		link := "<" + slackText(c.link, maxSlackField) + "|" + linkLabel + ">"
+		blocks = append(blocks, slackMarkupSection(link))
 	}
+
 	var fields []object
 	for _, f := range c.facts {
-		fields = append(fields, plain(f.name+": "+f.value, slackField))
+		fields = append(fields, slackPlain(f.name+": "+f.value, maxSlackField))
 	}
 	if fields != nil {
 		blocks = append(blocks, object{"type": "section", "fields": fields})
 	}
+
 	for _, item := range c.items {
-		blocks = append(blocks, object{"type": "section", "text": plain(item.text, slackSection)})
+		blocks = append(blocks, object{"type": "section", "text": slackPlain(item.text, maxSlackSection)})
 		if item.query != "" {
-			// Three backticks would close the block.
-			code := slackText(strings.ReplaceAll(item.query, "``", "`\u200b`\u200b"), slackSection-8)
-			blocks = append(blocks, object{"type": "section", "text": object{"type": "mrkdwn", "verbatim": true, "text": "```\n" + code + "\n```"}})
+			blocks = append(blocks, slackCodeSection(item.query))
 		}
 	}
+
 	if c.footer != "" {
-		blocks = append(blocks, object{"type": "context", "elements": []object{plain(c.footer, slackField)}})
+		blocks = append(blocks, object{"type": "context", "elements": []object{slackPlain(c.footer, maxSlackField)}})
 	}
-	return object{"text": slackText(heading, slackSection), "mrkdwn": false, "blocks": blocks, "unfurl_links": false}
+	return object{"text": slackText(heading, maxSlackSection), "mrkdwn": false, "blocks": blocks, "unfurl_links": false}
+}
+
+func slackIcon(t tone) string {
+	switch t {
+	case toneBad:
+		return "🔴"
+	case toneWarning:
+		return "🟡"
+	default:
+		return "🟢"
+	}
+}
+
+// slackPlain returns a text object that takes no formatting, so that data in it is never read as markup.
+func slackPlain(text string, limit int) object {
+	return object{"type": "plain_text", "text": slackText(text, limit), "emoji": false}
+}
+
+func slackMarkupSection(markup string) object {
+	return object{"type": "section", "text": object{"type": "mrkdwn", "verbatim": true, "text": markup}}
+}
+
+func slackCodeSection(code string) object {
+	const opening, closing = "```\n", "\n```"
+	// Three backticks in the code would close the block, so zero-width spaces keep them apart.
+	code = strings.ReplaceAll(code, "``", "`\u200b`\u200b")
+	code = slackText(code, maxSlackSection-len(opening)-len(closing))
+	return slackMarkupSection(opening + code + closing)
 }
 
 // slackText escapes text, so that data can't say <!channel>, and fits the result in limit.

@@ -6,37 +6,33 @@ import (
 	"github.com/contractd/contractd/internal/alert"
 )
 
-// teamsMessage leaves a margin under Teams' limit of about 28 KB.
-const teamsMessage = 24_000
+// maxTeamsMessage leaves a margin under Teams' limit of about 28 KB.
+const maxTeamsMessage = 24_000
 
 // Teams configures a channel that posts an Adaptive Card to a Workflows webhook.
 func Teams(settings alert.Settings) *alert.Channel {
-	c := chat(ReadURL(settings.Require("url", "give the workflow's address"), settings.Secret), teamsMessage, teamsBody)
+	address := ReadURL(settings.Require("url", "give the workflow's address"), settings.Secret)
+	c := newChat(address, maxTeamsMessage, teamsBody)
 	c.Pace = 250 * time.Millisecond
 	return c
 }
 
 func teamsBody(c card) any {
-	var body []object
-	// TextBlock and FactSet would read Markdown in the data. A TextRun doesn't.
-	add := func(runs ...object) {
-		for _, run := range runs {
-			run["type"] = "TextRun"
-		}
-		body = append(body, object{"type": "RichTextBlock", "inlines": runs})
-	}
-	add(object{"text": oneLine(c.title), "weight": "Bolder", "size": "Medium", "color": []string{"Attention", "Warning", "Good"}[c.tone]})
+	title := object{"text": oneLine(c.title), "weight": "Bolder", "size": "Medium", "color": teamsColor(c.tone)}
+	body := []object{teamsBlock(title)}
 	for _, f := range c.facts {
-		add(object{"text": f.name + ": ", "weight": "Bolder"}, object{"text": f.value})
+		body = append(body, teamsBlock(object{"text": f.name + ": ", "weight": "Bolder"}, object{"text": f.value}))
 	}
 	for _, item := range c.items {
-		if add(object{"text": item.text}); item.query != "" {
-			add(object{"text": item.query, "fontType": "Monospace", "size": "Small"})
+		body = append(body, teamsBlock(object{"text": item.text}))
+		if item.query != "" {
+			body = append(body, teamsBlock(object{"text": item.query, "fontType": "Monospace", "size": "Small"}))
 		}
 	}
 	if c.footer != "" {
-		add(object{"text": c.footer, "isSubtle": true, "size": "Small"})
+		body = append(body, teamsBlock(object{"text": c.footer, "isSubtle": true, "size": "Small"}))
 	}
+
 	content := object{"type": "AdaptiveCard", "version": "1.2", "body": body, "msteams": object{"width": "Full"}}
 	if c.link != "" {
 		content["actions"] = []object{{"type": "Action.OpenUrl", "title": linkLabel, "url": c.link}}
@@ -45,4 +41,23 @@ func teamsBody(c card) any {
 		"contentType": "application/vnd.microsoft.card.adaptive",
 		"content":     content,
 	}}}
+}
+
+// teamsBlock makes a paragraph of TextRuns. A TextBlock or a FactSet would read Markdown in the data.
+func teamsBlock(runs ...object) object {
+	for _, run := range runs {
+		run["type"] = "TextRun"
+	}
+	return object{"type": "RichTextBlock", "inlines": runs}
+}
+
+func teamsColor(t tone) string {
+	switch t {
+	case toneBad:
+		return "Attention"
+	case toneWarning:
+		return "Warning"
+	default:
+		return "Good"
+	}
 }

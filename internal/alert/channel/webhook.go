@@ -22,12 +22,14 @@ type webhook struct {
 // Webhook configures a channel that posts JSON to any address.
 func Webhook(settings alert.Settings) *alert.Channel {
 	w := &webhook{url: ReadURL(settings.Require("url", "give the address to post to"), settings.Secret)}
-	// A list signs with each secret, so that one can be rotated.
+
+	// With a list of secrets, a message is signed with each, so that a secret can be rotated.
 	for _, secret := range settings.Get("secret").OneOrMany() {
 		settings.Secret(secret.Word())
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret.Word(), "whsec_"))
 		if err != nil || len(key) < 24 || len(key) > 64 {
-			secret.Errorf("a secret is whsec_ and then 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)")
+			secret.Errorf("a secret is whsec_ and then 24 to 64 bytes in base64; " +
+				"make one with: echo whsec_$(openssl rand -base64 32)")
 		}
 		w.keys = append(w.keys, key)
 	}
@@ -36,18 +38,26 @@ func Webhook(settings alert.Settings) *alert.Channel {
 
 func (w *webhook) send(ctx context.Context, message alert.Message) error {
 	// Standard Webhooks asks for bodies under 20 KB.
-	body := fitted(min(len(message.Findings())+len(message.Changes), 5*mostChecks), 20_000, func(n int) any { return message.Shortened(n) })
+	const maxBytes = 20_000
+	items := min(len(message.Findings())+len(message.Changes), 5*maxChecks)
+	body := fitJSON(items, maxBytes, func(n int) any { return message.Shortened(n) })
+
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
 	header := http.Header{"Webhook-Id": {message.ID}, "Webhook-Timestamp": {timestamp}}
+	if len(w.keys) > 0 {
+		header.Set("Webhook-Signature", w.sign(message.ID, timestamp, body))
+	}
+	return post(ctx, w.url, body, header)
+}
+
+// sign returns a signature for each key, separated by spaces.
+func (w *webhook) sign(id, timestamp string, body []byte) string {
 	var signatures []string
 	for _, key := range w.keys {
 		mac := hmac.New(sha256.New, key)
-		mac.Write([]byte(message.ID + "." + timestamp + "."))
+		mac.Write([]byte(id + "." + timestamp + "."))
 		mac.Write(body)
 		signatures = append(signatures, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 	}
-	if len(signatures) > 0 {
-		header.Set("Webhook-Signature", strings.Join(signatures, " "))
-	}
-	return post(ctx, w.url, body, header)
+	return strings.Join(signatures, " ")
 }

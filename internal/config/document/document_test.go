@@ -15,10 +15,11 @@ import (
 
 func read(t *testing.T, text string) (*Value, *problem.List) {
 	t.Helper()
-	path, problems := filepath.Join(t.TempDir(), "f.yml"), &problem.List{}
+	path := filepath.Join(t.TempDir(), "f.yml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	problems := &problem.List{}
 	v, _ := ReadYAML(path, problems)
 	return v, problems
 }
@@ -27,12 +28,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "base: {wait: 90m}\nitem:\n  wait: 90m\n  on: true\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
-		"clean": clean, "mark": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": utf16, "capitals": strings.ToUpper(clean),
+		"clean":          clean,
+		"mark":           "\ufeff" + clean,
+		"CRLF":           strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":         utf16,
+		"capitals":       strings.ToUpper(clean),
 		"document marks": "---\n" + clean + "---\n",
 		"merge key":      "base: &b {wait: 1.5 hours, on: no}\nitem:\n  <<: *b\n  on: Yes\n",
 	} {
 		v, problems := read(t, text)
-		if item := v.Get("item"); item.Get("wait").Duration(0) != 90*time.Minute || !item.Get("on").Bool(false) || problems.Err() != nil {
+		wait := v.Get("item").Get("wait").Duration(0)
+		on := v.Get("item").Get("on").Bool(false)
+		if wait != 90*time.Minute || !on || problems.Err() != nil {
 			t.Errorf("%s was misread: %v", name, problems.Err())
 		}
 	}
@@ -57,7 +64,8 @@ func TestRefusals(t *testing.T) {
 		strings.Repeat(" ", MaxYAMLSize+1):                  "over the limit",
 	} {
 		v, problems := read(t, text)
-		if v.Get("a"); !strings.Contains(fmt.Sprint(problems.Err()), want) {
+		v.Get("a")
+		if !strings.Contains(fmt.Sprint(problems.Err()), want) {
 			t.Errorf("%.40q: got %v, want %s", text, problems.Err(), want)
 		}
 	}
@@ -65,10 +73,13 @@ func TestRefusals(t *testing.T) {
 
 func TestExpandNeverShowsTheValue(t *testing.T) {
 	v, problems := read(t, "n: ${SECRET}\nm: ${UNSET}\nd: ${UNSET:-5}\nkept: $${SECRET}\n")
-	v.Expand(func(name string) (string, bool) {
-		return map[string]string{"SECRET": "hunter2"}[name], name == "SECRET"
-	},
-		func(v *Value, name string) { v.Errorf("%s is missing", name) })
+	env := map[string]string{"SECRET": "hunter2"}
+	lookup := func(name string) (string, bool) {
+		value, found := env[name]
+		return value, found
+	}
+	v.Expand(lookup, func(v *Value, name string) { v.Errorf("%s is missing", name) })
+
 	v.Get("n").Int(0, 0, 9)
 	v.Get("m").Int(0, 0, 9)
 	if all := fmt.Sprint(problems.All()); len(problems.All()) != 2 || strings.Contains(all, "hunter2") {

@@ -9,7 +9,7 @@ import (
 	"github.com/contractd/contractd/internal/config/problem"
 )
 
-// Walk visits every scalar at or below v, except below a key that skip takes.
+// Walk visits every scalar at or below v, except below a key for which skip returns true.
 func (v *Value) Walk(skip func(key string) bool, visit func(scalar *Value)) {
 	if v.IsScalar() {
 		visit(v)
@@ -28,26 +28,30 @@ func (v *Value) Walk(skip func(key string) bool, visit func(scalar *Value)) {
 }
 
 // SetText replaces a scalar's text. Messages still show what was written.
-func (v *Value) SetText(text string) { v.written, v.text = v.Written(), text }
+func (v *Value) SetText(text string) {
+	v.written = v.Written()
+	v.text = text
+}
 
-// Become makes v hold what other does, in v's own place.
+// Become replaces v's content with a copy of other's, and keeps v's position.
 func (v *Value) Become(other *Value) { *v = *FromGo(other.ToGo(), v.Pos, v.problems) }
 
-// Pick returns a mapping of the entries that rename gives a key for.
+// Pick returns a mapping of the entries under the keys that rename gives them. A key of "" drops the entry.
 func (v *Value) Pick(rename func(entry Entry) string) *Value {
 	if !v.IsMapping() {
 		return nil
 	}
 	picked := &Value{Pos: v.Pos, kind: mapping, problems: v.problems}
 	for _, entry := range v.entries {
-		if entry.Key = rename(entry); entry.Key != "" {
+		entry.Key = rename(entry)
+		if entry.Key != "" {
 			picked.entries = append(picked.entries, entry)
 		}
 	}
 	return picked
 }
 
-// Keep returns a mapping of the entries that wanted takes.
+// Keep returns a mapping of the entries for which wanted returns true.
 func (v *Value) Keep(wanted func(entry Entry) bool) *Value {
 	return v.Pick(func(entry Entry) string {
 		if wanted(entry) {
@@ -72,10 +76,14 @@ func (v *Value) Unasked() (keys []string) {
 	return keys
 }
 
-// FromGo makes a tree of maps, lists and scalars. It is nil for anything else.
+// FromGo makes a tree of maps, lists and scalars. It returns nil for anything else.
 func FromGo(data any, pos problem.Pos, problems *problem.List) *Value {
+	text, err := json.Marshal(data)
+	if err != nil {
+		return nil
+	}
 	v := &Value{}
-	if text, err := json.Marshal(data); err != nil || v.UnmarshalJSON(text) != nil {
+	if err := v.UnmarshalJSON(text); err != nil {
 		return nil
 	}
 	return v.Place(pos, problems)
@@ -101,11 +109,12 @@ func (v *Value) ToGo() any {
 	case v.isString:
 		return v.text
 	}
-	if whole, err := strconv.Atoi(v.text); err == nil {
-		return whole
+
+	if number, err := strconv.Atoi(v.text); err == nil {
+		return number
 	}
-	if truth, err := strconv.ParseBool(v.text); err == nil {
-		return truth
+	if boolean, err := strconv.ParseBool(v.text); err == nil {
+		return boolean
 	}
 	return v.text
 }

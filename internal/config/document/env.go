@@ -3,12 +3,13 @@ package document
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
 // Expand replaces ${NAME} and ${NAME:-default} in every scalar at or below v.
-// $${NAME} stands for that text itself. missing is told of each name that
+// $${NAME} stands for that text itself. missing is called for each name that
 // lookup doesn't know, and no later problem is reported for its value.
 func (v *Value) Expand(lookup func(name string) (string, bool), missing func(v *Value, name string)) {
 	if v == nil {
@@ -23,19 +24,23 @@ func (v *Value) Expand(lookup func(name string) (string, bool), missing func(v *
 	if v.kind != scalar || !variable.MatchString(v.text) {
 		return
 	}
+
 	unset := false
 	v.written = v.text
-	v.text = variable.ReplaceAllStringFunc(v.text, func(use string) string {
-		if use[1] == '$' {
-			return use[1:]
+	v.text = variable.ReplaceAllStringFunc(v.text, func(reference string) string {
+		if reference[1] == '$' {
+			return reference[1:]
 		}
-		parts := variable.FindStringSubmatch(use)
-		value, found := lookup(parts[1])
-		if value == "" && parts[2] != "" {
-			return parts[2][len(":-"):]
+		parts := variable.FindStringSubmatch(reference)
+		name := parts[1]
+		fallback, hasFallback := strings.CutPrefix(parts[2], ":-")
+
+		value, found := lookup(name)
+		if value == "" && hasFallback {
+			return fallback
 		}
 		if !found {
-			missing(v, parts[1])
+			missing(v, name)
 			unset = true
 		}
 		return value
@@ -43,8 +48,12 @@ func (v *Value) Expand(lookup func(name string) (string, bool), missing func(v *
 	v.unset = unset
 }
 
-// HasUnset reports whether a variable is missing at or below v, in which case an empty value is no mistake of its own.
+// HasUnset reports whether a variable is missing at or below v. If so, an empty value is not a second mistake.
 func (v *Value) HasUnset() bool {
-	return v != nil && (v.unset || slices.ContainsFunc(v.items, (*Value).HasUnset) ||
-		slices.ContainsFunc(v.entries, func(entry Entry) bool { return entry.Value.HasUnset() }))
+	if v == nil {
+		return false
+	}
+	inItems := slices.ContainsFunc(v.items, (*Value).HasUnset)
+	inEntries := slices.ContainsFunc(v.entries, func(entry Entry) bool { return entry.Value.HasUnset() })
+	return v.unset || inItems || inEntries
 }

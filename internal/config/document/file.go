@@ -25,6 +25,7 @@ func ReadFile(path string, limit int64, problems *problem.List) ([]byte, bool) {
 		problems.Errorf(pos, "the file has %d MB, over the limit of %d MB; split it", info.Size()>>20, limit>>20)
 		return nil, false
 	}
+
 	data, err := readText(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
@@ -35,13 +36,14 @@ func ReadFile(path string, limit int64, problems *problem.List) ([]byte, bool) {
 	return data, err == nil
 }
 
-// readText converts as it reads, so that a large manifest is held once.
+// readText converts as it reads, so that a large manifest is held in memory only once.
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+
 	var text bytes.Buffer
 	if info, err := file.Stat(); err == nil {
 		text.Grow(int(info.Size()) + bytes.MinRead)
@@ -50,7 +52,7 @@ func readText(path string) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-// AsUTF8 follows and removes a byte-order mark.
+// AsUTF8 converts text from the encoding that its byte-order mark names, and removes the mark.
 func AsUTF8(data []byte) ([]byte, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return data, err

@@ -23,11 +23,13 @@ func (v *Value) decodeJSON(decoder *json.Decoder) error {
 	}
 	if _, opens := token.(json.Delim); !opens {
 		v.kind = scalar
-		if v.text, v.isString = token.(string); !v.isString {
+		v.text, v.isString = token.(string)
+		if !v.isString {
 			v.text = fmt.Sprint(token)
 		}
 		return nil
 	}
+
 	v.kind = list
 	if token == json.Delim('{') {
 		v.kind = mapping
@@ -47,6 +49,8 @@ func (v *Value) decodeJSON(decoder *json.Decoder) error {
 			return err
 		}
 	}
+
+	// Read the closing bracket.
 	_, err = decoder.Token()
 	return err
 }
@@ -56,7 +60,8 @@ func (v *Value) Place(pos problem.Pos, problems *problem.List) *Value {
 	if v == nil {
 		return nil
 	}
-	v.Pos, v.problems = pos, problems
+	v.Pos = pos
+	v.problems = problems
 	for _, item := range v.items {
 		item.Place(pos, problems)
 	}

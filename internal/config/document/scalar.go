@@ -59,14 +59,14 @@ func (v *Value) Bool(fallback bool) bool {
 	return fallback
 }
 
-// Int returns a whole number from least to most, or fallback when it is absent.
-func (v *Value) Int(fallback, least, most int) int {
+// Int returns a whole number from minValue to maxValue, or fallback when it is absent.
+func (v *Value) Int(fallback, minValue, maxValue int) int {
 	if !v.is(scalar) {
 		return fallback
 	}
 	n, err := strconv.Atoi(v.Word())
-	if err != nil || n < least || n > most {
-		v.Errorf("%q is not a whole number from %d to %d", v.Written(), least, most)
+	if err != nil || n < minValue || n > maxValue {
+		v.Errorf("%q is not a whole number from %d to %d", v.Written(), minValue, maxValue)
 		return fallback
 	}
 	return n
@@ -89,7 +89,7 @@ var durationPart = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([a-z]+) *`)
 
 // ParseDuration reads "90m", "1h30m" or "2 days". The result is positive and under 200 years.
 func ParseDuration(text string) (time.Duration, bool) {
-	const longest = 200 * 365 * 24 * float64(time.Hour)
+	const maxDuration = 200 * 365 * 24 * float64(time.Hour)
 	var total float64
 	for rest := strings.ToLower(strings.TrimSpace(text)); rest != ""; {
 		part := durationPart.FindStringSubmatch(rest)
@@ -100,7 +100,7 @@ func ParseDuration(text string) (time.Duration, bool) {
 		total += count * float64(durationUnit(part[2]))
 		rest = rest[len(part[0]):]
 	}
-	return time.Duration(total), total >= 1 && total < longest
+	return time.Duration(total), total >= 1 && total < maxDuration
 }
 
 func durationUnit(name string) time.Duration {

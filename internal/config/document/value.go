@@ -20,7 +20,16 @@ const (
 )
 
 func (k kind) String() string {
-	return [...]string{"nothing", "a single value", "a list", "a mapping of keys to values"}[k]
+	switch k {
+	case scalar:
+		return "a single value"
+	case list:
+		return "a list"
+	case mapping:
+		return "a mapping of keys to values"
+	default:
+		return "nothing"
+	}
 }
 
 // Value is a scalar, list or mapping.
@@ -35,7 +44,8 @@ type Value struct {
 	// written is the text before ${NAME} was expanded. Messages show it, as the result may be a secret.
 	written string
 	// unset marks a value whose variable is missing, so that one cause gives one message.
-	unset    bool
+	unset bool
+	// asked lists the keys that Get has been called with. Any other key is unknown.
 	asked    []string
 	problems *problem.List
 }
@@ -84,6 +94,7 @@ func (v *Value) Written() string {
 	return v.Text()
 }
 
+// is reports whether the value has the wanted kind. A value of another kind is an error, unless it is absent or null.
 func (v *Value) is(want kind) bool {
 	if v.IsSet() && v.kind != want {
 		v.Errorf("expected %s here, found %s; check the indentation", want, v.kind)
@@ -123,13 +134,15 @@ func (v *Value) Get(key string) *Value {
 	if !slices.Contains(v.asked, key) {
 		v.asked = append(v.asked, key)
 	}
+
 	var found *Entry
 	for i, entry := range v.entries {
 		if !strings.EqualFold(entry.Key, key) {
 			continue
 		}
 		if found != nil {
-			v.problems.Errorf(entry.Pos, "%q repeats %q from line %d in another letter case; keep one", entry.Key, found.Key, found.Pos.Line)
+			v.problems.Errorf(entry.Pos, "%q repeats %q from line %d in another letter case; keep one",
+				entry.Key, found.Key, found.Pos.Line)
 			continue
 		}
 		found = &v.entries[i]
@@ -143,7 +156,11 @@ func (v *Value) Get(key string) *Value {
 // Require is Get for a key that must have a value. The hint says what to put there.
 func (v *Value) Require(key, hint string) *Value {
 	value := v.Get(key)
-	if empty := !value.IsSet() || (value.IsScalar() && value.text == "" && !value.unset); empty && (v.IsMapping() || !v.IsSet()) {
+	blank := value.IsScalar() && value.text == "" && !value.unset
+	missing := !value.IsSet() || blank
+	// Get has already reported a scalar or a list in place of a mapping.
+	wrongKind := v.IsSet() && !v.IsMapping()
+	if missing && !wrongKind {
 		v.Errorf("%q is missing: %s", key, hint)
 		return nil
 	}
@@ -158,7 +175,7 @@ func (v *Value) RejectUnknown() {
 }
 
 // WarnMisspelt is for formats that others own and extend. It reports only the
-// unknown keys that look like a slip for one that was asked for.
+// unknown keys that look like a misspelling of one that was asked for.
 func (v *Value) WarnMisspelt(alsoKnown ...string) {
 	for _, entry := range v.unknown(alsoKnown) {
 		if meant := problem.Closest(entry.Key, v.asked); meant != "" {
@@ -199,7 +216,7 @@ func Overlay(layers ...*Value) *Value {
 		}
 		merged.Pos = layer.Pos
 		merged.entries = slices.DeleteFunc(merged.entries, func(old Entry) bool {
-			return slices.ContainsFunc(layer.entries, func(entry Entry) bool { return strings.EqualFold(entry.Key, old.Key) })
+			return slices.ContainsFunc(layer.entries, func(entry Entry) bool { return entry.IsOneOf(old.Key) })
 		})
 		merged.entries = append(merged.entries, layer.entries...)
 	}

@@ -29,7 +29,8 @@ func ReadYAML(path string, problems *problem.List) (*Value, bool) {
 // ParseYAML is ReadYAML for text in memory.
 func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) {
 	root := &Value{Pos: problem.Pos{File: path, Line: 1, Column: 1}, problems: problems}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var node yaml.Node
 		err := decoder.Decode(&node)
 		if errors.Is(err, io.EOF) {
@@ -39,9 +40,11 @@ func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) 
 			reportSyntax(path, data, err, problems)
 			return nil, false
 		}
+
 		builder := treeBuilder{path: path, problems: problems}
-		switch next := builder.build(node.Content[0], 0, false); {
-		case builder.refused:
+		next := builder.build(node.Content[0], 0, false)
+		switch {
+		case builder.overLimit:
 			return nil, false
 		case next.IsSet() && root.IsSet():
 			next.Errorf("a second YAML document starts here; remove the --- above it, or move it to a file of its own")
@@ -53,18 +56,24 @@ func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) 
 }
 
 func reportSyntax(path string, data []byte, err error, problems *problem.List) {
-	pos, message := problem.Pos{File: path}, err.Error()
+	pos := problem.Pos{File: path}
+	message := err.Error()
 	remedy := "check the indentation, and quote any value that holds { } [ ] : or #"
 	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-		pos.Line, pos.Column, message = syntax.Mark.Line, syntax.Mark.Column, syntax.Message
+		pos.Line = syntax.Mark.Line
+		pos.Column = syntax.Mark.Column
+		message = syntax.Message
 		if syntax.Stage == yaml.ReaderStage {
 			pos.Line = 1 + bytes.Count(data[:min(syntax.Mark.Index, len(data))], []byte("\n"))
 			remedy = "save the file as UTF-8 text"
 		}
 	}
+
+	// The parser often notices a mistake one line late, so the line above counts too.
 	lines := strings.Split(string(data), "\n")
-	// The parser often notices a line late.
-	switch near := strings.Join(lines[max(0, min(pos.Line, len(lines))-2):min(pos.Line, len(lines))], "\n"); {
+	end := min(pos.Line, len(lines))
+	near := strings.Join(lines[max(0, end-2):end], "\n")
+	switch {
 	case strings.Contains(near, "\t"):
 		remedy = "indent with spaces, not tabs"
 	case strings.Contains(near, "\u00a0"):
@@ -77,8 +86,10 @@ func reportSyntax(path string, data []byte, err error, problems *problem.List) {
 type treeBuilder struct {
 	path     string
 	problems *problem.List
-	aliased  int
-	refused  bool
+	// aliasValues counts the values that aliases have expanded to.
+	aliasValues int
+	// overLimit means that the document broke a limit, so nothing more is built.
+	overLimit bool
 }
 
 func (b *treeBuilder) pos(node *yaml.Node) problem.Pos {
@@ -88,15 +99,15 @@ func (b *treeBuilder) pos(node *yaml.Node) problem.Pos {
 func (b *treeBuilder) build(node *yaml.Node, depth int, inAlias bool) *Value {
 	v := &Value{Pos: b.pos(node), problems: b.problems}
 	if inAlias {
-		b.aliased++
+		b.aliasValues++
 	}
 	switch {
-	case b.refused:
+	case b.overLimit:
 	case depth > maxDepth:
-		b.refused = true
+		b.overLimit = true
 		v.Errorf("nested more than %d levels deep; flatten it, and check that no anchor contains itself", maxDepth)
-	case b.aliased > maxAliasValues:
-		b.refused = true
+	case b.aliasValues > maxAliasValues:
+		b.overLimit = true
 		v.Errorf("aliases expand to more than %d values; use fewer nested anchors", maxAliasValues)
 	case node.Kind == yaml.AliasNode:
 		return b.build(node.Alias, depth+1, true)
@@ -107,20 +118,23 @@ func (b *treeBuilder) build(node *yaml.Node, depth int, inAlias bool) *Value {
 		}
 	case node.Kind == yaml.MappingNode:
 		v.kind = mapping
-		b.fill(v, node, depth, inAlias)
+		b.fillMapping(v, node, depth, inAlias)
 	case node.ShortTag() != "!!null":
-		v.kind, v.text = scalar, node.Value
+		v.kind = scalar
+		v.text = node.Value
 		v.isString = node.ShortTag() == "!!str" || node.ShortTag() == "!!timestamp"
 	}
 	return v
 }
 
-func (b *treeBuilder) fill(v *Value, node *yaml.Node, depth int, inAlias bool) {
-	lines := map[string]int{}
+func (b *treeBuilder) fillMapping(v *Value, node *yaml.Node, depth int, inAlias bool) {
+	lineOf := map[string]int{}
 	var inherited []Entry
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		key, value := node.Content[i], b.build(node.Content[i+1], depth+1, inAlias)
-		switch line, repeated := lines[key.Value]; {
+		key := node.Content[i]
+		value := b.build(node.Content[i+1], depth+1, inAlias)
+		line, repeated := lineOf[key.Value]
+		switch {
 		case key.ShortTag() == "!!merge":
 			for _, source := range value.OneOrMany() {
 				inherited = append(inherited, source.Entries()...)
@@ -130,13 +144,15 @@ func (b *treeBuilder) fill(v *Value, node *yaml.Node, depth int, inAlias bool) {
 		case repeated:
 			b.problems.Errorf(b.pos(key), "key %q is already set on line %d; merge the two", key.Value, line)
 		default:
-			lines[key.Value] = key.Line
+			lineOf[key.Value] = key.Line
 			v.entries = append(v.entries, Entry{Key: key.Value, Pos: b.pos(key), Value: value})
 		}
 	}
+
+	// The mapping's own keys win over merged ones, and an earlier merge over a later one.
 	for _, entry := range inherited {
-		if _, overridden := lines[entry.Key]; !overridden {
-			lines[entry.Key] = entry.Pos.Line
+		if _, overridden := lineOf[entry.Key]; !overridden {
+			lineOf[entry.Key] = entry.Pos.Line
 			v.entries = append(v.entries, entry)
 		}
 	}

@@ -24,9 +24,18 @@ const (
 
 // Codes lists every code.
 func Codes() (names []string) {
-	for _, code := range []Code{
-		ContractOutsideConfig, MissingDataType, BareNumeric, OnSchemaChange, ContractOnEphemeral, ContractOnMaterialized, ContractOnPython, ConstraintsOnView, DeprecatedInUse,
-	} {
+	codes := []Code{
+		ContractOutsideConfig,
+		MissingDataType,
+		BareNumeric,
+		OnSchemaChange,
+		ContractOnEphemeral,
+		ContractOnMaterialized,
+		ContractOnPython,
+		ConstraintsOnView,
+		DeprecatedInUse,
+	}
+	for _, code := range codes {
 		names = append(names, string(code))
 	}
 	return names
@@ -39,7 +48,8 @@ func (l *List) Mistake(code Code, pos Pos, format string, args ...any) {
 
 // Ignore turns off the warnings with a code.
 func (l *List) Ignore(code string) error {
-	if code = strings.ToLower(code); !slices.Contains(Codes(), code) {
+	code = strings.ToLower(code)
+	if !slices.Contains(Codes(), code) {
 		return fmt.Errorf("unknown warning %q %s", code, Hint(code, Codes()))
 	}
 	l.ignored = append(l.ignored, Code(code))

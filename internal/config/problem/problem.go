@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Pos is a place in a file. Zero parts are unknown.
@@ -73,10 +71,16 @@ func (l *List) Add(problems ...Problem) { l.items = append(l.items, problems...)
 
 // All returns each distinct problem once, in file order.
 func (l *List) All() []Problem {
-	all := slices.DeleteFunc(slices.Clone(l.items), func(p Problem) bool { return slices.Contains(l.ignored, p.Code) })
+	isIgnored := func(p Problem) bool { return slices.Contains(l.ignored, p.Code) }
+	all := slices.DeleteFunc(slices.Clone(l.items), isIgnored)
 	slices.SortStableFunc(all, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column,
-			cmp.Compare(a.Pos.Within, b.Pos.Within), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(
+			cmp.Compare(a.Pos.File, b.Pos.File),
+			a.Pos.Line-b.Pos.Line,
+			a.Pos.Column-b.Pos.Column,
+			cmp.Compare(a.Pos.Within, b.Pos.Within),
+			cmp.Compare(a.Message, b.Message),
+		)
 	})
 	return slices.Compact(all)
 }
@@ -101,42 +105,7 @@ func (e Errors) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Touch reports whether any of the errors is in a file.
+// Touch reports whether any of the errors is in the given file.
 func (e Errors) Touch(file string) bool {
 	return slices.ContainsFunc(e, func(p Problem) bool { return p.Pos.File == file })
-}
-
-// Closest returns the choice that word is most likely a slip for, or "".
-func Closest(word string, choices []string) string {
-	best, limit := "", min(3, 1+len(word)/5)
-	for _, choice := range choices {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); d <= limit || swapped(word, choice) {
-			best, limit = choice, d-1
-		}
-	}
-	return best
-}
-
-// swapped catches "tpye" for "type", which is two edits but one slip.
-func swapped(word, choice string) bool {
-	for i := 0; i+1 < len(word); i++ {
-		if strings.EqualFold(word[:i]+word[i+1:i+2]+word[i:i+1]+word[i+2:], choice) {
-			return true
-		}
-	}
-	return false
-}
-
-// Hint is the remedy for an unknown word: the likely intent, or else the choices.
-func Hint(word string, choices []string) string {
-	const mostListed = 20
-	switch closest := Closest(word, choices); {
-	case closest != "":
-		return fmt.Sprintf("(did you mean %q?)", closest)
-	case len(choices) == 0:
-		return "(none is defined)"
-	case len(choices) > mostListed:
-		return "(check the spelling)"
-	}
-	return "(use one of: " + strings.Join(choices, ", ") + ")"
 }

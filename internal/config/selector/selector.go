@@ -15,8 +15,11 @@ import (
 
 // Subject is what a selector looks at.
 type Subject struct {
-	Contract, Warehouse, Group string
-	Tags, Owners               []string
+	Contract  string
+	Warehouse string
+	Group     string
+	Tags      []string
+	Owners    []string
 }
 
 // Of returns a suite as a Subject.
@@ -31,7 +34,7 @@ func Fields() []string { return []string{"contract", "tag", "owner", "warehouse"
 // Term tests one field against a glob, in any letter case.
 type Term struct{ field, pattern string }
 
-// NewTerm checks a field and pattern.
+// NewTerm returns a term, or an error if the field is unknown or the pattern is not a valid glob.
 func NewTerm(field, pattern string) (Term, error) {
 	t := Term{strings.ToLower(field), strings.ToLower(pattern)}
 	if !slices.Contains(Fields(), t.field) {
@@ -45,87 +48,135 @@ func NewTerm(field, pattern string) (Term, error) {
 
 var versionSuffix = regexp.MustCompile(`\.v[\d.]+$`)
 
-// Matches reports whether the subject's field fits. A model's name takes all its versions, and an owner its group's name.
+// Matches reports whether the subject's field fits the pattern.
 func (t Term) Matches(s Subject) bool {
-	values := map[string][]string{
-		"contract":  {s.Contract, versionSuffix.ReplaceAllString(s.Contract, "")},
-		"tag":       s.Tags,
-		"owner":     append(slices.Clone(s.Owners), s.Group),
-		"warehouse": {s.Warehouse},
-	}[t.field]
-	return slices.ContainsFunc(values, func(value string) bool {
+	return slices.ContainsFunc(s.values(t.field), func(value string) bool {
 		matched, _ := path.Match(t.pattern, strings.ToLower(value))
+		// The plain comparison finds a name that holds a glob's special characters.
 		return value != "" && (matched || strings.EqualFold(value, t.pattern))
 	})
 }
 
-// Selector is a union of intersections, as in dbt. The empty one matches everything.
+// values returns the texts that a term on field is tested against.
+func (s Subject) values(field string) []string {
+	switch field {
+	case "contract":
+		// A model's name selects all its versions.
+		return []string{s.Contract, versionSuffix.ReplaceAllString(s.Contract, "")}
+	case "tag":
+		return s.Tags
+	case "owner":
+		// The dbt group counts as an owner.
+		return append(slices.Clone(s.Owners), s.Group)
+	case "warehouse":
+		return []string{s.Warehouse}
+	}
+	return nil
+}
+
+// Selector is a union of intersections, as in dbt. An empty Selector matches everything.
 type Selector []intersection
 
+// intersection is one alternative of a Selector. All its terms must match.
 type intersection struct {
 	written string
 	terms   []Term
 }
 
 // Parse reads alternatives such as "orders", "fct_*" and "tag:hourly,owner:finance".
-// Spaces also part alternatives, except in an owner's name.
+// Spaces also separate alternatives, except in an owner's name.
 func Parse(texts ...string) (Selector, error) {
 	var s Selector
 	for _, text := range texts {
-		alternatives := strings.Fields(text)
+		alternatives := splitAlternatives(text)
 		if len(alternatives) == 0 {
 			return nil, errors.New("a selection is empty; give a name, a glob, tag:…, owner:… or warehouse:…")
 		}
-		if strings.Contains(strings.ToLower(alternatives[0]), "owner:") && !strings.Contains(strings.Join(alternatives[1:], ""), ":") {
-			alternatives = []string{strings.TrimSpace(text)}
-		}
-		for _, alternative := range alternatives {
-			all := intersection{written: alternative}
-			for part := range strings.SplitSeq(alternative, ",") {
-				field, pattern, named := strings.Cut(part, ":")
-				if !named {
-					field, pattern = "contract", part
-				}
-				term, err := NewTerm(field, pattern)
-				if err != nil {
-					return nil, err
-				}
-				all.terms = append(all.terms, term)
+		for _, written := range alternatives {
+			alternative, err := parseIntersection(written)
+			if err != nil {
+				return nil, err
 			}
-			s = append(s, all)
+			s = append(s, alternative)
 		}
 	}
 	return s, nil
 }
 
-func (all intersection) matches(s Subject) bool {
-	return !slices.ContainsFunc(all.terms, func(t Term) bool { return !t.Matches(s) })
+// splitAlternatives splits text at spaces. A text such as "owner:Data Team" stays whole: its first word names an owner,
+// and no later word names a field.
+func splitAlternatives(text string) []string {
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return nil
+	}
+
+	startsWithOwner := strings.Contains(strings.ToLower(words[0]), "owner:")
+	hasLaterField := strings.Contains(strings.Join(words[1:], ""), ":")
+	if startsWithOwner && !hasLaterField {
+		return []string{strings.TrimSpace(text)}
+	}
+	return words
 }
 
-// Matches reports whether any alternative takes the subject.
+func parseIntersection(written string) (intersection, error) {
+	var terms []Term
+	for part := range strings.SplitSeq(written, ",") {
+		field, pattern, hasField := strings.Cut(part, ":")
+		if !hasField {
+			field = "contract"
+			pattern = part
+		}
+		term, err := NewTerm(field, pattern)
+		if err != nil {
+			return intersection{}, err
+		}
+		terms = append(terms, term)
+	}
+	return intersection{written: written, terms: terms}, nil
+}
+
+func (i intersection) matches(s Subject) bool {
+	for _, term := range i.terms {
+		if !term.Matches(s) {
+			return false
+		}
+	}
+	return true
+}
+
+// complaint says that the alternative matches none of the contracts with these names, and guesses why.
+func (i intersection) complaint(names []string) string {
+	text := fmt.Sprintf("%q matches no contract", i.written)
+	if len(i.terms) > 1 {
+		return text + " (a comma means both must hold; part alternatives with a space)"
+	}
+	if closest := problem.Closest(i.written, names); closest != "" {
+		return text + fmt.Sprintf(" (did you mean %q?)", closest)
+	}
+	return text
+}
+
+// Matches reports whether any alternative matches the subject.
 func (s Selector) Matches(subject Subject) bool {
-	return len(s) == 0 || slices.ContainsFunc(s, func(all intersection) bool { return all.matches(subject) })
+	return len(s) == 0 || slices.ContainsFunc(s, func(i intersection) bool { return i.matches(subject) })
 }
 
 // Filter returns the suites that match, and a complaint about each alternative that matches none.
 func (s Selector) Filter(suites []*checks.Suite) (picked []*checks.Suite, unmatched []string) {
 	var names []string
 	for _, suite := range suites {
-		if names = append(names, suite.Contract.Name); s.Matches(Of(suite)) {
+		names = append(names, suite.Contract.Name)
+		if s.Matches(Of(suite)) {
 			picked = append(picked, suite)
 		}
 	}
-	for _, all := range s {
-		if slices.ContainsFunc(picked, func(suite *checks.Suite) bool { return all.matches(Of(suite)) }) {
-			continue
+
+	for _, alternative := range s {
+		matches := func(suite *checks.Suite) bool { return alternative.matches(Of(suite)) }
+		if !slices.ContainsFunc(picked, matches) {
+			unmatched = append(unmatched, alternative.complaint(names))
 		}
-		complaint := fmt.Sprintf("%q matches no contract", all.written)
-		if len(all.terms) > 1 {
-			complaint += " (a comma means both must hold; part alternatives with a space)"
-		} else if closest := problem.Closest(all.written, names); closest != "" {
-			complaint += fmt.Sprintf(" (did you mean %q?)", closest)
-		}
-		unmatched = append(unmatched, complaint)
 	}
 	return picked, unmatched
 }

@@ -1,0 +1,216 @@
+package channel
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/contractd/contractd/internal/alert"
+	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/diff"
+	"github.com/contractd/contractd/internal/incident"
+)
+
+// newCard puts a message into words.
+func newCard(m alert.Message) card {
+	switch {
+	case m.Event == alert.Changed:
+		return changeCard(m)
+	case m.Audit != nil:
+		return auditCard(m)
+	}
+	return incidentCard(m)
+}
+
+func incidentCard(m alert.Message) card {
+	c := card{
+		title: incidentTitle(m),
+		tone:  incidentTone(m),
+		facts: incidentFacts(m),
+		link:  m.Incident.URL,
+	}
+	for _, f := range m.Findings() {
+		if f.Removed {
+			c.items = append(c.items, removedItem(f))
+			continue
+		}
+		text := fmt.Sprintf("[%s] %s: %s", f.Status, f.Description, f.Message)
+		c.items = append(c.items, item{text: text, query: f.Query})
+	}
+
+	footer := omittedChecksNote(m)
+	if m.Event != incident.Resolved {
+		const commands = "For the detail: contractd incidents %s. To stop reminders: contractd ack %[1]s"
+		footer = append(footer, fmt.Sprintf(commands, m.Incident.ID))
+	}
+	c.footer = strings.Join(footer, " ")
+	return c
+}
+
+func incidentTitle(m alert.Message) string {
+	switch m.Event {
+	case incident.Resolved:
+		return "Resolved: " + m.Incident.Title()
+	case incident.Updated:
+		return "Updated: " + m.Headline()
+	case incident.Reminder:
+		return "Still open: " + m.Headline()
+	default:
+		return m.Headline()
+	}
+}
+
+func incidentTone(m alert.Message) tone {
+	switch {
+	case m.Event == incident.Resolved:
+		return toneGood
+	case m.Incident.Severity == contract.Warn:
+		return toneWarning
+	}
+	return toneBad
+}
+
+func incidentFacts(m alert.Message) []fact {
+	inc := m.Incident
+	since := inc.Since()
+	facts := []fact{
+		{"Severity", string(inc.Severity)},
+		{"Since", fmt.Sprintf("%s (%s)", since.UTC().Format("2006-01-02 15:04 MST"), checks.Age(m.At.Sub(since)))},
+	}
+	if inc.Table != "" {
+		facts = append(facts, fact{"Table", inc.Table + " on " + inc.Warehouse}, fact{"Owner", ownerList(inc.Owners)})
+	}
+
+	var downstream []string
+	for _, consumer := range inc.Downstream {
+		downstream = append(downstream, consumer.Name+" ("+consumer.Kind+")")
+	}
+	if m.OmittedDownstream > 0 {
+		downstream = append(downstream, fmt.Sprintf("and %d more", m.OmittedDownstream))
+	}
+	if len(downstream) > 0 {
+		facts = append(facts, fact{"Downstream", strings.Join(downstream, ", ")})
+	}
+
+	if inc.Resolution != "" {
+		facts = append(facts, fact{"Resolved because", inc.Resolution})
+	}
+	return facts
+}
+
+func auditCard(m alert.Message) card {
+	audit := m.Audit
+	c := card{facts: []fact{{"Results", audit.Counts.String()}, {"Contracts", fmt.Sprint(audit.Contracts)}}}
+
+	needAttention := len(audit.Checks) + m.OmittedChecks
+	var verdict string
+	switch {
+	case needAttention > 0:
+		verdict = english.Plural(needAttention, "check needs", "checks need") + " attention"
+		c.tone = toneWarning
+	case audit.Contracts == 0:
+		verdict = "nothing was selected"
+		c.tone = toneWarning
+	default:
+		verdict = "all is well"
+		c.tone = toneGood
+	}
+	if audit.Counts[checks.StatusFail] > 0 {
+		c.tone = toneBad
+	}
+	c.title = "Audit " + audit.Name + ": " + verdict
+
+	for _, f := range audit.Checks {
+		if f.Removed {
+			c.items = append(c.items, removedItem(f))
+			continue
+		}
+		text := fmt.Sprintf("[%s] %s, %s: %s", f.Status, f.Contract, f.Description, f.Message)
+		c.items = append(c.items, item{text: text})
+	}
+
+	footer := append(omittedChecksNote(m), "For every result: contractd history --run "+audit.RunID)
+	c.footer = strings.Join(footer, " ")
+	return c
+}
+
+func changeCard(m alert.Message) card {
+	total := len(m.Changes) + m.OmittedChanges
+	c := card{
+		title: english.Plural(total, "breaking change", "") + " to contracts that you depend on",
+		tone:  toneWarning,
+	}
+	if len(m.Changes) == 1 && m.OmittedChanges == 0 {
+		c.title = "Breaking change: " + m.Changes[0].String()
+	}
+
+	for _, change := range m.Changes {
+		c.items = append(c.items, changeItem(change))
+	}
+	if m.OmittedChanges+m.OmittedDownstream > 0 {
+		c.footer = fmt.Sprintf("Left out: %d changes and %d consumers. contractd diff lists them all.",
+			m.OmittedChanges, m.OmittedDownstream)
+	}
+	return c
+}
+
+func changeItem(change diff.Change) item {
+	var consumers []string
+	for _, affected := range change.Affected {
+		useAndOwners := append([]string{string(affected.Use)}, affected.Owners...)
+		consumers = append(consumers, fmt.Sprintf("%s (%s)", affected.Name, strings.Join(useAndOwners, ", ")))
+	}
+	reached := strings.Join(consumers, "; ")
+	return item{text: fmt.Sprintf("%s. It reaches %s. Its owner: %s", change, reached, ownerList(change.Owners))}
+}
+
+// digestCard lists up to maxLines messages, a line each. Every message must be about an incident.
+func digestCard(messages []alert.Message, maxLines int) card {
+	first := messages[0].Incident
+	c := card{
+		tone:   toneGood,
+		footer: "For the detail: contractd incidents",
+		link:   strings.TrimSuffix(first.URL, "/"+first.ID),
+	}
+
+	resolved := 0
+	for i, m := range messages {
+		c.tone = min(c.tone, incidentTone(m))
+		if m.Event == incident.Resolved {
+			resolved++
+		}
+		if i < maxLines {
+			c.items = append(c.items, digestItem(m))
+		}
+	}
+
+	total := len(messages)
+	c.title = fmt.Sprintf("%d incidents at once: %d open, %d resolved", total, total-resolved, resolved)
+	if total > maxLines {
+		c.footer = fmt.Sprintf("%d more left out. %s", total-maxLines, c.footer)
+	}
+	return c
+}
+
+func digestItem(m alert.Message) item {
+	line := alert.Cut(incidentTitle(m), 160)
+	if len(m.Incident.Owners) > 0 {
+		line += "; owner " + m.Incident.Owners[0]
+	}
+	return item{text: line + "; incident " + m.Incident.ID}
+}
+
+func removedItem(f incident.Finding) item { return item{text: "[removed] " + f.Description} }
+
+// omittedChecksNote returns the first sentence of a footer, or nil if no check was left out.
+func omittedChecksNote(m alert.Message) []string {
+	if m.OmittedChecks > 0 {
+		return []string{english.Plural(m.OmittedChecks, "more check", "") + " left out."}
+	}
+	return nil
+}
+
+func ownerList(owners []string) string { return cmp.Or(strings.Join(owners, ", "), "nobody is named") }

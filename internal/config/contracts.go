@@ -1,0 +1,111 @@
+package config
+
+import (
+	"cmp"
+
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/dbt"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// Source is an entry under contracts.
+type Source struct {
+	Path      string
+	Pos       problem.Pos
+	Warehouse string
+	// Target has the database and schema of the tables whose files name none.
+	Target dbt.Target
+	// Server picks among an ODCS file's servers.
+	Server    string
+	SkipTests bool
+	Samples   int
+	Schedule  string
+	// MayBeEmpty is for one side of a diff, where having nothing is an answer.
+	MayBeEmpty bool
+}
+
+// Override gives settings to the contracts that it selects.
+type Override struct {
+	Select   selector.Selector
+	Pos      problem.Pos
+	Settings contract.Settings
+}
+
+func (c *Config) readSources(root, list *document.Value) {
+	defaults := Source{
+		SkipTests: !root.Get("dbt_tests").Bool(true),
+		Samples:   root.Get("samples").Int(0, 0, warehouse.MaxRows),
+	}
+	if list.IsList() && len(list.Items()) == 0 && !c.needs.NoContracts {
+		list.Errorf("contracts is empty; list at least one path")
+	}
+	for _, entry := range list.OneOrMany() {
+		c.readSource(entry, defaults)
+	}
+}
+
+func (c *Config) readSource(entry *document.Value, defaults Source) {
+	// A bare path is short for {path: …}, and has no fields.
+	path := entry
+	var fields *document.Value
+	if !entry.IsScalar() {
+		path = entry.Require("path", "give a manifest, a contract file, a folder or a glob")
+		fields = entry
+	}
+
+	source := Source{
+		Path:      c.resolve(path.Word()),
+		Pos:       document.First(path, entry).Pos,
+		Warehouse: c.warehouseOf(entry, fields.Get("warehouse")),
+		Server:    fields.Get("server").Word(),
+		SkipTests: !fields.Get("dbt_tests").Bool(!defaults.SkipTests),
+		Samples:   fields.Get("samples").Int(defaults.Samples, 0, warehouse.MaxRows),
+		Schedule:  contract.ReadSchedule(fields.Get("schedule")),
+	}
+	source.Target = readTarget(fields, c.TargetOf(source.Warehouse))
+	fields.RejectUnknown()
+
+	if path.Word() != "" {
+		c.Sources = append(c.Sources, source)
+	}
+}
+
+// readTarget returns the warehouse's dbt target, with what a source's fields say in place of its own values.
+func readTarget(fields *document.Value, target dbt.Target) dbt.Target {
+	customSchemas := fields.Get("custom_schemas").Choice("way with custom schemas", "append", "replace")
+	target.AppendsSchema = customSchemas == "append"
+	target.ReplacesSchema = customSchemas == "replace"
+
+	home := contract.Table{
+		Database: contract.ParseName(fields.Get("database").Word()),
+		Schema:   contract.ParseName(fields.Get("schema").Word()),
+	}
+	target.Home = home.Within(target.Home)
+	target.Name = cmp.Or(fields.Get("target").Word(), target.Name)
+	return target
+}
+
+func (c *Config) readOverrides(list *document.Value) {
+	for _, entry := range list.Items() {
+		selection := readSelector(entry.Require("select", "say which contracts it is for, such as select: tag:hourly"))
+		settings := contract.ReadSettings(entry)
+		if samples := entry.Get("samples"); samples.IsSet() {
+			settings.Samples = new(samples.Int(0, 0, warehouse.MaxRows))
+		}
+		if selection != nil {
+			c.Overrides = append(c.Overrides, Override{Select: selection, Pos: entry.Pos, Settings: settings})
+		}
+		entry.RejectUnknown()
+	}
+}
+
+func readSelector(v *document.Value) selector.Selector {
+	selection, err := selector.Parse(v.Words()...)
+	if err != nil {
+		v.Errorf("%v", err)
+	}
+	return selection
+}
