@@ -14,10 +14,14 @@ type Cost struct {
 }
 
 // Plus adds two costs.
-func (c Cost) Plus(other Cost) Cost { return Cost{c.Seconds + other.Seconds, c.Bytes + other.Bytes} }
+func (c Cost) Plus(other Cost) Cost {
+	return Cost{Seconds: c.Seconds + other.Seconds, Bytes: c.Bytes + other.Bytes}
+}
 
 // Times scales a cost.
-func (c Cost) Times(n float64) Cost { return Cost{c.Seconds * n, int64(float64(c.Bytes) * n)} }
+func (c Cost) Times(n float64) Cost {
+	return Cost{Seconds: c.Seconds * n, Bytes: int64(float64(c.Bytes) * n)}
+}
 
 // String gives the bytes where any were billed, and otherwise the time.
 func (c Cost) String() string {
@@ -31,7 +35,7 @@ func (c Cost) String() string {
 	return length.Round(time.Millisecond).String()
 }
 
-// Usage is what a run asked of the warehouse, and what reuse spared it.
+// Usage is what a run asked of the warehouse, and what reuse saved.
 type Usage struct {
 	Statements int  `json:"statements"`
 	Cost       Cost `json:"cost"`
@@ -42,5 +46,8 @@ type Usage struct {
 
 // Add adds other to u.
 func (u *Usage) Add(other Usage) {
-	*u = Usage{u.Statements + other.Statements, u.Cost.Plus(other.Cost), u.Reused + other.Reused, u.Saved.Plus(other.Saved)}
+	u.Statements += other.Statements
+	u.Cost = u.Cost.Plus(other.Cost)
+	u.Reused += other.Reused
+	u.Saved = u.Saved.Plus(other.Saved)
 }

@@ -1,12 +1,11 @@
 package checks
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -18,14 +17,16 @@ import (
 // TrustedKeyBroken is the caveat on a failure that the optimizer takes to be impossible.
 const TrustedKeyBroken = "the optimizer trusts this key, so other queries on the table may now be wrong"
 
-// Judge turns a statement's answer into results, and into further probes where it settles nothing.
+// Judge turns a statement's answer into results, and into further probes where the answer settles nothing.
 func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result, again []*Probe) {
 	for i, p := range s.Probes {
-		a := &answer{row: row, reading: s.readings[i]}
-		if len(row.Values()) != s.width {
-			results = append(results, p.Errored(fmt.Sprintf("the warehouse answered with %d values, not %d", len(row.Values()), s.width)))
+		if width := len(row.Values()); width != s.width {
+			message := fmt.Sprintf("the warehouse answered with %d values, not %d", width, s.width)
+			results = append(results, p.Errored(message))
 			continue
 		}
+
+		a := &answer{row: row, reading: s.readings[i]}
 		result, next := p.judge(a, now)
 		switch {
 		case a.err != nil:
@@ -33,101 +34,152 @@ func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result,
 		case next != nil:
 			again = append(again, next)
 			continue
-		case result.Status.Broken():
-			result.Query = p.suite.Dialect.Indent(p.badRows())
 		}
-		if p.window != nil && p.Kind != contract.Fresh && result.Status != StatusError {
-			result.Window = p.window
-			result.Message += "; covers only " + p.window.String()
-		}
-		result.QueryID, result.Caveats = row.ID, p.caveats(result.Status, row)
-		result.Message = strings.Join(append([]string{result.Message}, result.Caveats...), "; ")
-		results = append(results, result)
+		results = append(results, p.annotate(result, row))
 	}
 	return results, again
 }
 
-func (p *Planned) caveats(status Status, row warehouse.Answer) []string {
-	caveats := contract.Union(p.own.table.Caveats, row.Caveats)
-	if p.own.table.DatabaseMismatch != "" {
-		caveats = append(caveats, p.own.table.DatabaseMismatch)
+func (p *Probe) judge(a *answer, now time.Time) (Result, *Probe) {
+	if judge := kindOf(p.Kind).judge; judge != nil {
+		return judge(p, a, now)
 	}
-	if p.parent.table != nil {
-		for _, caveat := range p.parent.table.Caveats {
-			caveats = append(caveats, "on "+p.parent.table.Path.String()+", "+caveat)
+	return judgeViolations(p, a), nil
+}
+
+// annotate adds what surrounds a verdict: the query for the bad rows, the window, the query's id and the caveats.
+func (p *Probe) annotate(r Result, row warehouse.Answer) Result {
+	if r.Status.Broken() {
+		r.Query = p.suite.Dialect.Indent(p.badRows())
+	}
+
+	coversSomeRows := p.window != nil && !kindOf(p.Kind).windowIsShortcut
+	if coversSomeRows && r.Status != StatusError {
+		r.Window = p.window
+		r.Message += "; covers only " + p.window.String()
+	}
+
+	r.QueryID = row.ID
+	r.Caveats = p.caveats(r.Status, row)
+	for _, caveat := range r.Caveats {
+		r.Message += "; " + caveat
+	}
+	return r
+}
+
+func (p *Planned) caveats(status Status, row warehouse.Answer) []string {
+	table := p.own.table
+	caveats := contract.Union(table.Caveats, row.Caveats)
+	if table.DatabaseMismatch != "" {
+		caveats = append(caveats, table.DatabaseMismatch)
+	}
+
+	if parent := p.parent.table; parent != nil {
+		for _, caveat := range parent.Caveats {
+			caveats = append(caveats, "on "+parent.Path.String()+", "+caveat)
 		}
 	}
-	if status.Broken() && slices.ContainsFunc(p.own.table.Constraints, func(c warehouse.Constraint) bool { return c.Trusted && p.promisesSameAs(c) }) {
+
+	isTrustedMatch := func(c warehouse.Constraint) bool { return c.Trusted && p.matchesConstraint(c) }
+	if status.Broken() && slices.ContainsFunc(table.Constraints, isTrustedMatch) {
 		caveats = append(caveats, TrustedKeyBroken)
 	}
 	return caveats
 }
 
-// answer reads one probe's numbers, and remembers if one was unreadable: that must never count as zero.
+// answer reads one probe's numbers from a statement's row.
 type answer struct {
 	reading
 	row warehouse.Answer
+	// err is set once a count has proved unreadable. Such a count must never pass for zero.
 	err error
 }
 
+func (a *answer) at(place *slot) any { return a.row.Values()[place.index] }
+
+// count returns the whole number at a place, or nil if the place is nil.
 func (a *answer) count(place *slot) *int64 {
 	if place == nil {
 		return nil
 	}
-	n, ok := warehouse.Count(a.row.Values()[place.index])
+	n, ok := warehouse.Count(a.at(place))
 	if !ok {
 		a.err = errors.New("the warehouse's answer holds no count")
 	}
 	return &n
 }
 
-func (p *Probe) judge(a *answer, now time.Time) (Result, *Probe) {
-	r := Result{Summary: p.Summary, Evidence: Evidence{Rows: a.count(a.rows), Failures: a.count(a.failures), RepeatedKeys: a.count(a.repeated)}}
-	switch {
-	case p.Kind == contract.Fresh:
-		return p.judgeFreshness(r, a, now)
-	case a.value != nil:
-		return p.judgeNumber(r, a.row.Values()[a.value.index]), nil
-	case p.screenedRows != nil:
-		r.Rows = p.screenedRows
-	case a.distinct != nil:
-		// Hashes can collide, so a shortfall proves nothing: only the exact count may fail a key.
-		if *a.count(a.distinct) != *a.count(a.complete) {
-			return r, &Probe{Planned: p.Planned, screenedRows: r.Rows}
-		}
-		r.Failures, r.RepeatedKeys = new(int64), new(int64)
+// resultWithCounts starts a result, with the counts that the answer has and no status yet.
+func (p *Planned) resultWithCounts(a *answer) Result {
+	return Result{
+		Summary: p.Summary,
+		Evidence: Evidence{
+			Rows:         a.count(a.rows),
+			Failures:     a.count(a.failures),
+			RepeatedKeys: a.count(a.repeatedKeys),
+		},
 	}
-	groups := cmp.Or(r.RepeatedKeys, a.count(a.badValues), r.Failures)
-	status, threshold := p.verdict(measured{value: big.NewRat(*r.Failures, 1), groups: *groups, rows: *r.Rows})
-	r.Status, r.Message = status, p.finding(r)
-	if a.badValues != nil {
-		r.Message += ", with " + count(*groups, "distinct value")
-	}
+}
+
+// judgeFailures gives a status and a message to a result that has Failures and Rows.
+// groups is the number for thresholds in contract.Groups, and finding says what failed, if anything did.
+func (p *Planned) judgeFailures(r Result, groups int64, finding string) Result {
+	status, threshold := p.verdict(measured{value: big.NewRat(*r.Failures, 1), groups: groups, rows: *r.Rows})
+	r.Status = status
 	switch {
-	case status.Broken() && threshold.String() != contract.AnyFailure().String():
-		r.Message += "; that " + threshold.String()
+	case status.Broken() && isAnyFailure(threshold):
+		r.Message = finding
 	case status.Broken():
+		r.Message = finding + "; that " + threshold.String()
 	case *r.Failures > 0:
-		r.Message += ", which the contract allows"
+		r.Message = finding + ", which the contract allows"
 	case *r.Rows == 0:
 		r.Message = "passed on zero rows"
 	default:
-		r.Message = count(*r.Rows, "row") + " checked"
+		r.Message = plural(*r.Rows, "row") + " checked"
 	}
-	return r, nil
+	return r
 }
 
-func (p *Planned) finding(r Result) string {
-	share := humanize.Comma(*r.Failures) + " of " + count(*r.Rows, "row")
-	switch p.Kind {
-	case contract.AcceptedValues:
-		return "a value that isn't listed in " + share
-	case contract.NotNull:
-		return "NULL in " + share
-	case contract.Unique:
-		return fmt.Sprintf("%s: %s among %s", count(*r.RepeatedKeys, "repeated key"), count(*r.Failures, "surplus row"), humanize.Comma(*r.Rows))
-	case contract.ForeignKey:
-		return "no parent for " + share
+// failedShare writes "3 of 1,200 rows".
+func failedShare(r Result) string {
+	return humanize.Comma(*r.Failures) + " of " + plural(*r.Rows, "row")
+}
+
+// judgeNumber judges the one value of a row count or a query. It also returns the threshold that was broken, if any.
+func (p *Planned) judgeNumber(a *answer) (Result, contract.Threshold) {
+	r := p.resultWithCounts(a)
+	value := a.at(a.value)
+	if value == nil {
+		return p.Errored("the query gave NULL or no row, where a number is needed"), contract.Threshold{}
 	}
-	return "false for " + share
+
+	text := numberText(value)
+	n, isNumber := contract.Number(text)
+	if !isNumber {
+		return p.Errored("the query must give one number or boolean"), contract.Threshold{}
+	}
+
+	status, threshold := p.verdict(measured{value: n})
+	asFloat, _ := n.Float64()
+	r.Status = status
+	r.Value = &asFloat
+	r.Message = "the value is " + text
+	return r, threshold
+}
+
+// numberText writes a number in decimal, and a boolean as 1 or 0. It returns "" for any other value.
+func numberText(value any) string {
+	switch value := value.(type) {
+	case int64:
+		return strconv.FormatInt(value, 10)
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case bool:
+		if value {
+			return "1"
+		}
+		return "0"
+	}
+	return ""
 }

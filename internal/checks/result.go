@@ -29,7 +29,7 @@ func Statuses() []Status {
 	return []Status{StatusFail, StatusError, StatusWarn, StatusPass, StatusEnforced, StatusUntestable}
 }
 
-// Rank is a status's place among Statuses, so lower is worse. No status ranks last.
+// Rank is a status's place among Statuses, so lower is worse. An empty or unknown status ranks last.
 func (s Status) Rank() int { return slices.Index(append(Statuses(), s), s) }
 
 // Worse returns the worse of two statuses.
@@ -40,13 +40,13 @@ func Worse(a, b Status) Status {
 	return a
 }
 
-// Broken reports whether the data was tested and found wanting.
+// Broken reports whether the data was tested and breaks the promise.
 func (s Status) Broken() bool { return s == StatusFail || s == StatusWarn }
 
-// NeedsAttention is Broken, or could not be checked.
+// NeedsAttention reports whether the promise is broken or could not be checked.
 func (s Status) NeedsAttention() bool { return s.Broken() || s == StatusError }
 
-// Result is a check's verdict.
+// Result is a check with its verdict and the evidence.
 type Result struct {
 	Summary
 	Status Status `json:"status"`
@@ -66,7 +66,7 @@ type Evidence struct {
 	Message string   `json:"message"`
 	// Query shows the bad rows.
 	Query string `json:"query,omitempty"`
-	// QueryID is the warehouse's name for the query or job that measured it.
+	// QueryID is the warehouse's name for the query or job that measured the check.
 	QueryID string `json:"query_id,omitempty"`
 	// Caveats qualify the verdict. The message ends with them too.
 	Caveats []string `json:"caveats,omitempty"`
@@ -86,7 +86,7 @@ type Outcome struct {
 	// Unreachable says why, if the warehouse as a whole did not answer.
 	Unreachable string
 	Usage
-	// Memory is for the next run. It is nil if the last one still stands.
+	// Memory is for the next run. It is nil if the stored memory still stands.
 	Memory *Memory
 	// BudgetPeriod names the day and the limit of the warehouse's budget, if it has one.
 	BudgetPeriod string
@@ -116,7 +116,8 @@ func (t Tally) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Verdict is what a run comes to: fail, or else error if anything went unchecked or nothing was selected, or else pass.
+// Verdict is the status of a whole run: fail if any check failed,
+// else error if anything went unchecked or nothing was selected, else pass.
 func (t Tally) Verdict() Status {
 	switch {
 	case t[StatusFail] > 0:
@@ -150,14 +151,17 @@ func Count(outcomes []Outcome) Tally {
 }
 
 // Errored is the result of a check that could not be made.
-func (p *Planned) Errored(message string) Result {
-	return Result{Summary: p.Summary, Status: StatusError, Evidence: Evidence{Message: message}}
+func (p *Planned) Errored(message string) Result { return p.resultOf(StatusError, message) }
+
+// resultOf is a result with no numbers.
+func (p *Planned) resultOf(status Status, message string) Result {
+	return Result{Summary: p.Summary, Status: status, Evidence: Evidence{Message: message}}
 }
 
-// broken is the status of the check when its promise is not kept.
-func (p *Planned) broken() Status { return brokenAt(p.Severity) }
+// brokenStatus is the status of the check when its promise is not kept.
+func (p *Planned) brokenStatus() Status { return brokenStatusFor(p.Severity) }
 
-func brokenAt(severity contract.Severity) Status {
+func brokenStatusFor(severity contract.Severity) Status {
 	if severity == contract.Warn {
 		return StatusWarn
 	}

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,105 +10,126 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// preparedRule returns a copy of a rule whose pattern means the same everywhere.
-func preparedRule(d *warehouse.Dialect, rule contract.Rule) (*contract.Rule, string, error) {
-	rule.Values, rule.Bounds = slices.Clone(rule.Values), slices.Clone(rule.Bounds)
+// portablePattern returns a rule's pattern in a form that means the same everywhere, or "" if the rule has none.
+func portablePattern(d *warehouse.Dialect, rule contract.Rule) (string, error) {
 	if rule.Test != contract.Matches && rule.Test != contract.NotMatches {
-		return &rule, "", nil
+		return "", nil
 	}
+
 	text := rule.Pattern
-	if rule.Escaped && d.Backslashes {
+	switch {
+	case rule.Escaped && d.Backslashes:
 		text = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `''`, `'`).Replace(text)
-	} else if rule.Escaped {
+	case rule.Escaped:
 		text = strings.ReplaceAll(text, `''`, `'`)
 	}
-	portable, err := pattern.Portable(text)
-	return &rule, portable, err
+	return pattern.Portable(text)
 }
 
 // ruleViolation is the condition that is true where the value breaks the clause's rule.
 func (p *Planned) ruleViolation() string {
-	d, rule, value, t := p.suite.Dialect, p.Clause.Rule, p.own.values[0], p.own.types[0]
+	d := p.suite.Dialect
+	rule := p.Clause.Rule
+	value := p.own.values[0]
+	valueType := p.own.types[0]
+
 	text := value
-	if t.Family != warehouse.Text {
+	if valueType.Family != warehouse.Text {
 		text = "CAST(" + value + " AS " + d.TextType + ")"
 	}
+
 	switch rule.Test {
 	case contract.Length:
-		return "NOT (" + p.bounds("LENGTH("+text+")", warehouse.Type{Family: warehouse.Integer}) + ")"
+		return "NOT (" + p.withinBounds("LENGTH("+text+")", warehouse.Type{Family: warehouse.Integer}) + ")"
 	case contract.In:
-		return p.among(value, " NOT IN ", value+" IS NOT NULL")
+		return p.compareWithList(value, " NOT IN ", value+" IS NOT NULL")
 	case contract.NotIn:
-		return p.among(value, " IN ", "FALSE")
+		return p.compareWithList(value, " IN ", "FALSE")
 	case contract.Present:
-		return "(" + value + " IS NULL OR " + p.among(value, " IN ", "FALSE") + ")"
+		return "(" + value + " IS NULL OR " + p.compareWithList(value, " IN ", "FALSE") + ")"
 	case contract.Matches:
-		return "NOT (" + fmt.Sprintf(d.Search, text, d.Literal(p.pattern)) + ")"
+		return "NOT (" + fmt.Sprintf(d.Search, text, d.Literal(p.portablePattern)) + ")"
 	case contract.NotMatches:
-		return fmt.Sprintf(d.Search, text, d.Literal(p.pattern))
+		return fmt.Sprintf(d.Search, text, d.Literal(p.portablePattern))
 	case contract.MultipleOf:
-		return fmt.Sprintf("MOD(CAST(%s AS %s), CAST(%s AS %[2]s)) <> 0", value, d.DecimalType, d.Literal(rule.Values[0].Text))
+		divisor := d.Literal(rule.Values[0].Text)
+		return fmt.Sprintf("MOD(CAST(%s AS %s), CAST(%s AS %[2]s)) <> 0", value, d.DecimalType, divisor)
 	case contract.NotBlank:
 		return "TRIM(" + text + ") = ''"
 	}
-	return "NOT (" + p.bounds(value, t) + ")"
+	return "NOT (" + p.withinBounds(value, valueType) + ")"
 }
 
-func (p *Planned) bounds(value string, t warehouse.Type) string {
-	var parts []string
+// withinBounds is the condition that a value of a type meets all of the rule's bounds.
+func (p *Planned) withinBounds(value string, t warehouse.Type) string {
+	var conditions []string
 	for _, bound := range p.Clause.Rule.Bounds {
-		sql, _ := p.literal(bound.Value, t)
-		parts = append(parts, value+" "+bound.Op+" "+sql)
+		limit, _ := literalSQL(p.suite.Dialect, bound.Value, t)
+		conditions = append(conditions, value+" "+bound.Op+" "+limit)
 	}
-	return and(parts...)
+	return and(conditions...)
 }
 
-// among leaves out the listed values that the column can't hold, such as "n/a" for a number: they match no row.
-func (p *Planned) among(value, operator, ifNone string) string {
+// compareWithList writes IN or NOT IN over the rule's values, or returns ifEmpty if none is left.
+// It leaves out the values that the column can't hold, such as "n/a" for a number: they match no row.
+func (p *Planned) compareWithList(value, operator, ifEmpty string) string {
 	var listed []string
 	for _, item := range p.Clause.Rule.Values {
-		if sql, fits := p.literal(item, p.own.types[0]); fits {
+		if sql, fits := literalSQL(p.suite.Dialect, item, p.own.types[0]); fits {
 			listed = append(listed, sql)
 		}
 	}
 	if len(listed) == 0 {
-		return ifNone
+		return ifEmpty
 	}
 	return value + operator + "(" + strings.Join(listed, ", ") + ")"
 }
 
-// literal writes a value in the column's own family, since warehouses differ in what they convert.
-func (p *Planned) literal(l contract.Literal, t warehouse.Type) (sql string, fits bool) {
-	d, family := p.suite.Dialect, t.Family
+// literalSQL writes a value in the family of a column's type, since warehouses differ in what they convert.
+// fits is false if no value of that type can equal the literal.
+func literalSQL(d *warehouse.Dialect, l contract.Literal, t warehouse.Type) (sql string, fits bool) {
 	_, isNumber := contract.Number(l.Text)
 	isBoolean := strings.EqualFold(l.Text, "true") || strings.EqualFold(l.Text, "false")
+	isSinglePrecision := t.Name == "real" || t.Name == "float"
+
 	switch {
 	case l.SQL:
 		return enclosed(l.Text), true
-	case isNumber && (t.Name == "real" || t.Name == "float"):
+	case isNumber && isSinglePrecision:
 		// In single precision, 0.1 is equal only to a 0.1 that was rounded the same way.
 		return "CAST(" + l.Text + " AS " + t.Name + ")", true
-	case family == warehouse.Integer, family == warehouse.Number:
+	case t.Family == warehouse.Integer, t.Family == warehouse.Number:
 		if isNumber {
 			return l.Text, true
 		}
 		return d.Literal(l.Text), false
-	case family == warehouse.Boolean:
-		for sql, words := range map[string][]string{"TRUE": {"true", "t", "yes", "y", "on", "1"}, "FALSE": {"false", "f", "no", "n", "off", "0"}} {
-			if slices.Contains(words, strings.ToLower(l.Text)) {
-				return sql, true
-			}
-		}
-		return d.Literal(l.Text), false
-	case family.IsTime():
-		for _, layout := range []string{time.DateOnly, "2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00"} {
-			if at, err := time.Parse(layout, strings.Replace(l.Text, "T", " ", 1)); err == nil && at.Nanosecond() == 0 {
-				return d.TimeLiteral(warehouse.Time{Time: at.UTC(), Family: family}), true
-			}
-		}
-		return d.Literal(l.Text), strings.ContainsAny(l.Text, "0123456789")
-	case family == "" && l.Bare && (isNumber || isBoolean):
+	case t.Family == warehouse.Boolean:
+		return booleanLiteral(d, l.Text)
+	case t.Family.IsTime():
+		return timeLiteral(d, l.Text, t.Family)
+	case t.Family == "" && l.Bare && (isNumber || isBoolean):
 		return l.Text, true
 	}
 	return d.Literal(l.Text), true
+}
+
+func booleanLiteral(d *warehouse.Dialect, text string) (sql string, fits bool) {
+	switch strings.ToLower(text) {
+	case "true", "t", "yes", "y", "on", "1":
+		return "TRUE", true
+	case "false", "f", "no", "n", "off", "0":
+		return "FALSE", true
+	}
+	return d.Literal(text), false
+}
+
+// timeLiteral leaves a form that it doesn't know for the warehouse to read, as long as the text has a digit.
+func timeLiteral(d *warehouse.Dialect, text string, family warehouse.Family) (sql string, fits bool) {
+	spaced := strings.Replace(text, "T", " ", 1)
+	for _, layout := range []string{time.DateOnly, time.DateTime, time.DateTime + "Z07:00"} {
+		if at, err := time.Parse(layout, spaced); err == nil && at.Nanosecond() == 0 {
+			return d.TimeLiteral(warehouse.Time{Time: at.UTC(), Family: family}), true
+		}
+	}
+	return d.Literal(text), strings.ContainsAny(text, "0123456789")
 }

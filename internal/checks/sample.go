@@ -11,11 +11,11 @@ import (
 
 // A sample's bounds.
 const (
-	sampleColumns   = 12
-	sampleValueSize = 100
+	maxSampleColumns    = 12
+	maxSampleTextLength = 100
 )
 
-// Sample is a few of the rows that failed.
+// Sample is a few of the rows that failed. A nil value is NULL.
 type Sample struct {
 	Columns []string    `json:"columns"`
 	Rows    [][]*string `json:"rows"`
@@ -24,40 +24,81 @@ type Sample struct {
 // SampleQuery returns the query for a failure's sample and its columns, or "" if none may be taken.
 // Only columns that the contract names are read, since nobody has said whether the others are personal.
 func (p *Planned) SampleQuery(r Result) (sql string, columns []string) {
-	d, c, table := p.suite.Dialect, p.suite.Contract, p.own.table
-	if c.Samples == 0 || c.Personal || !r.Status.Broken() || r.Query == "" || p.Clause.Query != "" || p.Kind == contract.RowCount || slices.Contains(r.Caveats, warehouse.MaskingPolicy) {
+	if !p.maySample(r) {
 		return "", nil
 	}
-	names, personal := slices.Clone(p.Clause.Columns), map[string]bool{}
+
+	d := p.suite.Dialect
+	c := p.suite.Contract
+	personal := personalColumns(c)
+	names := slices.Clone(p.Clause.Columns)
 	for _, column := range c.Columns {
 		names = append(names, column.Name)
-		top, _, _ := strings.Cut(column.Name.Text, ".")
-		for _, name := range []string{top, column.Name.Text} {
-			personal[strings.ToLower(name)] = personal[strings.ToLower(name)] || column.Personal
-		}
 	}
+
 	var values []string
 	for _, name := range names {
-		path := findColumn(d, table, name)
-		if len(path) != 1 || personal[strings.ToLower(path[0].Name)] || slices.Contains(columns, path[0].Name) || len(columns) == sampleColumns {
+		if len(columns) == maxSampleColumns {
+			break
+		}
+		path := findColumn(d, p.own.table, name)
+		if len(path) != 1 {
 			continue
 		}
-		value := "s." + d.Quote(path[0].Name)
-		// JSON, arrays and structs can hold anything.
-		switch family := path[0].Type.Family; {
-		case family == warehouse.Text, path[0].Type.Name == "uuid":
-			value = fmt.Sprintf("SUBSTR(CAST(%s AS %s), 1, %d)", value, d.TextType, sampleValueSize)
-		case family == warehouse.Integer, family == warehouse.Number:
-			value = "CAST(" + value + " AS " + d.TextType + ")"
-		case family == "", family == warehouse.Array, family == warehouse.Struct, family == warehouse.Clock:
+		column := path[0]
+		if personal[strings.ToLower(column.Name)] || slices.Contains(columns, column.Name) {
 			continue
 		}
-		columns, values = append(columns, path[0].Name), append(values, fmt.Sprintf("%s AS m%d", value, len(values)+1))
+		if value := sampleValue(d, column); value != "" {
+			columns = append(columns, column.Name)
+			values = append(values, fmt.Sprintf("%s AS m%d", value, len(values)+1))
+		}
 	}
 	if len(values) == 0 {
 		return "", nil
 	}
-	return fmt.Sprintf("SELECT %s FROM %s LIMIT %d", strings.Join(values, ", "), subquery(r.Query, "s"), c.Samples), columns
+
+	sql = fmt.Sprintf("SELECT %s FROM %s LIMIT %d", strings.Join(values, ", "), subquery(r.Query, "s"), c.Samples)
+	return sql, columns
+}
+
+func (p *Planned) maySample(r Result) bool {
+	c := p.suite.Contract
+	isAllowed := c.Samples != 0 && !c.Personal && !slices.Contains(r.Caveats, warehouse.MaskingPolicy)
+	hasBadRows := r.Status.Broken() && r.Query != ""
+	// A contract's own query may select anything, not only the table's columns.
+	selectsTableRows := kindOf(p.Kind).sampled && p.Clause.Query == ""
+	return isAllowed && hasBadRows && selectsTableRows
+}
+
+// personalColumns returns, in lower case, the columns that are personal or that have a personal field.
+func personalColumns(c *contract.Contract) map[string]bool {
+	personal := map[string]bool{}
+	for _, column := range c.Columns {
+		if !column.Personal {
+			continue
+		}
+		name := strings.ToLower(column.Name.Text)
+		topLevel, _, _ := strings.Cut(name, ".")
+		personal[name] = true
+		personal[topLevel] = true
+	}
+	return personal
+}
+
+// sampleValue returns the SQL that reads a column for a sample, or "" if the column's type is left out.
+func sampleValue(d *warehouse.Dialect, column warehouse.Column) string {
+	value := "s." + d.Quote(column.Name)
+	switch family := column.Type.Family; {
+	case family == warehouse.Text, column.Type.Name == "uuid":
+		return fmt.Sprintf("SUBSTR(CAST(%s AS %s), 1, %d)", value, d.TextType, maxSampleTextLength)
+	case family == warehouse.Integer, family == warehouse.Number:
+		return "CAST(" + value + " AS " + d.TextType + ")"
+	case family == "", family == warehouse.Array, family == warehouse.Struct, family == warehouse.Clock:
+		// JSON, arrays and structs can hold anything.
+		return ""
+	}
+	return value
 }
 
 // NewSample writes the rows of a SampleQuery as text.

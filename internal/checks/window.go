@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -19,7 +18,10 @@ type Window struct {
 
 // Covers reports whether w has every row that other has.
 func (w *Window) Covers(other *Window) bool {
-	return w == nil || other != nil && w.Column == other.Column && !w.From.After(other.From)
+	if w == nil {
+		return true
+	}
+	return other != nil && w.Column == other.Column && !w.From.After(other.From)
 }
 
 // Widest returns a window that covers both.
@@ -37,23 +39,31 @@ func (w *Window) String() string {
 	return fmt.Sprintf("rows with %s from %s", w.Column, w.From.Format("2006-01-02 15:04 MST"))
 }
 
-// windowColumn returns the column that limits this check to new rows, or nil if it always reads them all.
+// windowColumn returns the column that limits the check to new rows, or nil if the check always reads all rows.
 func (p *Planned) windowColumn() (*warehouse.Column, error) {
-	window, table := p.suite.Contract.Window, p.own.table
-	rowKinds := []contract.Kind{contract.NotNull, contract.Check, contract.AcceptedValues, contract.Unique, contract.ForeignKey, contract.Fresh}
-	if window == nil || !slices.Contains(rowKinds, p.Kind) || p.Clause.Query != "" {
+	window := p.suite.Contract.Window
+	k := kindOf(p.Kind)
+	if window == nil || !k.windowed || p.Clause.Query != "" {
 		return nil, nil
 	}
-	path := findColumn(p.suite.Dialect, &warehouse.Table{Columns: slices.Concat(table.Columns, table.PseudoColumns)}, window.Column)
-	switch {
-	case p.Kind == contract.Fresh && (len(path) != 1 || p.Clause.Freshness.Oldest || !slices.Equal(p.own.names, []string{path[0].Name})):
+
+	table := p.own.table
+	readable := &warehouse.Table{Columns: slices.Concat(table.Columns, table.PseudoColumns)}
+	path := findColumn(p.suite.Dialect, readable, window.Column)
+	if k.acceptsWindow != nil && !k.acceptsWindow(p, path) {
 		return nil, nil
-	case len(path) != 1:
-		return nil, fmt.Errorf("the window at %s: %s has no column %s", window.Pos, table.Path, missingColumn(table, window.Column))
-	case !path[0].Type.Family.IsTime():
-		return nil, fmt.Errorf("the window at %s needs a date or timestamp, and %s is %s", window.Pos, path[0].Name, path[0].Type.Spelling)
 	}
-	return &path[0], nil
+	if len(path) != 1 {
+		return nil, fmt.Errorf("the window at %s: %s has no column %s",
+			window.Pos, table.Path, nameWithHint(table, window.Column))
+	}
+
+	column := &path[0]
+	if !column.Type.Family.IsTime() {
+		return nil, fmt.Errorf("the window at %s needs a date or timestamp, and %s is %s",
+			window.Pos, column.Name, column.Type.Spelling)
+	}
+	return column, nil
 }
 
 // Window returns the rows that the contract asks the probe to cover at a time.
@@ -62,51 +72,57 @@ func (p *Probe) Window(now time.Time) (*Window, error) {
 	if column == nil {
 		return nil, err
 	}
+
 	// A rounded start keeps the SQL the same from run to run, so that caches can answer.
-	last, step := p.suite.Contract.Window.Last, time.Minute
-	if last >= 24*time.Hour {
-		step = time.Hour
+	length := p.suite.Contract.Window.Last
+	rounding := time.Minute
+	if length >= 24*time.Hour {
+		rounding = time.Hour
 	}
-	from := now.Add(-last).UTC().Truncate(step)
-	if p.isPseudo(column) {
+
+	from := now.Add(-length).UTC().Truncate(rounding)
+	if p.isPseudoColumn(column) {
 		from = p.own.table.PartitionStart(from)
 	}
 	return &Window{Column: column.Name, From: from}, nil
 }
 
-func (p *Probe) isPseudo(column *warehouse.Column) bool {
-	return slices.ContainsFunc(p.own.table.PseudoColumns, func(c warehouse.Column) bool { return c.Name == column.Name })
+func (p *Probe) isPseudoColumn(column *warehouse.Column) bool {
+	hasSameName := func(c warehouse.Column) bool { return c.Name == column.Name }
+	return slices.ContainsFunc(p.own.table.PseudoColumns, hasSameName)
 }
 
-// Within returns the probe limited to a window of its own column.
+// Within returns the probe limited to a window, which must be on the contract's window column. Nil is every row.
 func (p *Probe) Within(window *Window) *Probe { return &Probe{Planned: p.Planned, window: window} }
 
-// inWindow compares the bare column with a constant, which is what lets partitions be pruned.
+// inWindow is the condition that a row is in the probe's window, or "" if there is no window.
+// It compares the bare column with a constant, which is what lets partitions be pruned.
 // A row with no time is in every window, or it would be in none.
 func (p *Probe) inWindow() string {
 	if p.window == nil {
 		return ""
 	}
-	column, _ := p.windowColumn()
+
 	d := p.suite.Dialect
-	from := d.TimeLiteral(asFamily(p.window.From, column.Type.Family, p.windowZone(column)))
-	return fmt.Sprintf("(%s.%s >= %s OR %[1]s.%[2]s IS NULL)", p.own.alias, d.Quote(column.Name), from)
+	column, _ := p.windowColumn()
+	value := p.own.alias + "." + d.Quote(column.Name)
+	from := d.TimeLiteral(fromInstant(p.window.From, column.Type.Family, p.windowZone(column)))
+	return "(" + value + " >= " + from + " OR " + value + " IS NULL)"
 }
 
-// windowZone is the window's own zone, or else the one that freshness gives the same column. Partitions are in UTC.
+// windowZone is the window's own zone, or else the one that a clause gives the same column. Partitions are in UTC.
 func (p *Probe) windowZone(column *warehouse.Column) *time.Location {
-	if p.isPseudo(column) {
+	if p.isPseudoColumn(column) {
 		return time.UTC
 	}
+
 	c := p.suite.Contract
 	zone := c.Window.Zone
 	for _, clause := range c.Clauses {
-		if clause.Freshness != nil && len(clause.Columns) == 1 && strings.EqualFold(clause.Columns[0].Text, c.Window.Column.Text) {
+		isOnColumn := len(clause.Columns) == 1 && strings.EqualFold(clause.Columns[0].Text, c.Window.Column.Text)
+		if isOnColumn && clause.Freshness != nil {
 			zone = cmp.Or(zone, clause.Freshness.Zone)
 		}
 	}
 	return cmp.Or(zone, time.UTC)
 }
-
-// scope is the condition on the rows that the probe answers for.
-func (p *Probe) scope() string { return and(p.inWindow(), enclosed(p.Clause.Filter)) }

@@ -10,35 +10,51 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
+// chargeTimeout bounds the recording of a statement's cost, which goes ahead even if the run is cancelled.
+const chargeTimeout = 10 * time.Second
+
+var errOverBudget = errors.New("over budget")
+
 // CostPolicy is how a warehouse's bill is kept down.
 type CostPolicy struct {
 	// ReuseFor is how long a measurement of an unchanged table stands. Zero turns reuse off.
 	ReuseFor time.Duration
-	// Budget is the most that a day may cost, in one of its two units. Zero is no limit.
+	// Budget is the most that a day may cost, in either bytes or seconds. Zero is no limit.
 	Budget checks.Cost
 	// Zone is where the day starts.
 	Zone *time.Location
 }
 
 // Day names the budget's day at a time.
-func (t CostPolicy) Day(at time.Time) string { return at.In(t.Zone).Format(time.DateOnly) }
+func (p CostPolicy) Day(at time.Time) string { return at.In(p.Zone).Format(time.DateOnly) }
 
-// Ledger keeps each warehouse's spending by day, for all processes that share it.
-type Ledger interface {
-	// Spend adds an amount, which may be negative, if allowed approves of what is spent so far. Nil approves.
-	Spend(ctx context.Context, warehouse, day string, amount checks.Cost, allowed func(spent checks.Cost) bool) (bool, error)
+func (p CostPolicy) hasBudget() bool { return p.Budget != (checks.Cost{}) }
+
+// allows reports whether a statement may start. Bytes are known beforehand, so they must fit.
+// Seconds are not, so it is enough that some are left.
+func (p CostPolicy) allows(spent, reserved checks.Cost) bool {
+	bytesFit := p.Budget.Bytes > 0 && spent.Bytes+reserved.Bytes <= p.Budget.Bytes
+	hasSecondsLeft := spent.Seconds < p.Budget.Seconds
+	return bytesFit || hasSecondsLeft
 }
 
-var errOverBudget = errors.New("over budget")
+// Ledger keeps each warehouse's spending by day, for all processes that share the ledger.
+type Ledger interface {
+	// Spend adds an amount, which may be negative, if allowed approves of what is spent so far. Nil approves.
+	Spend(
+		ctx context.Context, warehouse, day string, amount checks.Cost, allowed func(spent checks.Cost) bool,
+	) (bool, error)
+}
 
 // QueryWithinBudget is Query with its cost, held to the warehouse's budget unless ledger is nil.
-func (s *Session) QueryWithinBudget(ctx context.Context, sql string, ledger Ledger, now time.Time) (answer warehouse.Answer, cost checks.Cost, err error) {
-	w, budget := s.warehouse, s.warehouse.CostPolicy.Budget
-	if budget == (checks.Cost{}) {
-		ledger = nil
-	}
+func (s *Session) QueryWithinBudget(
+	ctx context.Context, sql string, ledger Ledger, now time.Time,
+) (answer warehouse.Answer, cost checks.Cost, err error) {
+	w := s.warehouse
+	isBudgeted := ledger != nil && w.CostPolicy.hasBudget()
+
 	var reserved checks.Cost
-	if ledger != nil && budget.Bytes > 0 {
+	if isBudgeted && w.CostPolicy.Budget.Bytes > 0 {
 		// Bytes are set aside first, so that neither statements side by side nor a crash can overspend.
 		estimate, err := s.dryRun(ctx, sql)
 		if err != nil {
@@ -46,53 +62,89 @@ func (s *Session) QueryWithinBudget(ctx context.Context, sql string, ledger Ledg
 		}
 		reserved.Bytes = estimate.Billed
 	}
+
 	refused := false
-	err = w.bounded(ctx, func(ctx context.Context) (err error) {
-		if ledger != nil {
-			granted, err := ledger.Spend(ctx, w.Name, w.CostPolicy.Day(now), reserved, func(spent checks.Cost) bool {
-				return budget.Bytes > 0 && spent.Bytes+reserved.Bytes <= budget.Bytes || spent.Seconds < budget.Seconds
-			})
+	err = w.withinLimits(ctx, func(ctx context.Context) (err error) {
+		if isBudgeted {
+			granted, err := w.reserve(ctx, ledger, now, reserved)
 			if err != nil {
-				return warehouse.Fail(warehouse.Limited, "not run, since the store cannot say what is left of the daily budget: %w", err)
+				return err
 			}
-			if refused = !granted; refused {
+			if !granted {
+				refused = true
 				return nil
 			}
 		}
-		started := time.Now()
-		answer, err = s.conn.Query(ctx, sql)
-		cost = checks.Cost{Seconds: time.Since(started).Seconds(), Bytes: answer.BytesBilled}
-		if cost.Bytes == 0 && (warehouse.IsFatal(err) || len(answer.Caveats) > 0) {
-			// An abandoned job can still be billed, and a row policy hides the bill.
-			cost.Bytes = reserved.Bytes
-		}
-		if ledger != nil {
-			settling, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-			defer cancel()
-			// The answer is paid for, so it stands even if this is lost.
-			_, _ = ledger.Spend(settling, w.Name, w.CostPolicy.Day(now), cost.Plus(reserved.Times(-1)), nil)
+
+		answer, cost, err = s.queryWithCost(ctx, sql, reserved)
+		if isBudgeted {
+			w.charge(ctx, ledger, now, cost.Plus(reserved.Times(-1)))
 		}
 		return err
 	})
 	if refused {
-		err = &warehouse.Error{Cause: warehouse.Limited, Err: fmt.Errorf(
-			"%w: warehouse %s's %s for today is spent, or too little is left; raise its daily_budget, or wait for midnight in %s", errOverBudget, w.Name, budget, w.CostPolicy.Zone)}
+		return answer, cost, w.overBudgetError()
 	}
 	return answer, cost, err
 }
 
-// dryRun prices a statement for free. On a warehouse that can't, it finds nothing.
-func (s *Session) dryRun(ctx context.Context, sql string) (estimate warehouse.Estimate, err error) {
-	if estimator, ok := s.conn.(warehouse.Estimator); ok {
-		err = s.warehouse.bounded(ctx, func(ctx context.Context) (err error) {
-			estimate, err = estimator.Estimate(ctx, sql)
-			return err
-		})
+// queryWithCost runs a statement, and takes the reserved bytes for its bill where the real bill can't be known.
+func (s *Session) queryWithCost(
+	ctx context.Context, sql string, reserved checks.Cost,
+) (warehouse.Answer, checks.Cost, error) {
+	started := time.Now()
+	answer, err := s.conn.Query(ctx, sql)
+	cost := checks.Cost{Seconds: time.Since(started).Seconds(), Bytes: answer.BytesBilled}
+
+	// An abandoned job can still be billed, and a row policy hides the bill.
+	billIsUnknown := warehouse.IsFatal(err) || len(answer.Caveats) > 0
+	if cost.Bytes == 0 && billIsUnknown {
+		cost.Bytes = reserved.Bytes
 	}
+	return answer, cost, err
+}
+
+// reserve sets an amount aside, if the day's budget allows another statement.
+func (w *Warehouse) reserve(ctx context.Context, ledger Ledger, now time.Time, amount checks.Cost) (bool, error) {
+	allowed := func(spent checks.Cost) bool { return w.CostPolicy.allows(spent, amount) }
+	granted, err := ledger.Spend(ctx, w.Name, w.CostPolicy.Day(now), amount, allowed)
+	if err != nil {
+		return false, warehouse.Fail(warehouse.Limited,
+			"not run, since the store cannot say what is left of the daily budget: %w", err)
+	}
+	return granted, nil
+}
+
+// charge records what a statement cost beyond its reservation. The amount may be negative.
+func (w *Warehouse) charge(ctx context.Context, ledger Ledger, now time.Time, amount checks.Cost) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chargeTimeout)
+	defer cancel()
+
+	// The answer is paid for, so it stands even if the charge is lost.
+	_, _ = ledger.Spend(ctx, w.Name, w.CostPolicy.Day(now), amount, nil)
+}
+
+func (w *Warehouse) overBudgetError() error {
+	err := fmt.Errorf("%w: warehouse %s's %s for today is spent, or too little is left; "+
+		"raise its daily_budget, or wait for midnight in %s",
+		errOverBudget, w.Name, w.CostPolicy.Budget, w.CostPolicy.Zone)
+	return &warehouse.Error{Cause: warehouse.Limited, Err: err}
+}
+
+// dryRun prices a statement for free. On a warehouse that has no dry runs, it returns zero and no error.
+func (s *Session) dryRun(ctx context.Context, sql string) (estimate warehouse.Estimate, err error) {
+	estimator, ok := s.conn.(warehouse.Estimator)
+	if !ok {
+		return estimate, nil
+	}
+	err = s.warehouse.withinLimits(ctx, func(ctx context.Context) (err error) {
+		estimate, err = estimator.Estimate(ctx, sql)
+		return err
+	})
 	return estimate, err
 }
 
-// Estimate prices a statement. It is nil on a warehouse that doesn't bill by the byte.
+// Estimate prices a statement. It returns nil on a warehouse that doesn't bill by the byte.
 func (s *Session) Estimate(ctx context.Context, sql string) *warehouse.Estimate {
 	if !s.warehouse.Platform.BillsBytes {
 		return nil

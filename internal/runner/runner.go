@@ -36,20 +36,20 @@ type Options struct {
 // Run returns one outcome for each suite, in order. Whatever goes wrong is in the results.
 func (r *Runner) Run(ctx context.Context, suites []*checks.Suite, options Options) []checks.Outcome {
 	outcomes := make([]checks.Outcome, len(suites))
-	places := map[*checks.Suite]int{}
+	indexOf := map[*checks.Suite]int{}
 	for i, suite := range suites {
-		places[suite] = i
+		indexOf[suite] = i
 	}
+	finish := func(outcome checks.Outcome) {
+		outcomes[indexOf[outcome.Suite]] = outcome
+		if options.Finished != nil {
+			options.Finished(outcome)
+		}
+	}
+
 	var wg sync.WaitGroup
 	for name, group := range ByWarehouse(suites) {
-		wg.Go(func() {
-			r.runOn(ctx, r.Warehouses[name], group, options, func(outcome checks.Outcome) {
-				outcomes[places[outcome.Suite]] = outcome
-				if options.Finished != nil {
-					options.Finished(outcome)
-				}
-			})
-		})
+		wg.Go(func() { r.runOn(ctx, r.Warehouses[name], group, options, finish) })
 	}
 	wg.Wait()
 	return outcomes
@@ -64,30 +64,35 @@ func ByWarehouse(suites []*checks.Suite) map[string][]*checks.Suite {
 	return groups
 }
 
-func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite, options Options, finish func(checks.Outcome)) {
-	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: options.RunID, Versions: w.CostPolicy.ReuseFor > 0}, suites)
+// runOn runs the suites of one warehouse over one session, and calls finish with each outcome.
+func (r *Runner) runOn(
+	ctx context.Context, w *Warehouse, suites []*checks.Suite, options Options, finish func(checks.Outcome),
+) {
+	purpose := warehouse.Purpose{RunID: options.RunID, Versions: w.CostPolicy.ReuseFor > 0}
+	session, catalog, err := w.Connect(ctx, purpose, suites)
 	if err != nil {
 		for _, suite := range suites {
-			finish(unreachable(suite, err))
+			finish(unreachableOutcome(suite, err))
 		}
 		return
 	}
 	defer session.Close()
 
-	// As many tables at once as statements, so that each one finishes soon after it starts.
+	// Only as many tables run at once as statements may, so that each table finishes soon after it starts.
 	queue := make(chan *checks.Suite)
 	var wg sync.WaitGroup
 	for range w.limits.Concurrency {
 		wg.Go(func() {
 			for suite := range queue {
-				outcome := (&tableRun{Options: options, session: session, now: r.Now}).run(ctx, suite, catalog)
-				if w.CostPolicy.Budget != (checks.Cost{}) {
+				outcome := newTableRun(suite, session, options, r.Now).run(ctx, catalog)
+				if w.CostPolicy.hasBudget() {
 					outcome.BudgetPeriod = w.CostPolicy.Day(r.Now()) + " " + w.CostPolicy.Budget.String()
 				}
 				finish(outcome)
 			}
 		})
 	}
+
 	for _, suite := range suites {
 		queue <- suite
 	}
@@ -95,7 +100,8 @@ func (r *Runner) runOn(ctx context.Context, w *Warehouse, suites []*checks.Suite
 	wg.Wait()
 }
 
-func unreachable(suite *checks.Suite, err error) checks.Outcome {
+// unreachableOutcome gives the connection's error to every check of a suite that could be tested.
+func unreachableOutcome(suite *checks.Suite, err error) checks.Outcome {
 	outcome := checks.Outcome{Suite: suite, Unreachable: err.Error()}
 	catalog := checks.Catalog{suite.Contract.Table: {Err: err}}
 	for _, planned := range checks.Plan(suite, catalog) {

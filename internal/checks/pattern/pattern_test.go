@@ -14,12 +14,21 @@ func FuzzPortable(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		original, err := regexp.Compile(pattern)
-		portable, portableErr := Portable(pattern)
-		// No warehouse's text holds NUL or broken UTF-8.
-		if err != nil || portableErr != nil || !utf8.ValidString(text) || strings.ContainsRune(text+portable, 0) || strings.Contains(pattern, `\u`) || strings.ContainsRune(text, 1) {
+		if err != nil || strings.Contains(pattern, `\u`) {
 			return
 		}
-		if rewritten, err := regexp.Compile(portable); err == nil && rewritten.MatchString(text) != original.MatchString(text) {
+		portable, err := Portable(pattern)
+		if err != nil {
+			return
+		}
+
+		// No warehouse's text holds NUL or broken UTF-8. In a class, U+0001 stands in for NUL.
+		if !utf8.ValidString(text) || strings.ContainsRune(text+portable, 0) || strings.ContainsRune(text, 1) {
+			return
+		}
+
+		rewritten, err := regexp.Compile(portable)
+		if err == nil && rewritten.MatchString(text) != original.MatchString(text) {
 			t.Fatalf("%q became %q, which differs on %q", pattern, portable, text)
 		}
 	})
