@@ -7,10 +7,10 @@ warehouses:
     project: my-data-project
     billing_project: my-jobs-project # pays for the queries; the default is project
     location: EU
-    max_bytes_billed: 10GiB          # a larger query is refused, unbilled
-    daily_budget: 500GiB             # past this, checks wait for tomorrow and one alert says so
+    max_bytes_billed: 10GiB          # a larger query is refused and not billed
+    daily_budget: 500GiB             # once spent, queries stop until the next day and one incident opens
     labels: {team: data}
-    # Default credentials are used, unless:
+    # Default credentials are used. To log in another way:
     #   key_file: contractd-key.json
     #   impersonate: contractd@my-jobs-project.iam.gserviceaccount.com
 

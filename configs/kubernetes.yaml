@@ -1,6 +1,8 @@
-# Two replicas on a PostgreSQL store. Build the image from the Dockerfile, and create:
-#   kubectl create secret generic contractd --from-env-file=secrets.env   # STORE_URL, ANALYTICS_DSN, SLACK_URL, CONTRACTD_TOKEN
-#   kubectl create configmap contractd-contracts --from-file=models/marts  # or mount a volume that holds manifest.json
+# Two replicas on a PostgreSQL store. Build the image from the Dockerfile.
+# Put STORE_URL, ANALYTICS_DSN, SLACK_URL and CONTRACTD_TOKEN in secrets.env, then run:
+#   kubectl create secret generic contractd --from-env-file=secrets.env
+#   kubectl create configmap contractd-contracts --from-file=models/marts
+# Instead of that ConfigMap, you can mount a volume that holds manifest.json.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: contractd}
@@ -28,7 +30,7 @@ spec:
   template:
     metadata: {labels: {app: contractd}}
     spec:
-      # A Service named contractd would otherwise add CONTRACTD_… variables of its own.
+      # Otherwise Kubernetes sets CONTRACTD_… environment variables for the Service named contractd.
       enableServiceLinks: false
       containers:
         - name: contractd

@@ -6,7 +6,7 @@ warehouses:
   analytics:
     type: postgres
     dsn: ${ANALYTICS_DSN} # postgres://contractd:password@host:5432/database
-    timeout: 2m           # a running check holds up dbt's table swap
+    timeout: 2m           # keep this short: a running check blocks dbt's table swap
     lock_timeout: 10s
     concurrency: 4
 

@@ -1,5 +1,5 @@
 # contractd on Snowflake. Copy this to contractd.yaml in your dbt project, then run: contractd doctor
-schedule: "@hourly" # each wake of the warehouse bills a minute, so keep contracts on one schedule
+schedule: "@hourly" # Snowflake bills at least a minute per resume, so keep contracts on one schedule
 
 warehouses:
   analytics:
@@ -8,10 +8,10 @@ warehouses:
     user: CONTRACTD
     role: CONTRACTD
     warehouse: CONTRACTD_XS
-    database: ANALYTICS # for contracts that name none
+    database: ANALYTICS # the default for contracts that don't name a database
     private_key_file: contractd.p8
     private_key_passphrase: ${SNOWFLAKE_KEY_PASSPHRASE:-}
-    # Or one of:
+    # Or log in with one of:
     #   token: ${SNOWFLAKE_TOKEN}
     #   oauth: {token_file: /run/secrets/snowflake-token}
     #   workload_identity: {provider: aws}
