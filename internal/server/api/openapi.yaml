@@ -2,35 +2,40 @@ openapi: 3.1.0
 info:
   title: contractd
   version: "1"
-  description: Fields may be added. None is renamed or removed.
+  description: Later releases may add fields, but won't rename or remove any.
 security: [{token: []}, {}]
 paths:
   /healthz:
     get:
-      summary: The process is alive
+      summary: Check that the process is alive
       security: []
       responses: {"200": {description: Alive}}
   /readyz:
     get:
-      summary: The store answers. A standby is ready too
+      summary: Check that the store is reachable. A standby replica also counts as ready
       security: []
       responses:
         "200":
           description: Ready
-          content: {application/json: {schema: {properties: {ready: {type: boolean}, leader: {type: boolean}, config_ok: {type: boolean}}}}}
+          content:
+            application/json:
+              schema: {properties: {ready: {type: boolean}, leader: {type: boolean}, config_ok: {type: boolean}}}
         default: {$ref: "#/components/responses/Error"}
   /metrics:
     get:
       summary: Prometheus metrics
-      responses: {"200": {description: The text format}}
+      responses: {"200": {description: Metrics in the Prometheus text format}}
   /api/v1/openapi.yaml:
     get:
-      summary: This description
+      summary: This OpenAPI document
       responses: {"200": {description: YAML}}
   /api/v1/contracts:
     get:
       summary: The contracts being checked
-      parameters: [{$ref: "#/components/parameters/select"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/offset"}]
+      parameters:
+        - {$ref: "#/components/parameters/select"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/offset"}
       responses:
         "200":
           description: A page of contracts
@@ -40,25 +45,31 @@ paths:
                 properties:
                   contracts: {type: array, items: {$ref: "#/components/schemas/Contract"}}
                   total: {type: integer}
-                  problems: {type: string, description: What is wrong with the daemon's files. Empty if nothing}
+                  problems: {type: string, description: Errors in the config and contract files. Empty if none}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/runs:
     get:
       summary: Recorded runs, newest first, without their results
-      parameters: [{$ref: "#/components/parameters/contract"}, {$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/offset"}]
+      parameters:
+        - {$ref: "#/components/parameters/contract"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/offset"}
       responses:
         "200":
           description: A page of runs
-          content: {application/json: {schema: {properties: {runs: {type: array, items: {$ref: "#/components/schemas/Run"}}}}}}
+          content:
+            application/json: {schema: {properties: {runs: {type: array, items: {$ref: "#/components/schemas/Run"}}}}}
         default: {$ref: "#/components/responses/Error"}
     post:
       summary: Queue a run. With no body it checks everything
-      description: 422 if a selection or a build matches no contract, 413 over 64 MB, and 429 when 100 runs are waiting.
+      description: >-
+        Returns 422 if a selection or a build matches no contract, 413 if the body is over 64 MB,
+        and 429 if 100 runs are already queued.
       parameters:
         - {$ref: "#/components/parameters/wait"}
         - {$ref: "#/components/parameters/select"}
-        - {name: all, in: query, schema: {type: boolean}, description: Also test what the warehouse enforces}
-        - {name: full, in: query, schema: {type: boolean}, description: "Reuse nothing, and ignore windows"}
+        - {name: all, in: query, schema: {type: boolean}, description: Also test the enforced constraints}
+        - {name: full, in: query, schema: {type: boolean}, description: Reuse no results and ignore windows}
       requestBody:
         content:
           application/json:
@@ -95,7 +106,9 @@ paths:
       responses:
         "200":
           description: A page of incidents
-          content: {application/json: {schema: {properties: {incidents: {type: array, items: {$ref: "#/components/schemas/Incident"}}}}}}
+          content:
+            application/json:
+              schema: {properties: {incidents: {type: array, items: {$ref: "#/components/schemas/Incident"}}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/incidents/{id}:
     get:
@@ -106,23 +119,27 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /api/v1/incidents/{id}/ack:
     post:
-      summary: Stop an open incident's reminders until it gets worse
+      summary: Acknowledge an open incident, which stops its reminders until it gets worse
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody:
-        content: {application/json: {schema: {additionalProperties: false, properties: {by: {type: string}, comment: {type: string}}}}}
+        content:
+          application/json:
+            schema: {additionalProperties: false, properties: {by: {type: string}, comment: {type: string}}}
       responses:
         "200": {$ref: "#/components/responses/Incident"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/silences:
     get:
-      summary: The silences in force
+      summary: The active silences
       responses:
         "200":
-          description: Soonest to end first
-          content: {application/json: {schema: {properties: {silences: {type: array, items: {$ref: "#/components/schemas/Silence"}}}}}}
+          description: The silences in order of their end times
+          content:
+            application/json:
+              schema: {properties: {silences: {type: array, items: {$ref: "#/components/schemas/Silence"}}}}
         default: {$ref: "#/components/responses/Error"}
     post:
-      summary: Hold back messages, for 90 days at most
+      summary: Create a silence, which mutes messages for up to 90 days
       requestBody:
         required: true
         content:
@@ -131,8 +148,8 @@ paths:
               additionalProperties: false
               required: [select]
               properties:
-                select: {$ref: "#/components/schemas/Selection", description: May also hold incidents' ids}
-                for: {type: string, examples: [2h], description: Give this or until}
+                select: {$ref: "#/components/schemas/Selection", description: Can also contain incident ids}
+                for: {type: string, examples: [2h], description: The duration. Give either "for" or "until"}
                 until: {type: string, format: date-time}
                 by: {type: string}
                 comment: {type: string}
@@ -148,12 +165,14 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /api/v1/undelivered:
     get:
-      summary: Messages that are pending or have failed for good, newest first
+      summary: Messages that are pending or have failed permanently, newest first
       parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/offset"}]
       responses:
         "200":
           description: A page of messages
-          content: {application/json: {schema: {properties: {messages: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}}}
+          content:
+            application/json:
+              schema: {properties: {messages: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}
         default: {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:
@@ -161,25 +180,35 @@ components:
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
     select: {name: select, in: query, schema: {type: array, items: {type: string}}}
-    contract: {name: contract, in: query, schema: {type: array, items: {type: string}}, description: Exact names}
+    contract:
+      name: contract
+      in: query
+      schema: {type: array, items: {type: string}}
+      description: Exact contract names
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
-    wait: {name: wait, in: query, schema: {type: string, examples: ["true", 90s]}, description: "How long to wait for the verdict: true is 10m, and the most is 1h"}
+    wait:
+      name: wait
+      in: query
+      schema: {type: string, examples: ["true", 90s]}
+      description: How long to wait for the run to finish. "true" means 10m. The maximum is 1h
   responses:
     Error:
       description: What went wrong
       content: {application/json: {schema: {properties: {error: {type: string}}}}}
     Queued:
-      description: The run is waiting or under way, and has no verdict yet
+      description: The run is queued or running, and has no verdict yet
       content: {application/json: {schema: {properties: {id: {type: string}, state: {const: queued}}}}}
     Finished:
-      description: The run is recorded. Its verdict may be any of the three
+      description: The run has finished and is recorded. Its verdict can be pass, fail or error
       content:
         application/json:
           schema:
             allOf:
               - {$ref: "#/components/schemas/Run"}
-              - properties: {state: {const: finished}, results: {type: array, items: {$ref: "#/components/schemas/Result"}}}
+              - properties:
+                  state: {const: finished}
+                  results: {type: array, items: {$ref: "#/components/schemas/Result"}}
     Incident:
       description: The incident
       content: {application/json: {schema: {$ref: "#/components/schemas/Incident"}}}
@@ -191,7 +220,7 @@ components:
     Time: {type: string, format: date-time}
     Status: {enum: [pass, warn, fail, error, enforced, untestable]}
     Selection: {type: [string, array], items: {type: string}, examples: [["fct_*", "tag:hourly,owner:finance"]]}
-    RunResults: {type: object, required: [results], description: "dbt's run_results.json, as dbt wrote it"}
+    RunResults: {type: object, required: [results], description: The unmodified contents of dbt's run_results.json}
     Contract:
       properties:
         name: {type: string}
@@ -204,7 +233,10 @@ components:
         next_run: {$ref: "#/components/schemas/Time"}
         last:
           type: [object, "null"]
-          properties: {run: {type: string}, finished_at: {$ref: "#/components/schemas/Time"}, status: {$ref: "#/components/schemas/Status"}}
+          properties:
+            run: {type: string}
+            finished_at: {$ref: "#/components/schemas/Time"}
+            status: {$ref: "#/components/schemas/Status"}
     Run:
       properties:
         id: {type: string}
@@ -212,14 +244,14 @@ components:
         started_at: {$ref: "#/components/schemas/Time"}
         finished_at: {$ref: "#/components/schemas/Time"}
         contracts: {type: integer}
-        counts: {type: object, additionalProperties: {type: integer}, description: By status}
+        counts: {type: object, additionalProperties: {type: integer}, description: The number of results by status}
         verdict: {enum: [pass, fail, error]}
-        statements: {type: integer, description: Those that read data}
+        statements: {type: integer, description: The number of statements that read table data}
         cost: {$ref: "#/components/schemas/Cost"}
-        reused: {type: integer, description: Results that needed no statement}
+        reused: {type: integer, description: The number of results reused from an earlier run}
         saved: {$ref: "#/components/schemas/Cost"}
         due_at: {$ref: "#/components/schemas/Time"}
-        missed: {type: integer, description: Later slots that this catch-up run stands for}
+        missed: {type: integer, description: The number of later scheduled runs that this catch-up run replaces}
     Cost:
       properties: {query_seconds: {type: number}, bytes_billed: {type: integer}}
     Result:
@@ -243,12 +275,17 @@ components:
         newest: {$ref: "#/components/schemas/Time"}
         age_seconds: {type: integer}
         message: {type: string}
-        query: {type: string, description: Shows the bad rows}
-        value: {type: number, description: What a row count or a query gave}
-        sample: {properties: {columns: {$ref: "#/components/schemas/Strings"}, rows: {type: array, items: {type: array, items: {type: [string, "null"]}}}}}
+        query: {type: string, description: SQL that selects the failing rows}
+        value: {type: number, description: The number that a row count or a SQL rule measured}
+        sample:
+          properties:
+            columns: {$ref: "#/components/schemas/Strings"}
+            rows: {type: array, items: {type: array, items: {type: [string, "null"]}}}
         query_id: {type: string}
         caveats: {$ref: "#/components/schemas/Strings"}
-        window: {description: "The rows covered, unless that was all", properties: {column: {type: string}, from: {$ref: "#/components/schemas/Time"}}}
+        window:
+          description: The rows that were checked. Absent if the whole table was
+          properties: {column: {type: string}, from: {$ref: "#/components/schemas/Time"}}
         reused: {type: boolean}
         measured_at: {$ref: "#/components/schemas/Time"}
         over_budget: {type: boolean}
@@ -258,10 +295,10 @@ components:
         - properties: {since: {$ref: "#/components/schemas/Time"}, removed: {type: boolean}}
     Incident:
       properties:
-        url: {type: string, description: "Its page. Only messages have it"}
+        url: {type: string, description: The URL of the incident's page. Present only in alert messages}
         id: {type: string}
-        key: {type: string, description: The same for every incident about one subject}
-        contract: {type: string, description: Empty if it is about a whole warehouse or the config}
+        key: {type: string, description: Shared by all incidents about the same contract or other subject}
+        contract: {type: string, description: Empty if the incident is about a whole warehouse or the config}
         warehouse: {type: string}
         table: {type: string}
         group: {type: string}
@@ -269,7 +306,12 @@ components:
         tags: {$ref: "#/components/schemas/Strings"}
         downstream:
           type: array
-          items: {properties: {name: {type: string}, kind: {type: string}, owners: {$ref: "#/components/schemas/Strings"}, url: {type: string}}}
+          items:
+            properties:
+              name: {type: string}
+              kind: {type: string}
+              owners: {$ref: "#/components/schemas/Strings"}
+              url: {type: string}
         severity: {enum: [warn, error]}
         checks: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         mended: {type: array, items: {$ref: "#/components/schemas/Finding"}}
@@ -278,12 +320,16 @@ components:
         resolution: {type: string}
         notified: {$ref: "#/components/schemas/Strings"}
         notified_at: {$ref: "#/components/schemas/Time"}
-        withheld: {type: boolean, description: A silence is holding back news}
-        acknowledged: {type: [object, "null"], properties: {at: {$ref: "#/components/schemas/Time"}, by: {type: string}, comment: {type: string}}}
-        opened_for: {type: string, description: Its first owner when it opened}
-        escalated: {type: boolean, description: It began as a warning}
+        withheld: {type: boolean, description: A silence is muting a message about this incident}
+        acknowledged:
+          type: [object, "null"]
+          properties: {at: {$ref: "#/components/schemas/Time"}, by: {type: string}, comment: {type: string}}
+        opened_for: {type: string, description: The first of the owners at the time the incident opened}
+        escalated: {type: boolean, description: The incident began as a warning and is now an error}
         silenced_until: {$ref: "#/components/schemas/Time"}
-        events: {type: array, items: {properties: {at: {$ref: "#/components/schemas/Time"}, event: {type: string}, detail: {type: string}}}}
+        events:
+          type: array
+          items: {properties: {at: {$ref: "#/components/schemas/Time"}, event: {type: string}, detail: {type: string}}}
         messages: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
     Delivery:
       properties:
