@@ -1,9 +1,8 @@
-// Package compare sets a table beside another build of it, to catch changed values under unchanged names and types.
+// Package compare compares two builds of a table, to catch changed values under unchanged names and types.
 package compare
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/contractd/contractd/internal/compare/profile"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/runner"
-	"github.com/contractd/contractd/internal/warehouse"
 )
 
 // Side is one build of a table.
@@ -25,17 +23,20 @@ type Side struct {
 type Pair struct {
 	Contract    *contract.Contract
 	Base, Other Side
-	// Key is nil to count no rows as added, removed or changed.
+	// Key matches rows between the builds. If Key is nil, no rows are counted as added, removed or changed.
 	Key []contract.Name
-	// Why says why it was picked, where that wasn't by name.
+	// Why says why the pair was picked. It is empty for a pair that was asked for by name.
 	Why string
 }
 
 // Tolerance is how far the builds may differ.
 type Tolerance struct {
-	// Relative is a share of the base's figure. Nulls is the most that a null rate may move, and Time an earliest or latest time.
-	Relative, Nulls float64
-	Time            time.Duration
+	// Relative is a share of the base's figure.
+	Relative float64
+	// Nulls is the most that a null rate may move.
+	Nulls float64
+	// Time is the most that an earliest or latest time may move.
+	Time time.Duration
 }
 
 // The statuses of a Result.
@@ -68,26 +69,49 @@ type Figure struct {
 	Differs bool            `json:"differs"`
 }
 
-// Run compares each pair. Whatever goes wrong is in its result.
+// Run compares each pair. Any error is reported in that pair's result.
 func Run(ctx context.Context, pairs []Pair, tolerance Tolerance) []Result {
-	connections := connections{pairs: pairs, open: map[*runner.Warehouse]*connection{}}
-	defer connections.close()
+	conns := connections{pairs: pairs, open: map[*runner.Warehouse]*connection{}}
+	defer conns.close()
+
 	results := make([]Result, len(pairs))
 	for i, pair := range pairs {
-		c := &comparison{Pair: pair, Tolerance: tolerance}
-		c.result = Result{Contract: pair.Contract.Name, Base: pair.Base.Table.String(), Other: pair.Other.Table.String(), Why: pair.Why, Status: Same, Figures: []Figure{}, Notes: []string{}}
-		err := c.run(ctx, connections)
-		if err != nil {
-			c.result.Status, c.result.Error = Error, err.Error()
-		}
-		if c.result.Rows != nil && c.result.Rows.Differs || slices.ContainsFunc(c.result.Figures, func(f Figure) bool { return f.Differs }) {
-			c.result.Status = Differs
-		}
-		results[i] = c.result
+		results[i] = comparePair(ctx, conns, pair, tolerance)
 	}
 	return results
 }
 
+func comparePair(ctx context.Context, conns connections, pair Pair, tolerance Tolerance) Result {
+	c := &comparison{Pair: pair, Tolerance: tolerance}
+	c.result = Result{
+		Contract: pair.Contract.Name,
+		Base:     pair.Base.Table.String(),
+		Other:    pair.Other.Table.String(),
+		Why:      pair.Why,
+		Status:   Same,
+		Figures:  []Figure{},
+		Notes:    []string{},
+	}
+
+	if err := c.run(ctx, conns); err != nil {
+		c.result.Status = Error
+		c.result.Error = err.Error()
+	}
+	// A difference that was found before an error still counts.
+	if c.result.hasDifference() {
+		c.result.Status = Differs
+	}
+	return c.result
+}
+
+func (r Result) hasDifference() bool {
+	if r.Rows != nil && r.Rows.Differs {
+		return true
+	}
+	return slices.ContainsFunc(r.Figures, func(f Figure) bool { return f.Differs })
+}
+
+// comparison is the work in progress on one pair.
 type comparison struct {
 	Pair
 	Tolerance
@@ -95,42 +119,61 @@ type comparison struct {
 	result      Result
 }
 
-func (c *comparison) run(ctx context.Context, cs connections) (err error) {
-	if c.base, err = cs.find(ctx, c.Base); err != nil {
+func (c *comparison) run(ctx context.Context, conns connections) error {
+	if err := c.findBuilds(ctx, conns); err != nil {
 		return err
-	}
-	if c.other, err = cs.find(ctx, c.Other); err != nil {
-		return err
-	}
-	c.result.Base, c.result.Other = c.base.Path.String(), c.other.Path.String()
-	oneWarehouse := c.Base.Warehouse == c.Other.Warehouse
-	if !oneWarehouse {
-		c.result.Base, c.result.Other = c.result.Base+" on "+c.Base.Warehouse.Name, c.result.Other+" on "+c.Other.Warehouse.Name
-	} else if slices.Equal(c.base.Path, c.other.Path) {
-		return errors.New("both sides are " + c.result.Base + "; say where the other build is with --schema or --warehouse")
 	}
 	c.pairColumns()
-	var profiles [2]profile.Profile
-	for i, b := range []*build{c.base, c.other} {
-		if profiles[i], err = profile.Take(ctx, b.session, b.dialect, b.Table, b.columns, c.isPersonal); err != nil {
-			return err
-		}
+
+	baseProfile, err := c.takeProfile(ctx, c.base)
+	if err != nil {
+		return err
 	}
-	c.result.Notes = contract.Union(c.result.Notes, profiles[0].Caveats, profiles[1].Caveats)
-	c.compareFigures(profiles[0], profiles[1])
+	otherProfile, err := c.takeProfile(ctx, c.other)
+	if err != nil {
+		return err
+	}
+	c.result.Notes = contract.Union(c.result.Notes, baseProfile.Caveats, otherProfile.Caveats)
+	c.compareFigures(baseProfile, otherProfile)
+
 	switch {
 	case c.Key == nil:
 		c.notef("rows were not matched by a key, so a change that keeps these figures is not seen")
-	case oneWarehouse:
-		return c.compareRows(ctx, profiles[0].Rows)
+	case c.sameWarehouse():
+		return c.compareRows(ctx, baseProfile.Rows)
 	default:
 		c.notef("rows are matched by key only within one warehouse")
 	}
 	return nil
 }
 
-func (c *comparison) notef(format string, args ...any) {
-	c.result.Notes = append(c.result.Notes, fmt.Sprintf(format, args...))
+// findBuilds looks up both sides in the catalog, and puts their full names in the result.
+func (c *comparison) findBuilds(ctx context.Context, conns connections) error {
+	var err error
+	c.base, err = conns.findBuild(ctx, c.Base)
+	if err != nil {
+		return err
+	}
+	c.other, err = conns.findBuild(ctx, c.Other)
+	if err != nil {
+		return err
+	}
+
+	c.result.Base = c.base.Path.String()
+	c.result.Other = c.other.Path.String()
+	if !c.sameWarehouse() {
+		c.result.Base += " on " + c.Base.Warehouse.Name
+		c.result.Other += " on " + c.Other.Warehouse.Name
+		return nil
+	}
+	if slices.Equal(c.base.Path, c.other.Path) {
+		return fmt.Errorf("both sides are %s; say where the other build is with --schema or --warehouse", c.result.Base)
+	}
+	return nil
+}
+
+func (c *comparison) takeProfile(ctx context.Context, b *build) (profile.Profile, error) {
+	return profile.Take(ctx, b.session, b.dialect, b.Table, b.sharedColumns, c.isPersonal)
 }
 
 func (c *comparison) isPersonal(name string) bool {
@@ -139,53 +182,12 @@ func (c *comparison) isPersonal(name string) bool {
 	})
 }
 
-func find(columns []warehouse.Column, name string) int {
-	return warehouse.Resolve(columns, func(c warehouse.Column) (score int) {
-		if c.Name == name {
-			score++
-		}
-		if strings.EqualFold(c.Name, name) {
-			score++
-		}
-		return score
-	})
+func (c *comparison) notef(format string, args ...any) {
+	c.result.Notes = append(c.result.Notes, fmt.Sprintf(format, args...))
 }
 
-func (c *comparison) pairColumns() {
-	for _, column := range c.base.Columns {
-		i := find(c.other.Columns, column.Name)
-		if i < 0 {
-			c.result.Figures = append(c.result.Figures, Figure{Column: column.Name, Measure: "type", Base: column.Type.Spelling, Differs: true})
-			continue
-		}
-		twin := c.other.Columns[i]
-		c.base.columns, c.other.columns = append(c.base.columns, column), append(c.other.columns, twin)
-		switch {
-		case c.onePlatform() && !areAlike(column.Type, twin.Type):
-			c.result.Figures = append(c.result.Figures, Figure{Column: column.Name, Measure: "type", Base: column.Type.Spelling, Other: twin.Type.Spelling, Differs: true})
-		case c.onePlatform() && !column.Type.Equal(twin.Type):
-			c.notef("%s is now %s, and was %s", column.Name, twin.Type.Spelling, column.Type.Spelling)
-		case !c.canCompare(column.Type, twin.Type):
-			c.notef("%s (%s) has only its null rate compared", column.Name, column.Type.Spelling)
-		}
-	}
-	for _, column := range c.other.Columns {
-		if find(c.base.Columns, column.Name) < 0 {
-			c.notef("%s is new, so there is nothing to compare it with", column.Name)
-		}
-	}
-}
+func (c *comparison) sameWarehouse() bool { return c.Base.Warehouse == c.Other.Warehouse }
 
-func (c *comparison) onePlatform() bool {
+func (c *comparison) samePlatform() bool {
 	return c.Base.Warehouse.Platform.Name == c.Other.Warehouse.Platform.Name
-}
-
-// canCompare is false of types that two platforms would write as different text.
-func (c *comparison) canCompare(a, b warehouse.Type) bool {
-	return areAlike(a, b) && (c.onePlatform() || profile.IsPlain(a)) || a.Family.IsTime() && b.Family.IsTime()
-}
-
-func areAlike(a, b warehouse.Type) bool {
-	isNumber := func(t warehouse.Type) bool { return t.Family == warehouse.Integer || t.Family == warehouse.Number }
-	return isNumber(a) && isNumber(b) || a.Family == b.Family && (a.Family != "" || a.Name == b.Name)
 }

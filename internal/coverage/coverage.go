@@ -3,14 +3,12 @@ package coverage
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/store"
 )
@@ -41,16 +39,18 @@ type Row struct {
 	Enforced   int    `json:"enforced"`
 	Tested     int    `json:"tested"`
 	Untestable int    `json:"untestable"`
-	// Runs counts each contract's runs in the period. PassRate is the share in which no check failed, warned or erred.
-	Runs     int      `json:"runs"`
+	// Runs counts each contract's runs in the period.
+	Runs int `json:"runs"`
+	// PassRate is the share of runs in which no check failed, warned or erred. It is nil if there were no runs.
 	PassRate *float64 `json:"pass_rate"`
-	// Incidents are those that were open at any time in the period. TimeToResolve is the median of the resolved ones.
-	Incidents     int      `json:"incidents"`
-	Open          int      `json:"open_incidents"`
+	// Incidents are those that were open at any time in the period.
+	Incidents int `json:"incidents"`
+	Open      int `json:"open_incidents"`
+	// TimeToResolve is the median over the resolved incidents, in seconds. It is nil if none was resolved.
 	TimeToResolve *float64 `json:"seconds_to_resolve"`
 
-	passed    int
-	durations []time.Duration
+	passedRuns   int
+	resolveTimes []time.Duration
 }
 
 // Promises is the number of checks.
@@ -59,11 +59,11 @@ func (r Row) Promises() int { return r.Enforced + r.Tested + r.Untestable }
 // Nobody is the owner of a contract that has none.
 const Nobody = "(nobody)"
 
-// Input is what an audit is made from.
+// Input is what a report is made from.
 type Input struct {
 	Project *project.Project
 	Suites  []*checks.Suite
-	// Coverage has who keeps each check, by id. One that it lacks counts as tested, and as unchecked.
+	// Coverage says who keeps each check, by check id. A missing check counts as tested, and as unchecked.
 	Coverage map[string]checks.Coverage
 	Records  map[string]store.Record
 	From, To time.Time
@@ -72,81 +72,131 @@ type Input struct {
 
 // New makes the report.
 func New(in Input) Report {
-	report := Report{From: in.From, To: in.To, Assumed: in.Assumed, Total: Row{Name: "all"}, Contracts: []Row{}, Gaps: gaps(in.Project, in.Suites)}
-	warehouses, owners, kinds := group{}, group{}, group{}
+	report := Report{
+		From:      in.From,
+		To:        in.To,
+		Assumed:   in.Assumed,
+		Total:     Row{Name: "all"},
+		Contracts: []Row{},
+		Gaps:      findGaps(in.Project, in.Suites),
+	}
+	warehouses := rowGroup{}
+	owners := rowGroup{}
+	kinds := rowGroup{}
+
 	for _, suite := range in.Suites {
-		own := rowOf(in.Records[suite.Key])
-		own.Contracts = 1
+		row := rowOfRecord(in.Records[suite.Key])
+		row.Name = suite.Contract.Name
+		row.Warehouse = suite.Warehouse
+		row.Key = suite.Key
+		row.Contracts = 1
 		for _, check := range suite.Checks {
-			var one Row
-			switch {
-			case in.Coverage[check.ID] == checks.Enforced:
-				one.Enforced = 1
-			case in.Coverage[check.ID] == checks.Untestable, check.Clause.Untestable != "":
-				one.Untestable = 1
-			case in.Coverage[check.ID] == "":
+			checkRow, unchecked := rowOfCheck(check, in.Coverage[check.ID])
+			if unchecked {
 				report.Unchecked++
-				fallthrough
-			default:
-				one.Tested = 1
 			}
-			own.add(one)
-			kinds.row(string(check.Kind), suite.Warehouse).add(one)
+			row.add(checkRow)
+			kinds.row(string(check.Kind), suite.Warehouse).add(checkRow)
 		}
-		report.Total.add(own)
-		warehouses.row(suite.Warehouse, "").add(own)
-		names := contract.Union(suite.Contract.Owners)
-		if len(names) == 0 {
-			names = []string{Nobody}
-		}
-		for _, owner := range names {
-			owners.row(owner, "").add(own)
-		}
-		own.Name, own.Warehouse, own.Key = suite.Contract.Name, suite.Warehouse, suite.Key
-		report.Contracts = append(report.Contracts, own.finished())
-	}
-	for _, w := range warehouses {
-		for _, key := range []string{incident.WarehouseKey(w.Name), incident.BudgetKey(w.Name)} {
-			w.add(rowOf(in.Records[key]))
-			report.Total.add(rowOf(in.Records[key]))
+
+		report.Contracts = append(report.Contracts, row.withStatistics())
+		report.Total.add(row)
+		warehouses.row(suite.Warehouse, "").add(row)
+		for _, owner := range ownersOf(suite.Contract) {
+			owners.row(owner, "").add(row)
 		}
 	}
-	report.Total, report.Warehouses, report.Owners, report.Kinds = report.Total.finished(), warehouses.rows(), owners.rows(), kinds.rows()
+
+	// Incidents about a whole warehouse or its budget belong to no contract.
+	for _, warehouseRow := range warehouses {
+		for _, key := range []string{incident.WarehouseKey(warehouseRow.Name), incident.BudgetKey(warehouseRow.Name)} {
+			row := rowOfRecord(in.Records[key])
+			warehouseRow.add(row)
+			report.Total.add(row)
+		}
+	}
+
+	report.Total = report.Total.withStatistics()
+	report.Warehouses = warehouses.sortedRows()
+	report.Owners = owners.sortedRows()
+	report.Kinds = kinds.sortedRows()
 	return report
 }
 
-func rowOf(record store.Record) Row {
-	return Row{Runs: record.Runs, passed: record.Passed, Incidents: record.Open + len(record.Resolved), Open: record.Open, durations: record.Resolved}
+func ownersOf(c *contract.Contract) []string {
+	if len(c.Owners) == 0 {
+		return []string{Nobody}
+	}
+	return contract.Union(c.Owners)
+}
+
+// rowOfCheck counts one check. unchecked means that the check counts as tested, though no run has tested it.
+func rowOfCheck(check checks.Check, coverage checks.Coverage) (row Row, unchecked bool) {
+	switch {
+	case coverage == checks.Enforced:
+		return Row{Enforced: 1}, false
+	case coverage == checks.Untestable, check.Clause.Untestable != "":
+		return Row{Untestable: 1}, false
+	}
+	return Row{Tested: 1}, coverage == ""
+}
+
+func rowOfRecord(record store.Record) Row {
+	return Row{
+		Runs:         record.Runs,
+		Incidents:    record.Open + len(record.Resolved),
+		Open:         record.Open,
+		passedRuns:   record.Passed,
+		resolveTimes: record.Resolved,
+	}
 }
 
 func (r *Row) add(other Row) {
-	r.Contracts, r.Enforced, r.Tested, r.Untestable = r.Contracts+other.Contracts, r.Enforced+other.Enforced, r.Tested+other.Tested, r.Untestable+other.Untestable
-	r.Runs, r.passed, r.Incidents, r.Open = r.Runs+other.Runs, r.passed+other.passed, r.Incidents+other.Incidents, r.Open+other.Open
-	r.durations = append(r.durations, other.durations...)
+	r.Contracts += other.Contracts
+	r.Enforced += other.Enforced
+	r.Tested += other.Tested
+	r.Untestable += other.Untestable
+	r.Runs += other.Runs
+	r.Incidents += other.Incidents
+	r.Open += other.Open
+	r.passedRuns += other.passedRuns
+	r.resolveTimes = append(r.resolveTimes, other.resolveTimes...)
 }
 
-func (r Row) finished() Row {
+// withStatistics returns the row with PassRate and TimeToResolve filled in.
+func (r Row) withStatistics() Row {
 	if r.Runs > 0 {
-		r.PassRate = new(float64(r.passed) / float64(r.Runs))
+		r.PassRate = new(float64(r.passedRuns) / float64(r.Runs))
 	}
-	if sorted, n := slices.Sorted(slices.Values(r.durations)), len(r.durations); n > 0 {
-		r.TimeToResolve = new((sorted[n/2] + sorted[(n-1)/2]).Seconds() / 2)
+	if n := len(r.resolveTimes); n > 0 {
+		sorted := slices.Sorted(slices.Values(r.resolveTimes))
+		median := (sorted[n/2] + sorted[(n-1)/2]).Seconds() / 2
+		r.TimeToResolve = &median
 	}
 	return r
 }
 
-type group map[[2]string]*Row
+type rowKey struct{ name, warehouse string }
 
-func (g group) row(name, warehouse string) *Row {
-	key := [2]string{name, warehouse}
-	g[key] = cmp.Or(g[key], &Row{Name: name, Warehouse: warehouse})
+// rowGroup holds the rows of one table of the report while they are summed.
+type rowGroup map[rowKey]*Row
+
+// row returns the row to add to, which it creates if need be.
+func (g rowGroup) row(name, warehouse string) *Row {
+	key := rowKey{name: name, warehouse: warehouse}
+	if g[key] == nil {
+		g[key] = &Row{Name: name, Warehouse: warehouse}
+	}
 	return g[key]
 }
 
-func (g group) rows() []Row {
+func (g rowGroup) sortedRows() []Row {
 	rows := []Row{}
-	for _, key := range slices.SortedFunc(maps.Keys(g), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		rows = append(rows, g[key].finished())
+	for _, row := range g {
+		rows = append(rows, row.withStatistics())
 	}
+	slices.SortFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Warehouse, b.Warehouse))
+	})
 	return rows
 }

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/contract/diff"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/project"
 )
 
@@ -29,73 +28,135 @@ const (
 	Between = "uncontracted_upstream"
 )
 
-func gaps(p *project.Project, suites []*checks.Suite) []Gap {
-	found := []Gap{}
+func findGaps(p *project.Project, suites []*checks.Suite) []Gap {
+	gaps := []Gap{}
 	for _, suite := range suites {
+		add := func(kind, detail string) {
+			gaps = append(gaps, Gap{Kind: kind, Name: suite.Contract.Name, Warehouse: suite.Warehouse, Detail: detail})
+		}
 		if len(suite.Contract.Owners) == 0 {
-			found = append(found, Gap{NoOwner, suite.Contract.Name, suite.Warehouse, "it has no owner; set meta.owner, a group or a team"})
+			add(NoOwner, "it has no owner; set meta.owner, a group or a team")
 		}
-		c := suite.Contract
-		subject, severity := incident.Subject{Contract: c.Name, Warehouse: suite.Warehouse, Group: c.Group, Owners: c.Owners, Tags: c.Tags}, cmp.Or(c.Severity, contract.Error)
-		if len(p.Config.Alerts.Router.Destinations(&incident.Incident{Subject: subject, Severity: severity})) == 0 {
-			found = append(found, Gap{NoRoute, suite.Contract.Name, suite.Warehouse, "its alerts would go nowhere; add a route or a default"})
+		if !hasRoute(p, suite) {
+			add(NoRoute, "its alerts would go nowhere; add a route or a default")
 		}
 	}
-	if len(suites) == len(p.Suites) {
-		found = append(found, uncontracted(p.Declared().Items)...)
+	isWholeProject := len(suites) == len(p.Suites)
+	if isWholeProject {
+		gaps = append(gaps, modelGaps(p.Declared().Items)...)
 	}
-	slices.SortStableFunc(found, func(a, b Gap) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
-	return slices.Compact(found)
+
+	slices.SortStableFunc(gaps, func(a, b Gap) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(gaps)
 }
 
-// uncontracted looks among dbt models. Tests alone are no contract; an ODCS one on the same table is.
-func uncontracted(items []diff.Item) (found []Gap) {
-	place := func(item diff.Item) string {
-		return strings.ToLower(item.Warehouse + " " + item.Dialect.Path(item.Table).String())
+// hasRoute reports whether an incident on the suite's contract would be sent anywhere.
+func hasRoute(p *project.Project, suite *checks.Suite) bool {
+	c := suite.Contract
+	example := &incident.Incident{
+		Subject: incident.Subject{
+			Contract:  c.Name,
+			Warehouse: suite.Warehouse,
+			Group:     c.Group,
+			Owners:    c.Owners,
+			Tags:      c.Tags,
+		},
+		Severity: cmp.Or(c.Severity, contract.Error),
 	}
-	contractedTables := map[string]bool{}
+	return len(p.Config.Alerts.Router.Destinations(example)) > 0
+}
+
+// modelGaps finds the dbt models that need a contract and have none.
+func modelGaps(items []diff.Item) []Gap {
+	contracted := contractedNodes(items)
+	fedBySource := nodesFedBySources(items)
+	downstream := downstreamFinder{contracted: contracted, found: map[*contract.Node]string{}}
+
+	var gaps []Gap
 	for _, item := range items {
-		contractedTables[place(item)] = contractedTables[place(item)] || item.Closed || item.Stated
+		isModel := item.Node != nil && item.Node.Kind == "model"
+		if !isModel || contracted[item.Node] || item.Materialization == "ephemeral" {
+			continue
+		}
+		add := func(kind, detail string) {
+			gaps = append(gaps, Gap{Kind: kind, Name: item.Name, Warehouse: item.Warehouse, Detail: detail})
+		}
+
+		readers := item.Node.Readers()
+		if i := slices.IndexFunc(readers, contract.Consumer.IsExposure); i >= 0 {
+			add(Exposed, "it has no contract, and the "+readers[i].Kind+" "+readers[i].Name+" reads it")
+		} else if item.Access == "public" {
+			add(Exposed, "it has no contract, and is public")
+		}
+		if name := downstream.firstContracted(item.Node); name != "" && fedBySource[item.Node] {
+			add(Between, "it has no contract, and stands between a source and "+name)
+		}
 	}
+	return gaps
+}
+
+// contractedNodes marks the nodes whose table has a contract.
+// dbt tests alone are not a contract, but an ODCS contract on the same table is.
+func contractedNodes(items []diff.Item) map[*contract.Node]bool {
+	tables := map[string]bool{}
+	for _, item := range items {
+		if item.Closed || item.Stated {
+			tables[tableKey(item)] = true
+		}
+	}
+
+	nodes := map[*contract.Node]bool{}
+	for _, item := range items {
+		nodes[item.Node] = tables[tableKey(item)]
+	}
+	return nodes
+}
+
+func tableKey(item diff.Item) string {
+	return strings.ToLower(item.Warehouse + " " + item.Dialect.Path(item.Table).String())
+}
+
+// nodesFedBySources marks everything downstream of a dbt source.
+func nodesFedBySources(items []diff.Item) map[*contract.Node]bool {
 	var sources []*contract.Node
-	contracted := map[*contract.Node]bool{}
 	for _, item := range items {
-		if contracted[item.Node] = contractedTables[place(item)]; item.Node != nil && item.Node.Kind == "source" {
+		if item.Node != nil && item.Node.Kind == "source" {
 			sources = append(sources, item.Node)
 		}
 	}
-	fed, feeds := map[*contract.Node]bool{}, map[*contract.Node]string{}
+
+	nodes := map[*contract.Node]bool{}
 	for _, node := range contract.Descendants(sources...) {
-		fed[node] = true
+		nodes[node] = true
 	}
-	for _, item := range items {
-		if item.Node == nil || item.Node.Kind != "model" || contracted[item.Node] || item.Materialization == "ephemeral" {
-			continue
-		}
-		readers := item.Node.Readers()
-		if i := slices.IndexFunc(readers, contract.Consumer.IsExposure); i >= 0 {
-			found = append(found, Gap{Exposed, item.Name, item.Warehouse, "it has no contract, and the " + readers[i].Kind + " " + readers[i].Name + " reads it"})
-		} else if item.Access == "public" {
-			found = append(found, Gap{Exposed, item.Name, item.Warehouse, "it has no contract, and is public"})
-		}
-		if child := firstContracted(item.Node, contracted, feeds); fed[item.Node] && child != "" {
-			found = append(found, Gap{Between, item.Name, item.Warehouse, "it has no contract, and stands between a source and " + child})
-		}
-	}
-	return found
+	return nodes
 }
 
-// firstContracted names a contracted model downstream of a node, or "". known spares a second walk.
-func firstContracted(node *contract.Node, contracted map[*contract.Node]bool, known map[*contract.Node]string) string {
-	if _, walked := known[node]; !walked {
-		known[node] = ""
-		for i := 0; known[node] == "" && i < len(node.Children); i++ {
-			if child := node.Children[i]; contracted[child] {
-				known[node] = child.Name
-			} else {
-				known[node] = firstContracted(child, contracted, known)
-			}
+type downstreamFinder struct {
+	contracted map[*contract.Node]bool
+	// found keeps each answer, so that no node is walked twice.
+	found map[*contract.Node]string
+}
+
+// firstContracted returns the name of a contracted model downstream of node, or "" if there is none.
+func (f downstreamFinder) firstContracted(node *contract.Node) string {
+	if name, walked := f.found[node]; walked {
+		return name
+	}
+
+	// Marking the node first ends the walk on a cycle.
+	f.found[node] = ""
+	for _, child := range node.Children {
+		name := child.Name
+		if !f.contracted[child] {
+			name = f.firstContracted(child)
+		}
+		if name != "" {
+			f.found[node] = name
+			return name
 		}
 	}
-	return known[node]
+	return ""
 }

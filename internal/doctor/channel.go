@@ -5,33 +5,65 @@ import (
 	"errors"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/store"
 )
 
-// Notify sends a made-up incident to a destination, past the outbox so that a failure shows at once. On a pager it then resolves it.
+const notifyTimeout = 30 * time.Second
+
+// Notify sends a made-up incident to a destination. It bypasses the outbox, so that a failure shows at once.
+// On a pager, Notify then resolves the incident.
 func Notify(ctx context.Context, directory alert.Directory, destination string) Finding {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	const what = "test message"
+	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
-	channel, now := directory.Find(destination), time.Now().UTC()
+
+	channel := directory.Find(destination)
 	if channel.Send == nil {
-		return Finding{Subject: destination, What: "test message", Status: checks.StatusWarn, Detail: "it has no recipients of its own; test it with --notify=ADDRESS"}
+		return Finding{
+			Subject: destination,
+			What:    what,
+			Status:  checks.StatusWarn,
+			Detail:  "it has no recipients of its own; test it with --notify=ADDRESS",
+		}
 	}
-	check := checks.Summary{ID: "test", Contract: "contractd test", Kind: contract.Other, Description: "nothing", Severity: contract.Warn}
-	inc := &incident.Incident{
-		ID: store.NewID(), Subject: incident.Subject{Key: "test", Contract: check.Contract}, Severity: contract.Warn, OpenedAt: now,
-		Checks: []incident.Finding{{Result: checks.Result{Summary: check, Status: checks.StatusWarn, Evidence: checks.Evidence{Message: "this is a test from contractd doctor"}}}},
-	}
-	err := channel.Send(ctx, alert.Message{ID: "msg_test_" + store.NewID(), Event: incident.Opened, At: now, Incident: inc})
+
+	now := time.Now().UTC()
+	message := alert.Message{ID: newTestMessageID(), Event: incident.Opened, At: now, Incident: newTestIncident(now)}
+	err := channel.Send(ctx, message)
 	if err == nil && channel.IsPager {
-		err = channel.Send(ctx, alert.Message{ID: "msg_test_" + store.NewID(), Event: incident.Resolved, At: now, Incident: inc})
+		message.ID = newTestMessageID()
+		message.Event = incident.Resolved
+		err = channel.Send(ctx, message)
 	}
 	if err != nil {
 		err = errors.New(directory.Redact(err.Error()))
 	}
-	return Examined(destination, "test message", "accepted; check that it arrived", err)
+	return Examined(destination, what, "accepted; check that it arrived", err)
+}
+
+func newTestMessageID() string { return "msg_test_" + store.NewID() }
+
+func newTestIncident(now time.Time) *incident.Incident {
+	result := checks.Result{
+		Summary: checks.Summary{
+			ID:          "test",
+			Contract:    "contractd test",
+			Kind:        contract.Other,
+			Description: "nothing",
+			Severity:    contract.Warn,
+		},
+		Status:   checks.StatusWarn,
+		Evidence: checks.Evidence{Message: "this is a test from contractd doctor"},
+	}
+	return &incident.Incident{
+		ID:       store.NewID(),
+		Subject:  incident.Subject{Key: "test", Contract: result.Contract},
+		Severity: contract.Warn,
+		OpenedAt: now,
+		Checks:   []incident.Finding{{Result: result}},
+	}
 }

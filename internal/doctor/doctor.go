@@ -1,4 +1,4 @@
-// Package doctor finds out whether contractd can do its job here, and what would let it.
+// Package doctor finds out whether contractd can do its job here, and what to fix if not.
 package doctor
 
 import (
@@ -16,10 +16,10 @@ import (
 type Finding struct {
 	Subject string `json:"subject"`
 	What    string `json:"what"`
-	// Status is pass; error where something can't be reached or read; or fail where a planted fault was missed.
+	// Status is pass, warn, error where something can't be reached or read, or fail where a planted fault was missed.
 	Status checks.Status `json:"status"`
 	Detail string        `json:"detail"`
-	// Grants would mend it.
+	// Grants are the statements that would fix the problem.
 	Grants []string `json:"grants,omitempty"`
 }
 
@@ -38,42 +38,68 @@ func Access(ctx context.Context, w *runner.Warehouse, suites []*checks.Suite) []
 		return []Finding{Examined(w.Name, "login", "", err)}
 	}
 	defer session.Close()
+
 	login, err := session.Login(ctx)
 	findings := []Finding{Examined(w.Name, "login", login.Who, err)}
 	if err != nil {
 		return findings
 	}
 	if login.Lacks != "" {
-		findings = append(findings, Finding{Subject: w.Name, What: "queries", Status: checks.StatusError, Detail: login.Lacks, Grants: login.Remedy})
+		findings = append(findings, Finding{
+			Subject: w.Name,
+			What:    "queries",
+			Status:  checks.StatusError,
+			Detail:  login.Lacks,
+			Grants:  login.Remedy,
+		})
 	}
-	catalog, err := session.Describe(ctx, checks.Requests(suites))
+
+	tables, err := describeTables(ctx, session, checks.Requests(suites))
 	if err != nil {
 		return append(findings, Examined(w.Name, "catalog", "", err))
 	}
-	var tables []*warehouse.Table
-	seen := map[string]bool{}
-	for _, request := range checks.Requests(suites) {
-		if table := catalog[request.Table]; !seen[table.Path.String()] {
-			seen[table.Path.String()], tables = true, append(tables, table)
-		}
-	}
-	readings := make([]Finding, len(tables))
+	tableFindings := make([]Finding, len(tables))
 	var wg sync.WaitGroup
 	for i, table := range tables {
-		wg.Go(func() { readings[i] = read(ctx, w, session, login, table) })
+		wg.Go(func() { tableFindings[i] = checkReadable(ctx, w, session, login, table) })
 	}
 	wg.Wait()
-	return append(findings, readings...)
+	return append(findings, tableFindings...)
 }
 
-func read(ctx context.Context, w *runner.Warehouse, session *runner.Session, login warehouse.Login, table *warehouse.Table) Finding {
-	detail := "described, but not read without a way to run queries"
-	test, err := checks.ReadTest(w.Platform.Dialect, table)
-	if err == nil && login.Lacks == "" {
-		var row warehouse.Answer
-		row, err = session.Query(ctx, test)
-		detail = strings.Join(contract.Union([]string{"the " + table.KindName + " can be read"}, table.Caveats, row.Caveats), "; ")
+// describeTables returns each requested table once, in the order of the requests.
+func describeTables(
+	ctx context.Context, session *runner.Session, requests []warehouse.Request,
+) ([]*warehouse.Table, error) {
+	catalog, err := session.Describe(ctx, requests)
+	if err != nil {
+		return nil, err
 	}
+
+	var tables []*warehouse.Table
+	seen := map[string]bool{}
+	for _, request := range requests {
+		table := catalog[request.Table]
+		if path := table.Path.String(); !seen[path] {
+			seen[path] = true
+			tables = append(tables, table)
+		}
+	}
+	return tables, nil
+}
+
+func checkReadable(
+	ctx context.Context, w *runner.Warehouse, session *runner.Session, login warehouse.Login, table *warehouse.Table,
+) Finding {
+	detail := "described, but not read without a way to run queries"
+	query, err := checks.ReadTest(w.Platform.Dialect, table)
+	if err == nil && login.Lacks == "" {
+		var answer warehouse.Answer
+		answer, err = session.Query(ctx, query)
+		readable := "the " + table.KindName + " can be read"
+		detail = strings.Join(contract.Union([]string{readable}, table.Caveats, answer.Caveats), "; ")
+	}
+
 	finding := Examined(w.Name, table.Path.String(), detail, err)
 	if err != nil && (warehouse.CauseOf(err) == warehouse.Denied || table.MayBeHidden) {
 		finding.Grants = login.Grants(table.Path)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +21,13 @@ type Comparison struct {
 
 // Count counts the tables with a status.
 func (c Comparison) Count(status string) int {
-	return len(slices.DeleteFunc(slices.Clone(c.Tables), func(r compare.Result) bool { return r.Status != status }))
+	n := 0
+	for _, result := range c.Tables {
+		if result.Status == status {
+			n++
+		}
+	}
+	return n
 }
 
 func (c Comparison) totals() string {
@@ -33,23 +38,40 @@ func (c Comparison) totals() string {
 		Count(len(c.Tables), "table"), c.Count(compare.Differs), c.Count(compare.Same), c.Count(compare.Error))
 }
 
-// differences are the cells of the row count and of each figure that differs.
-func differences(r compare.Result) (rows [][]string) {
+// figureRow is a figure as text. column is empty for a figure of the whole table.
+type figureRow struct {
+	column, measure, base, other, change string
+}
+
+// figureRows returns the row count and each figure that differs.
+func figureRows(r compare.Result) []figureRow {
+	var rows []figureRow
 	for _, f := range r.Figures {
 		if !f.Differs && f.Column != "" {
 			continue
 		}
-		var moved string
-		base, isNumber := f.Base.(float64)
-		if other, both := f.Other.(float64); isNumber && both && base != 0 && base != other && f.Measure != profile.NullRate {
-			moved = fmt.Sprintf("%+.3g%%", (other-base)/math.Abs(base)*100)
-		}
-		rows = append(rows, []string{f.Column, strings.ReplaceAll(string(f.Measure), "_", " "), figure(f.Measure, f.Base), figure(f.Measure, f.Other), moved})
+		rows = append(rows, figureRow{
+			column:  f.Column,
+			measure: strings.ReplaceAll(string(f.Measure), "_", " "),
+			base:    formatFigure(f.Measure, f.Base),
+			other:   formatFigure(f.Measure, f.Other),
+			change:  relativeChange(f),
+		})
 	}
 	return rows
 }
 
-func figure(measure profile.Measure, value any) string {
+// relativeChange is a percentage such as "+2.5%", or "" where a percentage would say nothing.
+func relativeChange(f compare.Figure) string {
+	base, baseIsNumber := f.Base.(float64)
+	other, otherIsNumber := f.Other.(float64)
+	if !baseIsNumber || !otherIsNumber || base == 0 || base == other || f.Measure == profile.NullRate {
+		return ""
+	}
+	return fmt.Sprintf("%+.3g%%", (other-base)/math.Abs(base)*100)
+}
+
+func formatFigure(measure profile.Measure, value any) string {
 	n, isNumber := value.(float64)
 	switch {
 	case value == nil:
@@ -59,18 +81,25 @@ func figure(measure profile.Measure, value any) string {
 	case measure == profile.NullRate:
 		return fmt.Sprintf("%.4g%%", 100*n)
 	}
-	digits := 15
+
+	significantDigits := 15
 	if measure == profile.Mean || measure == profile.MeanLength {
-		digits = 8
+		significantDigits = 8
 	}
-	n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', digits, 64), 64)
-	return humanize.Commaf(n)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', significantDigits, 64), 64)
+	return humanize.Commaf(rounded)
 }
 
-func remarks(r compare.Result) (lines []string) {
+// remarks returns the sentences that follow a table's figures.
+func remarks(r compare.Result) []string {
+	var lines []string
 	if r.Rows != nil {
 		lines = append(lines, fmt.Sprintf("By %s: %s added, %s removed, %s changed.",
-			strings.Join(r.Rows.Key, ", "), Count(int(r.Rows.Added), "row"), humanize.Comma(r.Rows.Removed), humanize.Comma(r.Rows.Changed)))
+			strings.Join(r.Rows.Key, ", "),
+			Count(int(r.Rows.Added), "row"),
+			humanize.Comma(r.Rows.Removed),
+			humanize.Comma(r.Rows.Changed),
+		))
 	}
 	if r.Why != "" {
 		lines = append(lines, "Compared because "+r.Why+".")
@@ -89,8 +118,8 @@ func (t Text) Comparison(c Comparison) {
 	for _, r := range c.Tables {
 		t.title(state(r.Status), fmt.Sprintf("%s: %s against %s", r.Contract, r.Other, r.Base))
 		var rows [][]any
-		for _, cells := range differences(r) {
-			rows = append(rows, []any{"  " + cmp.Or(cells[0], "(table)"), cells[1], cells[2], cells[3], cells[4]})
+		for _, f := range figureRows(r) {
+			rows = append(rows, []any{"  " + cmp.Or(f.column, "(table)"), f.measure, f.base, f.other, f.change})
 		}
 		if len(rows) > 0 {
 			t.table([]string{"  Column", "Measure", "Base", "Other", "Change"}, rows)
@@ -104,29 +133,37 @@ func (t Text) Comparison(c Comparison) {
 
 // ComparisonMarkdown writes a pull-request comment.
 func ComparisonMarkdown(w io.Writer, c Comparison) error {
-	const mostFigures = 40
 	var text strings.Builder
 	fmt.Fprintf(&text, "**%s**\n", c.totals())
 	for i, r := range c.Tables {
 		if text.Len() > markdownBudget {
-			fmt.Fprintf(&text, "\n%s left out. For all of them, run `contractd compare`.\n", Count(len(c.Tables)-i, "more table"))
+			rest := Count(len(c.Tables)-i, "more table")
+			fmt.Fprintf(&text, "\n%s left out. For all of them, run `contractd compare`.\n", rest)
 			break
 		}
-		fmt.Fprintf(&text, "\n### %s: %s\n\n%s against %s\n\n", span(r.Contract), r.Status, span(r.Other), span(r.Base))
-		rows := differences(r)
-		if len(rows) > 0 {
-			text.WriteString("| Column | Measure | Base | Other | Change |\n|---|---|--:|--:|--:|\n")
-		}
-		for _, cells := range rows[:min(len(rows), mostFigures)] {
-			fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", cell(cells[0]), cells[1], cell(cells[2]), cell(cells[3]), cells[4])
-		}
-		if len(rows) > mostFigures {
-			fmt.Fprintf(&text, "| and %d more | | | | |\n", len(rows)-mostFigures)
-		}
-		for _, line := range remarks(r) {
-			fmt.Fprintf(&text, "\n%s\n", prose(line))
-		}
+		writeComparedTable(&text, r)
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+func writeComparedTable(text *strings.Builder, r compare.Result) {
+	const maxFigures = 40
+	fmt.Fprintf(text, "\n### %s: %s\n\n", codeSpan(r.Contract), r.Status)
+	fmt.Fprintf(text, "%s against %s\n\n", codeSpan(r.Other), codeSpan(r.Base))
+
+	rows := figureRows(r)
+	if len(rows) > 0 {
+		text.WriteString("| Column | Measure | Base | Other | Change |\n|---|---|--:|--:|--:|\n")
+	}
+	for _, f := range rows[:min(len(rows), maxFigures)] {
+		writeRow(text, tableCell(f.column), f.measure, tableCell(f.base), tableCell(f.other), f.change)
+	}
+	if len(rows) > maxFigures {
+		fmt.Fprintf(text, "| and %d more | | | | |\n", len(rows)-maxFigures)
+	}
+
+	for _, line := range remarks(r) {
+		fmt.Fprintf(text, "\n%s\n", prose(line))
+	}
 }

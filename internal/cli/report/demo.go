@@ -13,11 +13,12 @@ type Demo struct {
 	Alerts []alert.Message `json:"alerts"`
 }
 
-// Demo tells the story of the demo's run. keptIn is the folder that holds its files, if one does.
+// Demo explains the demo's run. keptIn is the folder that holds the demo's files, or "" if they were not kept.
 func (t Text) Demo(d Demo, keptIn string) {
 	t.Linef("A small shop in DuckDB, with dbt contracts and a few planted faults.")
 	t.Heading("1. Who keeps each promise, and do they hold?")
-	t.Linef("The warehouse enforces %d of the %d checks. contractd tested the ones that it doesn't.", d.Counts[checks.StatusEnforced], len(d.Results))
+	t.Linef("The warehouse enforces %d of the %d checks. contractd tested the ones that it doesn't.",
+		d.Counts[checks.StatusEnforced], len(d.Results))
 	t.Linef("")
 	t.Results(d.Results)
 	t.Linef("\n%s", d.Totals())
@@ -28,7 +29,8 @@ func (t Text) Demo(d Demo, keptIn string) {
 	t.Heading("3. The alerts, as a local webhook received them")
 	for _, message := range d.Alerts {
 		incident := message.Incident
-		t.Linef("\n  %s: incident %s on %s, for %s", message.Event, incident.ID, incident.Title(), owners(incident.Owners))
+		t.Linef("\n  %s: incident %s on %s, for %s",
+			message.Event, incident.ID, incident.Title(), ownerList(incident.Owners))
 		for _, finding := range incident.Checks {
 			t.Linef("    %s: %s", finding.Description, finding.Message)
 		}

@@ -18,16 +18,30 @@ type Diff struct {
 	Approvers []string      `json:"approvers"`
 }
 
-// NewDiff sums up changes, of which the breaking ones come first.
+// NewDiff sums up changes, in which the breaking changes must come first.
 func NewDiff(changes []diff.Change) Diff {
-	breaking := slices.IndexFunc(append(slices.Clip(changes), diff.Change{}), func(c diff.Change) bool { return !c.Breaking })
+	breaking := slices.IndexFunc(changes, func(c diff.Change) bool { return !c.Breaking })
+	if breaking < 0 {
+		breaking = len(changes)
+	}
 	return Diff{Breaking: breaking, Changes: changes, Approvers: diff.Approvers(changes)}
 }
 
-const textMatch = "Who reads a column is a text match on each model's SQL, so it can miss a reader or name one too many."
+const textMatchCaveat = "Who reads a column is a text match on each model's SQL, " +
+	"so it can miss a reader or name one too many."
 
-func useOf(a diff.Affected) string {
-	return map[diff.Use]string{diff.Names: "names it", diff.Reads: "reads it", diff.Star: "takes it through *", diff.Downstream: "only downstream"}[a.Use]
+// The most entries that a pull-request comment lists.
+const (
+	maxApprovers     = 40
+	maxAffectedRows  = 25
+	maxHeadlineNames = 3
+)
+
+var useLabels = map[diff.Use]string{
+	diff.Names:      "names it",
+	diff.Reads:      "reads it",
+	diff.Star:       "takes it through *",
+	diff.Downstream: "only downstream",
 }
 
 func (d Diff) totals() string {
@@ -46,12 +60,13 @@ func (t Text) Diff(d Diff) {
 		}
 		var rows [][]any
 		for _, a := range c.Affected {
-			rows = append(rows, []any{"  " + a.Name, a.Kind, useOf(a), owners(a.Owners)})
+			rows = append(rows, []any{"  " + a.Name, a.Kind, useLabels[a.Use], ownerList(a.Owners)})
 		}
 		if len(rows) > 0 {
 			t.table([]string{"  Hit", "Kind", "How", "Owners"}, rows)
 		}
 	}
+
 	var rows [][]any
 	for _, c := range d.Changes[d.Breaking:] {
 		rows = append(rows, []any{c.Subject(), c.Detail})
@@ -60,48 +75,51 @@ func (t Text) Diff(d Diff) {
 		t.Linef("")
 		t.table([]string{"Not breaking", "Change"}, rows)
 	}
+
 	if len(d.Approvers) > 0 {
-		t.Linef("\nWho must agree: %s.\n%s", strings.Join(d.Approvers, ", "), textMatch)
+		t.Linef("\nWho must agree: %s.\n%s", strings.Join(d.Approvers, ", "), textMatchCaveat)
 	}
 	t.Linef("\n%s", d.totals())
 }
 
-// DiffMarkdown writes a pull-request comment, whose first line gives the damage.
+// DiffMarkdown writes a pull-request comment, whose first line gives the worst change and who is hit.
 func DiffMarkdown(w io.Writer, d Diff) error {
 	var text strings.Builder
 	if d.Breaking == 0 {
 		fmt.Fprintf(&text, "**Nothing breaks.** %s\n", d.totals())
 	} else {
-		fmt.Fprintf(&text, "**%s**\n\n%s", damage(d.Changes[0]), d.totals())
+		fmt.Fprintf(&text, "**%s**\n\n%s", headline(d.Changes[0]), d.totals())
 		if len(d.Approvers) > 0 {
-			fmt.Fprintf(&text, " **Who must agree:** %s.", series(d.Approvers, 40))
+			fmt.Fprintf(&text, " **Who must agree:** %s.", nameSeries(d.Approvers, maxApprovers))
 		}
 		text.WriteString("\n")
 	}
+
 	for i, c := range d.Changes {
 		if text.Len() > markdownBudget {
-			fmt.Fprintf(&text, "\n%s left out. For all of them, run `contractd diff`.\n", Count(len(d.Changes)-i, "more change"))
+			rest := Count(len(d.Changes)-i, "more change")
+			fmt.Fprintf(&text, "\n%s left out. For all of them, run `contractd diff`.\n", rest)
 			break
 		}
 		if i == d.Breaking {
 			text.WriteString("\n### Not breaking\n\n")
 		}
 		if c.Breaking {
-			writeBreaking(&text, c)
+			writeBreakingChange(&text, c)
 		} else {
-			fmt.Fprintf(&text, "- %s\n", sentence(c))
+			fmt.Fprintf(&text, "- %s\n", changeSentence(c))
 		}
 	}
+
 	if d.Breaking > 0 {
-		fmt.Fprintf(&text, "\n<sub>%s</sub>\n", textMatch)
+		fmt.Fprintf(&text, "\n<sub>%s</sub>\n", textMatchCaveat)
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-func writeBreaking(text *strings.Builder, c diff.Change) {
-	const mostHit = 25
-	fmt.Fprintf(text, "\n### %s\n\n", sentence(c))
+func writeBreakingChange(text *strings.Builder, c diff.Change) {
+	fmt.Fprintf(text, "\n### %s\n\n", changeSentence(c))
 	if c.Advice != "" {
 		fmt.Fprintf(text, "%s\n\n", c.Advice)
 	}
@@ -109,20 +127,23 @@ func writeBreaking(text *strings.Builder, c diff.Change) {
 		text.WriteString("Nothing in these files reads it.\n")
 		return
 	}
+
 	text.WriteString("| Hit | Kind | How | Owners |\n|---|---|---|---|\n")
-	for _, a := range c.Affected[:min(mostHit, len(c.Affected))] {
-		fmt.Fprintf(text, "| %s | %s | %s | %s |\n", cell(a.Name), prose(a.Kind), strings.ReplaceAll(useOf(a), "*", "`*`"), cell(owners(a.Owners)))
+	for _, a := range c.Affected[:min(maxAffectedRows, len(c.Affected))] {
+		use := strings.ReplaceAll(useLabels[a.Use], "*", "`*`")
+		writeRow(text, tableCell(a.Name), prose(a.Kind), use, tableCell(ownerList(a.Owners)))
 	}
-	if more := len(c.Affected) - mostHit; more > 0 {
+	if more := len(c.Affected) - maxAffectedRows; more > 0 {
 		fmt.Fprintf(text, "| and %d more | | | |\n", more)
 	}
 }
 
-func sentence(c diff.Change) string { return span(c.Subject()) + " " + prose(c.Detail) }
+func changeSentence(c diff.Change) string { return codeSpan(c.Subject()) + " " + prose(c.Detail) }
 
-// damage is a change with who reads it and which exposures lie beyond, in one sentence.
-func damage(c diff.Change) string {
-	var readers, exposures, others []string
+// headline says in one sentence what changed, who reads it, and which exposures are downstream.
+// If no exposure is, the headline names the models downstream instead.
+func headline(c diff.Change) string {
+	var readers, exposures, models []string
 	for _, a := range c.Affected {
 		switch {
 		case a.IsExposure():
@@ -130,29 +151,34 @@ func damage(c diff.Change) string {
 		case a.Use != diff.Downstream:
 			readers = append(readers, a.Name)
 		default:
-			others = append(others, a.Name)
+			models = append(models, a.Name)
 		}
 	}
+	downstream := exposures
 	if len(exposures) == 0 {
-		exposures = others
+		downstream = models
 	}
+
 	var parts []string
 	if len(readers) > 0 {
-		parts = append(parts, series(readers, 3)+" "+english.PluralWord(len(readers), "reads", "read")+" it")
+		verb := english.PluralWord(len(readers), "reads", "read")
+		parts = append(parts, nameSeries(readers, maxHeadlineNames)+" "+verb+" it")
 	}
-	if len(exposures) > 0 {
-		parts = append(parts, series(exposures, 3)+" "+english.PluralWord(len(exposures), "is", "are")+" downstream")
+	if len(downstream) > 0 {
+		verb := english.PluralWord(len(downstream), "is", "are")
+		parts = append(parts, nameSeries(downstream, maxHeadlineNames)+" "+verb+" downstream")
 	}
-	return strings.TrimSuffix(sentence(c)+": "+strings.Join(parts, ", and "), ": ")
+	return strings.TrimSuffix(changeSentence(c)+": "+strings.Join(parts, ", and "), ": ")
 }
 
-func series(names []string, most int) string {
+// nameSeries writes up to limit names as code spans, and counts the rest.
+func nameSeries(names []string, limit int) string {
 	var shown []string
-	for _, name := range names[:min(most, len(names))] {
-		shown = append(shown, span(name))
+	for _, name := range names[:min(limit, len(names))] {
+		shown = append(shown, codeSpan(name))
 	}
-	if len(names) > most {
-		shown = append(shown, Count(len(names)-most, "other"))
+	if len(names) > limit {
+		shown = append(shown, Count(len(names)-limit, "other"))
 	}
 	return english.WordSeries(shown, "and")
 }

@@ -29,10 +29,12 @@ func (t Text) Doctor(d Doctor) {
 	for _, f := range d.Findings {
 		rows = append(rows, []any{once(&last, f.Subject), f.What, state(f.Status), f.Detail})
 		if len(f.Grants) > 0 {
-			subjects, grants[f.Subject] = contract.Union(subjects, []string{f.Subject}), contract.Union(grants[f.Subject], f.Grants)
+			subjects = contract.Union(subjects, []string{f.Subject})
+			grants[f.Subject] = contract.Union(grants[f.Subject], f.Grants)
 		}
 	}
 	t.table([]string{"Subject", "What", "Status", "Detail"}, rows)
+
 	for _, subject := range subjects {
 		t.Heading("Grants that " + subject + " needs")
 		for _, grant := range grants[subject] {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -17,26 +16,49 @@ func (t Text) History(h service.History) {
 		t.Linef("No runs yet. Start one with contractd run, or contractd serve.")
 		return
 	}
+	t.pastRuns(h.Runs)
+	if len(h.Incidents) > 0 {
+		t.Linef("")
+		t.timelines(h.Incidents)
+	}
+}
+
+func (t Text) pastRuns(runs []PastRun) {
 	var rows [][]any
-	for _, run := range h.Runs {
-		var troubled []string
+	for _, run := range runs {
+		var needAttention []string
 		for _, finding := range run.Findings {
-			troubled = contract.Union(troubled, []string{finding.Contract})
+			needAttention = contract.Union(needAttention, []string{finding.Contract})
 		}
-		rows = append(rows, []any{run.ID, clock(run.StartedAt), trigger(run.Run), run.FinishedAt.Sub(run.StartedAt).Round(time.Millisecond), run.Cost, saved(run.Usage), run.Counts, few(troubled)})
+		rows = append(rows, []any{
+			run.ID,
+			localTime(run.StartedAt),
+			describeTrigger(run.Run),
+			run.FinishedAt.Sub(run.StartedAt).Round(time.Millisecond),
+			run.Cost,
+			savedByReuse(run.Usage),
+			run.Counts,
+			shortList(needAttention),
+		})
 	}
 	t.table([]string{"Run", "Started", "Trigger", "Took", "Cost", "Saved", "Results", "Needs attention"}, rows)
-	if len(h.Incidents) == 0 {
-		return
-	}
-	rows = nil
+}
+
+func (t Text) timelines(incidents []store.Incident) {
+	var rows [][]any
 	var last string
-	for _, incident := range h.Incidents {
+	for _, incident := range incidents {
 		for _, event := range incident.Events {
-			rows = append(rows, []any{once(&last, incident.ID), clock(event.At), incident.Title(), state(event.Event), sentTo(incident, event), event.Detail})
+			rows = append(rows, []any{
+				once(&last, incident.ID),
+				localTime(event.At),
+				incident.Title(),
+				state(event.Event),
+				sentTo(incident, event),
+				event.Detail,
+			})
 		}
 	}
-	t.Linef("")
 	t.table([]string{"Incident", "When", "About", "Event", "Sent to", "Detail"}, rows)
 }
 
@@ -47,9 +69,11 @@ func sentTo(incident store.Incident, event store.Event) string {
 		if !message.CreatedAt.Equal(event.At) {
 			continue
 		}
-		if channels = append(channels, message.Channel); message.State != store.Delivered {
-			channels[len(channels)-1] += " (" + strings.TrimSuffix(message.State+": "+message.Error, ": ") + ")"
+		channel := message.Channel
+		if message.State != store.Delivered {
+			channel += " (" + strings.TrimSuffix(message.State+": "+message.Error, ": ") + ")"
 		}
+		channels = append(channels, channel)
 	}
 	if len(channels) == 0 {
 		return "-"
@@ -57,22 +81,14 @@ func sentTo(incident store.Incident, event store.Event) string {
 	return strings.Join(channels, ", ")
 }
 
-func few(names []string) string {
-	const most = 4
-	if len(names) > most {
-		names = append(slices.Clone(names[:most]), "and "+Count(len(names)-most, "other"))
-	}
-	return strings.Join(names, ", ")
-}
-
-func trigger(run store.Run) string {
+func describeTrigger(run store.Run) string {
 	if run.Missed > 0 {
 		return run.Trigger + ", after " + Count(run.Missed, "missed slot")
 	}
 	return run.Trigger
 }
 
-func saved(usage checks.Usage) string {
+func savedByReuse(usage checks.Usage) string {
 	if usage.Reused == 0 {
 		return "-"
 	}

@@ -5,9 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contractd/contractd/internal/incident"
-
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -17,28 +16,34 @@ type Incidents struct {
 	Undelivered []store.Delivery `json:"undelivered"`
 }
 
-// Incidents writes a line for each, then the messages that haven't arrived.
+// Incidents writes a line for each incident, then the messages that haven't arrived.
 func (t Text) Incidents(list Incidents, now time.Time) {
 	var rows [][]any
 	for _, i := range list.Incidents {
-		var failing []string
-		for _, finding := range i.Checks {
-			failing = append(failing, finding.Description)
-		}
-		rows = append(rows, []any{i.ID, i.Title(), state(i.Severity), checks.Age(now.Sub(i.OpenedAt)) + " ago", standing(i), owners(i.Owners), few(failing)})
+		rows = append(rows, incidentRow(i, now))
 	}
 	if len(rows) == 0 {
 		t.Linef("No incidents.")
 	} else {
 		t.table([]string{"Incident", "About", "Severity", "Opened", "State", "Owner", "Checks"}, rows)
 	}
+
 	if len(list.Undelivered) > 0 {
 		t.Heading("Messages that have not been delivered")
 		t.deliveries(list.Undelivered)
 	}
 }
 
-func standing(i store.Incident) string {
+func incidentRow(i store.Incident, now time.Time) []any {
+	var failing []string
+	for _, finding := range i.Checks {
+		failing = append(failing, finding.Description)
+	}
+	opened := checks.Age(now.Sub(i.OpenedAt)) + " ago"
+	return []any{i.ID, i.Title(), state(i.Severity), opened, incidentState(i), ownerList(i.Owners), shortList(failing)}
+}
+
+func incidentState(i store.Incident) string {
 	text := "open"
 	switch {
 	case i.ResolvedAt != nil:
@@ -49,7 +54,7 @@ func standing(i store.Incident) string {
 		text = "open, nobody told"
 	}
 	if !i.SilencedUntil.IsZero() {
-		text += ", silenced until " + clock(i.SilencedUntil)
+		text += ", silenced until " + localTime(i.SilencedUntil)
 	}
 	return text
 }
@@ -57,17 +62,20 @@ func standing(i store.Incident) string {
 func (t Text) deliveries(messages []store.Delivery) {
 	var rows [][]any
 	for _, m := range messages {
-		rows = append(rows, []any{clock(m.CreatedAt), cmp.Or(m.IncidentID, "-"), m.Event, m.Channel, m.State, m.Attempts, m.Error})
+		incidentID := cmp.Or(m.IncidentID, "-")
+		rows = append(rows, []any{localTime(m.CreatedAt), incidentID, m.Event, m.Channel, m.State, m.Attempts, m.Error})
 	}
 	t.table([]string{"Queued", "Incident", "Event", "Channel", "State", "Attempts", "Last error"}, rows)
 }
 
-// Incident writes all that is known of one.
+// Incident writes all that is known of one incident.
 func (t Text) Incident(i store.Incident) {
-	t.Linef("Incident %s on %s: %s, severity %s", i.ID, i.Title(), standing(i), i.Severity)
+	t.Linef("Incident %s on %s: %s, severity %s", i.ID, i.Title(), incidentState(i), i.Severity)
 	for _, consumer := range i.Downstream {
-		t.Linef("  Downstream: %s %s", consumer.Kind, strings.Join(append([]string{consumer.Name}, consumer.Owners...), ", "))
+		nameAndOwners := append([]string{consumer.Name}, consumer.Owners...)
+		t.Linef("  Downstream: %s %s", consumer.Kind, strings.Join(nameAndOwners, ", "))
 	}
+
 	var results []checks.Result
 	for _, finding := range i.Checks {
 		results = append(results, finding.Result)
@@ -75,23 +83,25 @@ func (t Text) Incident(i store.Incident) {
 	if i.ResolvedAt == nil {
 		t.Findings(results)
 	}
+
 	var rows [][]any
 	for _, event := range i.Events {
-		rows = append(rows, []any{clock(event.At), state(event.Event), event.Detail})
+		rows = append(rows, []any{localTime(event.At), state(event.Event), event.Detail})
 	}
 	t.Heading("Timeline")
 	t.table([]string{"When", "Event", "Detail"}, rows)
+
 	if len(i.Messages) > 0 {
 		t.Heading("Messages")
 		t.deliveries(i.Messages)
 	}
 }
 
-// Silences writes a line for each.
+// Silences writes a line for each silence.
 func (t Text) Silences(silences []incident.Silence) {
 	var rows [][]any
 	for _, s := range silences {
-		rows = append(rows, []any{s.ID, s.About, clock(s.Until), s.By, s.Comment})
+		rows = append(rows, []any{s.ID, s.About, localTime(s.Until), s.By, s.Comment})
 	}
 	if len(rows) == 0 {
 		t.Linef("No silences.")

@@ -15,6 +15,14 @@ type junitCounts struct {
 	Skipped  int `xml:"skipped,attr"`
 }
 
+type junitReport struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	Seconds float64  `xml:"time,attr"`
+	junitCounts
+	Suites []*junitSuite `xml:"testsuite"`
+}
+
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
@@ -49,37 +57,39 @@ func (c *junitCounts) add(status checks.Status) {
 
 // JUnit writes a run for CI systems. As with the exit code, a warning passes.
 func JUnit(w io.Writer, run Run) error {
-	root := struct {
-		XMLName xml.Name `xml:"testsuites"`
-		Name    string   `xml:"name,attr"`
-		Seconds float64  `xml:"time,attr"`
-		junitCounts
-		Suites []*junitSuite `xml:"testsuite"`
-	}{Name: "contractd", Seconds: run.FinishedAt.Sub(run.StartedAt).Seconds()}
-	for _, r := range run.Results {
-		name := r.Warehouse + "." + r.Contract
-		if len(root.Suites) == 0 || root.Suites[len(root.Suites)-1].Name != name {
-			root.Suites = append(root.Suites, &junitSuite{Name: name})
+	root := junitReport{Name: "contractd", Seconds: run.FinishedAt.Sub(run.StartedAt).Seconds()}
+	var suite *junitSuite
+	for _, result := range run.Results {
+		name := result.Warehouse + "." + result.Contract
+		if suite == nil || suite.Name != name {
+			suite = &junitSuite{Name: name}
+			root.Suites = append(root.Suites, suite)
 		}
-		c, message := junitCase{Name: r.Description, Class: name}, &junitMessage{Message: r.Message, Text: r.Query}
-		switch r.Status {
-		case checks.StatusFail:
-			c.Failure = message
-		case checks.StatusError:
-			c.Error = message
-		case checks.StatusUntestable:
-			c.Skipped = message
-		default:
-			c.Output = strings.TrimSpace(string(r.Status) + ": " + r.Message + "\n" + r.Query)
-		}
-		suite := root.Suites[len(root.Suites)-1]
-		suite.Cases = append(suite.Cases, c)
-		suite.add(r.Status)
-		root.add(r.Status)
+		suite.Cases = append(suite.Cases, newJUnitCase(result, name))
+		suite.add(result.Status)
+		root.add(result.Status)
 	}
+
 	text, err := xml.MarshalIndent(root, "", "  ")
-	if err == nil {
-		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
+	if err != nil {
+		return err
 	}
+	_, err = io.WriteString(w, xml.Header+string(text)+"\n")
 	return err
+}
+
+func newJUnitCase(result checks.Result, class string) junitCase {
+	c := junitCase{Name: result.Description, Class: class}
+	message := &junitMessage{Message: result.Message, Text: result.Query}
+	switch result.Status {
+	case checks.StatusFail:
+		c.Failure = message
+	case checks.StatusError:
+		c.Error = message
+	case checks.StatusUntestable:
+		c.Skipped = message
+	default:
+		c.Output = strings.TrimSpace(string(result.Status) + ": " + result.Message + "\n" + result.Query)
+	}
+	return c
 }

@@ -11,26 +11,45 @@ import (
 	"github.com/contractd/contractd/internal/checks"
 )
 
-// markdownBudget leaves room for one more item, since GitHub refuses a comment of more than 65,536 characters.
-const markdownBudget = 40_000
+// Limits on length in a pull-request comment.
+const (
+	// markdownBudget leaves room for one more item, since GitHub refuses a comment of more than 65,536 characters.
+	markdownBudget = 40_000
+	maxQueryLength = 3000
+	maxProseLength = 1000
+	maxSpanLength  = 500
+)
+
+var verdictLabels = map[checks.Status]string{
+	checks.StatusPass:  "passed",
+	checks.StatusFail:  "failed",
+	checks.StatusError: "could not all be checked",
+}
 
 // Markdown writes a run for a pull request or a job summary: the verdict, and what needs attention.
 func Markdown(w io.Writer, run Run) error {
+	findings := slices.DeleteFunc(slices.Clone(run.Results), func(r checks.Result) bool {
+		return !r.Status.NeedsAttention()
+	})
+
 	var table, queries strings.Builder
-	findings := slices.DeleteFunc(slices.Clone(run.Results), func(r checks.Result) bool { return !r.Status.NeedsAttention() })
 	for i, r := range findings {
 		if table.Len()+queries.Len() > markdownBudget {
-			fmt.Fprintf(&table, "\n%s left out. For all of them: `contractd history --run %s`\n", Count(len(findings)-i, "more result"), run.ID)
+			rest := Count(len(findings)-i, "more result")
+			fmt.Fprintf(&table, "\n%s left out. For all of them: `contractd history --run %s`\n", rest, run.ID)
 			break
 		}
-		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s |\n", r.Status, cell(r.Contract), cell(r.Description), cell(r.Message), cell(strings.Join(r.Owners, ", ")))
-		if r.Query != "" && len(r.Query) < 3000 {
+		contract := tableCell(r.Contract)
+		check := tableCell(r.Description)
+		writeRow(&table, string(r.Status), contract, check, tableCell(r.Message), tableCell(strings.Join(r.Owners, ", ")))
+		if r.Query != "" && len(r.Query) < maxQueryLength {
 			fence := fenceFor(r.Query, 3)
-			fmt.Fprintf(&queries, "\n%s %s\n\n%ssql\n%s;\n%[3]s\n", cell(r.Contract), cell(r.Description), fence, Printable(r.Query))
+			fmt.Fprintf(&queries, "\n%s %s\n\n", contract, check)
+			fmt.Fprintf(&queries, "%ssql\n%s;\n%s\n", fence, Printable(r.Query), fence)
 		}
 	}
-	heading := map[checks.Status]string{checks.StatusPass: "passed", checks.StatusFail: "failed", checks.StatusError: "could not all be checked"}[run.Verdict]
-	text := fmt.Sprintf("## Data contracts %s\n\n%s\n", heading, run.Totals())
+
+	text := fmt.Sprintf("## Data contracts %s\n\n%s\n", verdictLabels[run.Verdict], run.Totals())
 	if len(findings) > 0 {
 		text += "\n| Status | Contract | Check | Detail | Owners |\n|---|---|---|---|---|\n" + table.String()
 	}
@@ -41,29 +60,45 @@ func Markdown(w io.Writer, run Run) error {
 	return err
 }
 
-// cell is span for a table. A backslash before the pipe would undo its escape.
-func cell(text string) string {
-	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(span(text))
+// writeRow writes one row of a table. The cells must already be escaped.
+func writeRow(text *strings.Builder, cells ...string) {
+	text.WriteString("| " + strings.Join(cells, " | ") + " |\n")
+}
+
+// tableCell is codeSpan for a table, with pipes escaped. A backslash before a pipe would undo the escape, so a space is put
+// between them.
+func tableCell(text string) string {
+	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(codeSpan(text))
 }
 
 var plainWord = regexp.MustCompile(`^\(?[\pL\pN]+\)?[,:;.]?$`)
 
-// prose leaves ordinary words as they are, and puts each run of any others in a span.
+// prose leaves plain words as they are, and puts each run of other words in a code span.
 func prose(text string) string {
-	var parts, odd []string
-	for _, word := range append(strings.Fields(alert.Cut(text, 1000)), "") {
-		if word != "" && !plainWord.MatchString(word) {
-			odd = append(odd, word)
-			continue
+	var parts, pending []string
+	flush := func() {
+		if code := codeSpan(strings.Join(pending, " ")); code != "" {
+			parts = append(parts, code)
 		}
-		parts, odd = append(parts, span(strings.Join(odd, " ")), word), nil
+		pending = nil
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+
+	for _, word := range strings.Fields(alert.Cut(text, maxProseLength)) {
+		if plainWord.MatchString(word) {
+			flush()
+			parts = append(parts, word)
+		} else {
+			pending = append(pending, word)
+		}
+	}
+	flush()
+	return strings.Join(parts, " ")
 }
 
-// span writes text as a code span, the one place where nothing is markup, a link or a mention.
-func span(text string) string {
-	text = alert.Cut(strings.Join(strings.Fields(Printable(text)), " "), 500)
+// codeSpan writes text as a code span, the one place where nothing is markup, a link or a mention.
+func codeSpan(text string) string {
+	oneLine := strings.Join(strings.Fields(Printable(text)), " ")
+	text = alert.Cut(oneLine, maxSpanLength)
 	if text == "" {
 		return ""
 	}
@@ -73,9 +108,9 @@ func span(text string) string {
 	return "`" + text + "`"
 }
 
-// fenceFor returns more backticks than text has in a row.
-func fenceFor(text string, least int) string {
-	fence := strings.Repeat("`", least)
+// fenceFor returns more backticks than text has in a row, and at least minLength.
+func fenceFor(text string, minLength int) string {
+	fence := strings.Repeat("`", minLength)
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}

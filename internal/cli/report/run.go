@@ -21,7 +21,8 @@ func (t Text) Run(run Run, quiet bool) {
 	t.Findings(run.Results)
 	t.Linef("\n%s", run.Totals())
 	if run.Reused > 0 {
-		t.Linef("%s reused from unchanged tables, which saved %s. To read them afresh, add --full.", Count(run.Reused, "result"), run.Saved)
+		t.Linef("%s reused from unchanged tables, which saved %s. To read them afresh, add --full.",
+			Count(run.Reused, "result"), run.Saved)
 	}
 }
 
@@ -48,42 +49,51 @@ func (t Text) Results(results []checks.Result) {
 // Findings writes each failure with its owners and query, and each cause of errors once.
 func (t Text) Findings(results []checks.Result) {
 	var causes []string
-	errored := map[string][]checks.Result{}
+	byCause := map[string][]checks.Result{}
 	for _, r := range results {
 		if r.Status == checks.StatusError {
-			if errored[r.Message] = append(errored[r.Message], r); len(errored[r.Message]) == 1 {
+			if byCause[r.Message] == nil {
 				causes = append(causes, r.Message)
 			}
+			byCause[r.Message] = append(byCause[r.Message], r)
 		}
-		if !r.Status.Broken() {
-			continue
-		}
-		t.title(state(r.Status), r.Contract+": "+r.Description)
-		t.Linef("  %s", r.Message)
-		t.Linef("  Owner: %s", owners(r.Owners))
-		t.Linef("  From: %s", strings.Join(r.Sources, "; "))
-		if r.Query != "" {
-			t.Code("    ", r.Query+";")
-		}
-		if r.Sample != nil {
-			t.sample(r.Sample)
+		if r.Status.Broken() {
+			t.failure(r)
 		}
 	}
+
 	for _, cause := range causes {
-		first, title := errored[cause][0], ""
-		if others := len(errored[cause]) - 1; others > 0 {
-			title = ", and " + Count(others, "other check")
-		}
-		t.title(state(checks.StatusError), cmp.Or(first.Contract, first.Warehouse, "contractd")+": "+first.Description+title)
-		t.Linef("  %s", cause)
-		if title == "" && len(first.Sources) > 0 {
-			t.Linef("  From: %s", strings.Join(first.Sources, "; "))
-		}
+		t.errorGroup(byCause[cause])
 	}
 }
 
-func (t Text) title(status state, title string) {
-	_, _ = fmt.Fprintf(t.Out, "\n%s %s\n", t.state(status), Printable(title))
+func (t Text) failure(r checks.Result) {
+	t.title(state(r.Status), r.Contract+": "+r.Description)
+	t.Linef("  %s", r.Message)
+	t.Linef("  Owner: %s", ownerList(r.Owners))
+	t.Linef("  From: %s", strings.Join(r.Sources, "; "))
+	if r.Query != "" {
+		t.Code("    ", r.Query+";")
+	}
+	if r.Sample != nil {
+		t.sample(r.Sample)
+	}
+}
+
+// errorGroup writes one entry for results that all have the same error.
+func (t Text) errorGroup(results []checks.Result) {
+	first := results[0]
+	others := len(results) - 1
+	title := cmp.Or(first.Contract, first.Warehouse, "contractd") + ": " + first.Description
+	if others > 0 {
+		title += ", and " + Count(others, "other check")
+	}
+
+	t.title(state(checks.StatusError), title)
+	t.Linef("  %s", first.Message)
+	if others == 0 && len(first.Sources) > 0 {
+		t.Linef("  From: %s", strings.Join(first.Sources, "; "))
+	}
 }
 
 func (t Text) sample(s *checks.Sample) {
@@ -91,7 +101,11 @@ func (t Text) sample(s *checks.Sample) {
 	for _, values := range s.Rows {
 		row := make([]any, len(values))
 		for i, value := range values {
-			row[i] = *cmp.Or(value, new("NULL"))
+			if value == nil {
+				row[i] = "NULL"
+			} else {
+				row[i] = *value
+			}
 		}
 		rows = append(rows, row)
 	}

@@ -25,17 +25,19 @@ const (
 	MeanLength  Measure = "mean_length"
 	TotalLength Measure = "total_length"
 	TrueCount   Measure = "true_count"
-	present     Measure = "present"
+	// nonNullCount is taken only to derive other measures.
+	nonNullCount Measure = "present"
 )
 
-// Measures lists them in the order of reports.
+// Measures lists the measures in the order that reports show them.
 func Measures() []Measure {
 	return []Measure{NullRate, Distinct, Sum, Mean, Min, Max, TotalLength, MeanLength, TrueCount}
 }
 
-// Profile is a table's figures. Each is a float64, a warehouse.Time, or nil where there is no value.
+// Profile is a table's figures.
 type Profile struct {
-	Rows    float64
+	Rows float64
+	// Columns has the figures by column name. Each is a float64, a warehouse.Time, or nil where there is no value.
 	Columns map[string]map[Measure]any
 	Caveats []string
 }
@@ -50,9 +52,11 @@ func IsPlain(t warehouse.Type) bool {
 	return t.Family != "" && t.Family != warehouse.Array && t.Family != warehouse.Struct
 }
 
-// Value reads a column of table t in a form that can be grouped: as text, unless it is plain.
+// Value returns SQL that reads a column of the table aliased t in a form that can be grouped.
+// Money is read as a decimal, and any other type that is not plain as text.
 func Value(d *warehouse.Dialect, column warehouse.Column) (sql string, family warehouse.Family) {
-	switch sql = "t." + d.Quote(column.Name); {
+	sql = "t." + d.Quote(column.Name)
+	switch {
 	case IsPlain(column.Type):
 		return sql, column.Type.Family
 	case column.Type.Name == "money":
@@ -67,71 +71,68 @@ func IsFloat(t warehouse.Type) bool {
 }
 
 type aggregate struct {
+	// column is empty for the count of rows.
 	column  string
 	measure Measure
 	sql     string
 }
 
-func aggregates(d *warehouse.Dialect, column warehouse.Column, personal bool) (all []aggregate) {
+func aggregatesFor(d *warehouse.Dialect, column warehouse.Column, isPersonal bool) []aggregate {
 	value, family := Value(d, column)
-	t := column.Type.Is(column.Type.Name, family)
+	var all []aggregate
 	add := func(measure Measure, format string) {
-		all = append(all, aggregate{column.Name, measure, fmt.Sprintf(format, value)})
+		all = append(all, aggregate{column: column.Name, measure: measure, sql: fmt.Sprintf(format, value)})
 	}
-	add(present, "COUNT(%s)")
+
+	add(nonNullCount, "COUNT(%s)")
 	add(Distinct, "COUNT(DISTINCT %s)")
-	switch {
-	case personal:
+	if isPersonal {
 		return all
-	case t.Family == warehouse.Text:
+	}
+
+	isNumber := family == warehouse.Integer || family == warehouse.Number
+	switch {
+	case family == warehouse.Text:
 		add(TotalLength, "SUM(LENGTH(%s))")
-	case t.Family == warehouse.Boolean:
+	case family == warehouse.Boolean:
 		add(TrueCount, "COUNT(CASE WHEN %s THEN 1 END)")
-	case t.Name == "int64":
-		// It would overflow, where other warehouses widen the sum themselves.
+	case column.Type.Name == "int64":
+		// A sum of INT64 would overflow. Other warehouses widen the sum themselves.
 		add(Sum, "SUM(CAST(%s AS "+d.DecimalType+"))")
-	case t.Name == "real":
+	case column.Type.Name == "real":
 		add(Sum, "SUM(CAST(%s AS DOUBLE PRECISION))")
-	case t.Family == warehouse.Integer, t.Family == warehouse.Number:
+	case isNumber:
 		add(Sum, "SUM(%s)")
 	}
-	if t.Family == warehouse.Integer || t.Family == warehouse.Number || t.Family.IsTime() {
+	if isNumber || family.IsTime() {
 		add(Min, "MIN(%s)")
 		add(Max, "MAX(%s)")
 	}
 	return all
 }
 
-// Take profiles some of a table's columns. Of those that personal picks, it takes only counts.
-func Take(ctx context.Context, q Querier, d *warehouse.Dialect, table *warehouse.Table, columns []warehouse.Column, personal func(name string) bool) (Profile, error) {
-	// PostgreSQL allows 1,664 result columns.
-	const perStatement = 1600
-	p, all := Profile{Columns: map[string]map[Measure]any{}, Caveats: table.Caveats}, []aggregate{{sql: "COUNT(*)"}}
+// maxAggregates is the most in one statement. PostgreSQL allows 1,664 result columns.
+const maxAggregates = 1600
+
+// Take profiles some of a table's columns. For a column that isPersonal picks, it takes only counts.
+func Take(
+	ctx context.Context,
+	q Querier,
+	d *warehouse.Dialect,
+	table *warehouse.Table,
+	columns []warehouse.Column,
+	isPersonal func(name string) bool,
+) (Profile, error) {
+	p := Profile{Columns: map[string]map[Measure]any{}, Caveats: table.Caveats}
+	all := []aggregate{{sql: "COUNT(*)"}}
 	for _, column := range columns {
-		p.Columns[column.Name], all = map[Measure]any{}, append(all, aggregates(d, column, personal(column.Name))...)
+		p.Columns[column.Name] = map[Measure]any{}
+		all = append(all, aggregatesFor(d, column, isPersonal(column.Name))...)
 	}
-	for chunk := range slices.Chunk(all, perStatement) {
-		selected := make([]string, len(chunk))
-		for i, a := range chunk {
-			selected[i] = fmt.Sprintf("%s AS m%d", a.sql, i+1)
-		}
-		answer, err := q.Query(ctx, "SELECT "+strings.Join(selected, ",\n  ")+"\n"+d.From(table, "t"))
-		if err == nil && len(answer.Values()) != len(chunk) {
-			err = errors.New("the warehouse's answer is incomplete")
-		}
-		if err != nil {
+
+	for chunk := range slices.Chunk(all, maxAggregates) {
+		if err := p.measure(ctx, q, chunk, d.From(table, "t")); err != nil {
 			return p, fmt.Errorf("%s: %w", table.Path, err)
-		}
-		p.Caveats = slices.Concat(p.Caveats, answer.Caveats)
-		for i, value := range answer.Values() {
-			if whole, isWhole := value.(int64); isWhole {
-				value = float64(whole)
-			}
-			if chunk[i].column == "" {
-				p.Rows, _ = value.(float64)
-			} else {
-				p.Columns[chunk[i].column][chunk[i].measure] = value
-			}
 		}
 	}
 	for _, figures := range p.Columns {
@@ -140,16 +141,52 @@ func Take(ctx context.Context, q Querier, d *warehouse.Dialect, table *warehouse
 	return p, nil
 }
 
-// derive works out rates and means here, since warehouses round them differently.
-func derive(figures map[Measure]any, rows float64) {
-	n, _ := figures[present].(float64)
-	figures[NullRate] = (rows - n) / max(1, rows)
-	for total, mean := range map[Measure]Measure{Sum: Mean, TotalLength: MeanLength} {
-		if value, taken := figures[total]; taken {
-			if figures[mean] = nil; value != nil {
-				sum, _ := value.(float64)
-				figures[mean] = sum / n
-			}
+// measure runs the aggregates in one statement, and stores their values in the profile.
+func (p *Profile) measure(ctx context.Context, q Querier, aggregates []aggregate, from string) error {
+	selected := make([]string, len(aggregates))
+	for i, a := range aggregates {
+		selected[i] = fmt.Sprintf("%s AS m%d", a.sql, i+1)
+	}
+	answer, err := q.Query(ctx, "SELECT "+strings.Join(selected, ",\n  ")+"\n"+from)
+	if err != nil {
+		return err
+	}
+	if len(answer.Values()) != len(aggregates) {
+		return errors.New("the warehouse's answer is incomplete")
+	}
+
+	p.Caveats = slices.Concat(p.Caveats, answer.Caveats)
+	for i, value := range answer.Values() {
+		if whole, isWhole := value.(int64); isWhole {
+			value = float64(whole)
+		}
+		if a := aggregates[i]; a.column == "" {
+			p.Rows, _ = value.(float64)
+		} else {
+			p.Columns[a.column][a.measure] = value
 		}
 	}
+	return nil
+}
+
+// derive works out rates and means here and not in SQL, since warehouses round them differently.
+func derive(figures map[Measure]any, rows float64) {
+	nonNull, _ := figures[nonNullCount].(float64)
+	figures[NullRate] = (rows - nonNull) / max(1, rows)
+
+	if total, taken := figures[Sum]; taken {
+		figures[Mean] = meanOf(total, nonNull)
+	}
+	if total, taken := figures[TotalLength]; taken {
+		figures[MeanLength] = meanOf(total, nonNull)
+	}
+}
+
+// meanOf returns nil if total is nil, as it is for a column with no values.
+func meanOf(total any, count float64) any {
+	if total == nil {
+		return nil
+	}
+	sum, _ := total.(float64)
+	return sum / count
 }

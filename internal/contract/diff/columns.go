@@ -9,88 +9,150 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-func indexOf(columns []Column, wanted Column) int {
+const (
+	adviceRemoveColumn = "Move its readers first, or leave it out of a new version and deprecate this one."
+	adviceRenameColumn = "Add the new column, backfill it, move the readers, and then drop the old one."
+	adviceRetypeColumn = "Add a column of the new type, backfill it, move the readers, and then drop the old one."
+)
+
+// compareColumns reports the changes to columns. It returns the names of the removed columns, and both names of each
+// renamed column, whose constraints need no changes of their own.
+func (d *differ) compareColumns(is Shape) (reported []string) {
+	removed := columnsOnlyIn(d.was, is)
+	added := columnsOnlyIn(is, d.was)
+
+	for _, old := range removed {
+		reported = append(reported, old.Name)
+		i := d.findRenamed(old, added, is, len(removed) == 1)
+		if i < 0 {
+			change := d.recordBreaking(ColumnRemoved, old.Name, "is gone")
+			change.Advice = adviceRemoveColumn
+			continue
+		}
+		change := d.recordBreaking(ColumnRenamed, old.Name, "seems to be renamed to %s", added[i].Name)
+		change.Advice = adviceRenameColumn
+		reported = append(reported, added[i].Name)
+		added = slices.Delete(added, i, i+1)
+	}
+
+	var newPositions []int
+	for _, old := range d.was.Columns {
+		if i := indexOfColumn(is.Columns, old); i >= 0 {
+			newPositions = append(newPositions, i)
+			d.compareType(old, is.Columns[i])
+		}
+	}
+
+	for _, column := range added {
+		d.record(ColumnAdded, column.Name, "is new")
+	}
+	if d.was.Enforced && !slices.IsSorted(newPositions) {
+		d.record(ColumnsReordered, "",
+			"has its columns in another order, which matters only to readers that go by position")
+	}
+	return reported
+}
+
+// columnsOnlyIn returns the columns that shape promises and other lacks.
+func columnsOnlyIn(shape, other Shape) []Column {
+	var columns []Column
+	for _, column := range shape.Columns {
+		// Without an enforced contract, a column with no type is only documented.
+		isPromised := shape.Enforced || column.typeName() != ""
+		if isPromised && indexOfColumn(other.Columns, column) < 0 {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+func indexOfColumn(columns []Column, wanted Column) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.Stored == wanted.Stored })
 }
 
-func (c Column) typeName() string { return cmp.Or(c.Type, c.Logical) }
+// findRenamed returns the index in added of the column that old seems to be renamed to, or -1 for none or a tie.
+// That column has old's type, and a similar name or the same position. onlyRemoval means that no other column left.
+func (d *differ) findRenamed(old Column, added []Column, is Shape, onlyRemoval bool) int {
+	oldPosition := indexOfColumn(d.was.Columns, old)
+	oneForOne := onlyRemoval && len(added) == 1
 
-// compareColumns returns the names of the columns that left, and of those that took their places. Their constraints need no line of their own.
-func (d *differ) compareColumns(is Shape) (moved []string) {
-	was := d.was
-	// Without a contract, a column with no type is only documented.
-	isPromised := func(s Shape, c Column) bool { return s.Enforced || c.typeName() != "" }
-	removed := slices.DeleteFunc(slices.Clone(was.Columns), func(c Column) bool { return indexOf(is.Columns, c) >= 0 || !isPromised(was, c) })
-	added := slices.DeleteFunc(slices.Clone(is.Columns), func(c Column) bool { return indexOf(was.Columns, c) >= 0 || !isPromised(is, c) })
-	for _, old := range removed {
-		moved = append(moved, old.Name)
-		i := d.likelyHeir(old, added, is, len(removed) == 1)
-		if i < 0 {
-			d.breaks(ColumnRemoved, old.Name, "is gone").Advice = "Move its readers first, or leave it out of a new version and deprecate this one."
-			continue
-		}
-		d.breaks(ColumnRenamed, old.Name, "seems to be renamed to %s", added[i].Name).Advice = "Add the new column, backfill it, move the readers, and then drop the old one."
-		moved, added = append(moved, added[i].Name), slices.Delete(added, i, i+1)
-	}
-	var order []int
-	for _, old := range was.Columns {
-		if i := indexOf(is.Columns, old); i >= 0 {
-			if order = append(order, i); !d.keepsType(old, is.Columns[i]) {
-				from, to := old.typeName(), cmp.Or(is.Columns[i].typeName(), "of no stated type")
-				if from == to {
-					from, to = strings.TrimSuffix(old.Logical+" of "+old.Items, " of "), strings.TrimSuffix(is.Columns[i].Logical+" of "+is.Columns[i].Items, " of ")
-				}
-				d.breaks(ColumnRetyped, old.Name, "is now %s, and was %s", to, from).Advice = "Add a column of the new type, backfill it, move the readers, and then drop the old one."
-			}
-		}
-	}
-	for _, column := range added {
-		d.note(ColumnAdded, column.Name, "is new")
-	}
-	if was.Enforced && !slices.IsSorted(order) {
-		d.note(ColumnsReordered, "", "has its columns in another order, which matters only to readers that go by position")
-	}
-	return moved
-}
-
-// likelyHeir returns the place in added of a column that has old's type, and a like name or the same position.
-func (d *differ) likelyHeir(old Column, added []Column, is Shape, alone bool) int {
-	before, oldName := indexOf(d.was.Columns, old), strings.ToLower(old.Name)
-	return warehouse.Resolve(added, func(c Column) (score int) {
-		if !d.keepsType(old, c) {
+	return warehouse.Resolve(added, func(candidate Column) int {
+		if !d.keepsType(old, candidate) {
 			return 0
 		}
-		if name := strings.ToLower(c.Name); strings.Contains(name, oldName) || strings.Contains(oldName, name) || problem.Closest(oldName, []string{name}) != "" {
+		score := 0
+		if namesAreSimilar(old.Name, candidate.Name) {
 			score += 2
 		}
-		if indexOf(is.Columns, c) == before || alone && len(added) == 1 {
+		if oneForOne || indexOfColumn(is.Columns, candidate) == oldPosition {
 			score++
 		}
 		return score
 	})
 }
 
+func namesAreSimilar(oldName, newName string) bool {
+	oldName = strings.ToLower(oldName)
+	newName = strings.ToLower(newName)
+	if strings.Contains(newName, oldName) || strings.Contains(oldName, newName) {
+		return true
+	}
+	return problem.Closest(oldName, []string{newName}) != ""
+}
+
+func (d *differ) compareType(was, is Column) {
+	if d.keepsType(was, is) {
+		return
+	}
+
+	from := was.typeName()
+	to := cmp.Or(is.typeName(), "of no stated type")
+	if from == to {
+		from = was.logicalTypeName()
+		to = is.logicalTypeName()
+	}
+	change := d.recordBreaking(ColumnRetyped, was.Name, "is now %s, and was %s", to, from)
+	change.Advice = adviceRetypeColumn
+}
+
+// typeName is empty for a column that states no type.
+func (c Column) typeName() string { return cmp.Or(c.Type, c.Logical) }
+
+// logicalTypeName is "number", or "array of string" where the items have a type.
+func (c Column) logicalTypeName() string { return strings.TrimSuffix(c.Logical+" of "+c.Items, " of ") }
+
+// keepsType reports whether a column still has the type that was promised. An unknown type is taken to be unchanged.
 func (d *differ) keepsType(was, is Column) bool {
+	logicalChanged := was.Logical != "" && is.Logical != "" && was.Logical != is.Logical
+	itemsChanged := was.Items != "" && is.Logical != "" && was.Items != is.Items
+
 	switch {
 	case was.typeName() == "", is.TypeUnknown:
 		return true
-	case was.Logical != "" && is.Logical != "" && was.Logical != is.Logical, was.Items != "" && is.Logical != "" && was.Items != is.Items:
+	case logicalChanged, itemsChanged:
 		return false
 	case was.Type == "":
 		return is.typeName() != ""
 	case is.Type == "":
 		return false
 	case d.Synonyms == nil:
-		return d.item.Dialect.ParseType(was.Type).Equal(d.item.Dialect.ParseType(is.Type))
+		dialect := d.item.Dialect
+		return dialect.ParseType(was.Type).Equal(dialect.ParseType(is.Type))
 	}
-	// With no platform, they must be one type wherever both are known.
-	same := false
-	for _, dialect := range d.Synonyms {
-		a, b := dialect.ParseType(was.Type), dialect.ParseType(is.Type)
-		if a.Family != "" && b.Family != "" && !a.Equal(b) {
+	return areSynonyms(was.Type, is.Type, d.Synonyms)
+}
+
+// areSynonyms reports whether two type names are equal in some dialect, and in every dialect that knows both.
+func areSynonyms(a, b string, dialects []*warehouse.Dialect) bool {
+	equalSomewhere := false
+	for _, dialect := range dialects {
+		typeA := dialect.ParseType(a)
+		typeB := dialect.ParseType(b)
+		if typeA.Equal(typeB) {
+			equalSomewhere = true
+		} else if typeA.Family != "" && typeB.Family != "" {
 			return false
 		}
-		same = same || a.Equal(b)
 	}
-	return same
+	return equalSomewhere
 }

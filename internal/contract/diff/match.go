@@ -8,44 +8,72 @@ import (
 
 var versionSuffix = regexp.MustCompile(`\.v\d[\w.]*$`)
 
-// family is a contract's name without its version.
-func family(name string) string { return versionSuffix.ReplaceAllString(name, "") }
+// baseName is a contract's name without its version: orders for orders.v2.
+func baseName(name string) string { return versionSuffix.ReplaceAllString(name, "") }
 
-// match pairs each old shape with the item that it has become, or nil. The closest pairs are made first.
-func match(old []Shape, items []Item) (matches []*Item, added []*Item) {
-	byFamily, taken := map[string][]*Item{}, map[*Item]bool{}
+func isVersioned(name string) bool { return baseName(name) != name }
+
+// matchRules pair an old shape with an item of the same base name. The strictest rule comes first.
+var matchRules = []func(Shape, *Item) bool{
+	// Another project of a mesh may hold a bare stub of the same model, which must not be taken for the model.
+	func(was Shape, item *Item) bool {
+		samePlace := sameTable(was, item) && was.Warehouse == item.Warehouse
+		hadPromises := len(was.Columns)+len(was.Promises) > 0
+		return sameName(was, item) && samePlace && hadPromises == item.Promises()
+	},
+	func(was Shape, item *Item) bool { return sameName(was, item) && item.Promises() },
+	sameName,
+	// A model that gains versions continues as the version that keeps its table, or else as the first version.
+	sameTable,
+	func(was Shape, _ *Item) bool { return !isVersioned(was.Name) },
+}
+
+func sameName(was Shape, item *Item) bool { return strings.EqualFold(was.Name, item.Name) }
+
+func sameTable(was Shape, item *Item) bool { return strings.EqualFold(was.Table, item.Table.Name.Text) }
+
+// canMatch holds the conditions that apply under every rule.
+func canMatch(was Shape, item *Item) bool {
+	isOtherProject := was.Project != "" && item.project() != "" && was.Project != item.project()
+	isOtherVersion := !sameName(was, item) && isVersioned(was.Name) && isVersioned(item.Name)
+	lostSQLFile := item.Fileless && !was.Fileless
+	return !isOtherProject && !isOtherVersion && !lostSQLFile
+}
+
+// match returns, for each old shape, the item that the shape has become or nil. added are the new contracts.
+func match(old []Shape, items []Item) (matches, added []*Item) {
+	byBaseName := map[string][]*Item{}
 	for i := range items {
-		key := strings.ToLower(family(items[i].Name))
-		byFamily[key] = append(byFamily[key], &items[i])
+		key := strings.ToLower(baseName(items[i].Name))
+		byBaseName[key] = append(byBaseName[key], &items[i])
 	}
-	named := func(s Shape, i *Item) bool { return strings.EqualFold(s.Name, i.Name) }
-	related := func(s Shape, i *Item) bool { return s.Project == i.project() || s.Project == "" || i.project() == "" }
-	sameTable := func(s Shape, i *Item) bool { return strings.EqualFold(s.Table, i.Table.Name.Text) }
+
 	matches = make([]*Item, len(old))
-	for _, fits := range []func(Shape, *Item) bool{
-		// Another project of a mesh may hold a bare stub of the same model.
-		func(s Shape, i *Item) bool {
-			return named(s, i) && related(s, i) && sameTable(s, i) && s.Warehouse == i.Warehouse && (len(s.Columns)+len(s.Promises) > 0) == i.Promises()
-		},
-		func(s Shape, i *Item) bool { return named(s, i) && related(s, i) && i.Promises() },
-		func(s Shape, i *Item) bool { return named(s, i) && related(s, i) },
-		// A model that gains versions goes on as the one that keeps its table, or else the first.
-		func(s Shape, i *Item) bool { return related(s, i) && sameTable(s, i) },
-		func(s Shape, i *Item) bool { return related(s, i) && family(s.Name) == s.Name },
-	} {
-		for j, was := range old {
-			for _, item := range byFamily[strings.ToLower(family(was.Name))] {
-				isOtherVersion := !named(was, item) && family(was.Name) != was.Name && family(item.Name) != item.Name
-				if matches[j] == nil && !taken[item] && !isOtherVersion && (was.Fileless || !item.Fileless) && fits(was, item) {
-					matches[j], taken[item] = item, true
+	taken := map[*Item]bool{}
+	for _, rule := range matchRules {
+		for i, was := range old {
+			if matches[i] != nil {
+				continue
+			}
+			for _, item := range byBaseName[strings.ToLower(baseName(was.Name))] {
+				if !taken[item] && canMatch(was, item) && rule(was, item) {
+					matches[i] = item
+					taken[item] = true
+					break
 				}
 			}
 		}
 	}
+
 	for i := range items {
-		if !taken[&items[i]] && items[i].Promises() && !(items[i].Fileless && slices.ContainsFunc(old, func(s Shape) bool { return named(s, &items[i]) })) {
-			added = append(added, &items[i])
+		if item := &items[i]; !taken[item] && item.Promises() && !isLeftover(item, old) {
+			added = append(added, item)
 		}
 	}
 	return matches, added
+}
+
+// isLeftover reports whether item only describes an old model whose SQL file is gone. Such an item is not new.
+func isLeftover(item *Item, old []Shape) bool {
+	return item.Fileless && slices.ContainsFunc(old, func(was Shape) bool { return sameName(was, item) })
 }

@@ -1,4 +1,3 @@
-// Package diff compares two sets of contracts: what breaks, and who is hit. It does no I/O.
 package diff
 
 import (
@@ -12,20 +11,20 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// Shape is all of a contract that its readers rely on.
-// The daemon stores it, to see changes across a restart.
+// Shape is everything in a contract that readers rely on.
+// The daemon stores shapes as JSON, to see changes across a restart.
 type Shape struct {
 	Name      string `json:"name"`
 	Project   string `json:"project,omitempty"`
 	Warehouse string `json:"warehouse"`
 	Table     string `json:"table"`
 	Schema    string `json:"schema,omitempty"`
-	// Built means that it is from a manifest, whose schemas are those of one target.
+	// Built means that the contract is from a manifest, whose schemas are those of one dbt target.
 	Built    bool   `json:"built,omitempty"`
 	Latest   bool   `json:"latest,omitempty"`
 	Fileless bool   `json:"fileless,omitempty"`
 	Status   string `json:"status,omitempty"`
-	// Enforced means that its columns are a promise: an enforced dbt contract, or any ODCS one.
+	// Enforced means that the columns are a promise, as in an enforced dbt contract or any ODCS contract.
 	Enforced   bool                `json:"enforced"`
 	Ephemeral  bool                `json:"ephemeral,omitempty"`
 	Access     string              `json:"access,omitempty"`
@@ -37,27 +36,30 @@ type Shape struct {
 	Readers    []contract.Consumer `json:"readers,omitempty"`
 }
 
-// Column is a declared column. Stored is its name as the warehouse would keep it.
+// Column is a declared column.
 type Column struct {
-	Name    string `json:"name"`
+	Name string `json:"name"`
+	// Stored is the name as the warehouse would keep it.
 	Stored  string `json:"stored"`
 	Type    string `json:"type,omitempty"`
 	Logical string `json:"logical,omitempty"`
 	Items   string `json:"items,omitempty"`
-	// TypeUnknown means that it has a type which only dbt can work out.
+	// TypeUnknown means that the column has a type which only dbt can work out.
 	TypeUnknown bool `json:"type_unknown,omitempty"`
 }
 
-// Promise is a check. Its Key covers what it measures, and the rest its limits.
+// Promise is a check, with its limits.
 type Promise struct {
+	// Key covers what the check measures, and none of the limits.
 	Key         string        `json:"key"`
 	Kind        contract.Kind `json:"kind"`
 	Columns     []string      `json:"columns"`
 	Description string        `json:"description"`
-	Recipe      string        `json:"recipe,omitempty"`
-	// Prose means that it is words for people, which can be put another way.
+	// SourceHash is a digest of a singular test's source. Stored shapes have it under the key "recipe".
+	SourceHash string `json:"recipe,omitempty"`
+	// Prose means that the promise is words for people, so rewording or removing it breaks nothing.
 	Prose bool `json:"prose,omitempty"`
-	// Limits is empty where they can't be known.
+	// Limits is empty where the limits can't be known.
 	Limits     []string      `json:"limits,omitempty"`
 	WarnOnly   bool          `json:"warn_only,omitempty"`
 	WarnAfter  time.Duration `json:"warn_after,omitempty"`
@@ -65,27 +67,26 @@ type Promise struct {
 	AllowEmpty bool          `json:"allow_empty,omitempty"`
 }
 
-// Item is a contract, or a model that has none, with where it lives.
+// Item is a contract, or a model that has none, with its warehouse.
 type Item struct {
 	*contract.Contract
 	Warehouse string
 	Dialect   *warehouse.Dialect
 }
 
-// Key tells a shape from the others of its set.
+// Key identifies a shape within its set.
 func (s Shape) Key() string { return checks.Digest(s.Warehouse, s.Project, s.Name, s.Table) }
 
-// Shapes returns the shapes of the items that anyone was told to rely on.
-func Shapes(items []Item) (shapes []Shape) {
+// Shapes returns the shapes of the items that promise something or are public.
+func Shapes(items []Item) []Shape {
+	var shapes []Shape
 	for _, item := range items {
-		if item.isReliedOn() {
+		if item.Promises() || item.Access == "public" {
 			shapes = append(shapes, item.shape())
 		}
 	}
 	return shapes
 }
-
-func (i Item) isReliedOn() bool { return i.Promises() || i.Access == "public" }
 
 func (i Item) project() string {
 	if i.Node == nil {
@@ -95,54 +96,110 @@ func (i Item) project() string {
 }
 
 func (i Item) shape() Shape {
-	s := Shape{
-		Name: i.Name, Project: i.project(), Warehouse: i.Warehouse, Table: i.Table.Name.Text, Enforced: i.Closed || i.Stated,
-		Schema: i.Table.Schema.Text, Built: i.Pos.Within != "", Latest: i.Latest, Fileless: i.Fileless, Status: i.Status,
-		Ephemeral: i.Materialization == "ephemeral", Access: i.Access, Deprecated: i.Deprecated, Version: i.Version, Owners: contract.Union(i.Owners), Readers: i.Node.Readers(),
+	return Shape{
+		Name:       i.Name,
+		Project:    i.project(),
+		Warehouse:  i.Warehouse,
+		Table:      i.Table.Name.Text,
+		Schema:     i.Table.Schema.Text,
+		Built:      i.Pos.Within != "",
+		Latest:     i.Latest,
+		Fileless:   i.Fileless,
+		Status:     i.Status,
+		Enforced:   i.Closed || i.Stated,
+		Ephemeral:  i.Materialization == "ephemeral",
+		Access:     i.Access,
+		Deprecated: i.Deprecated,
+		Version:    i.Version,
+		Owners:     contract.Union(i.Owners),
+		Columns:    i.shapeColumns(),
+		Promises:   i.shapePromises(),
+		Readers:    i.Node.Readers(),
 	}
+}
+
+func (i Item) shapeColumns() []Column {
+	var columns []Column
 	for _, column := range i.Columns {
 		stored := i.Dialect.Fold(column.Name)
 		if i.Dialect.IgnoresCase {
 			stored = strings.ToLower(stored)
 		}
-		s.Columns = append(s.Columns, Column{Name: column.Name.Text, Stored: stored, Type: column.Type, Logical: column.Logical, Items: column.Items, TypeUnknown: column.TypeUnknown})
+		columns = append(columns, Column{
+			Name:        column.Name.Text,
+			Stored:      stored,
+			Type:        column.Type,
+			Logical:     column.Logical,
+			Items:       column.Items,
+			TypeUnknown: column.TypeUnknown,
+		})
 	}
-	anywhere := *i.Contract
-	anywhere.Table, anywhere.NoTable, anywhere.Clauses = contract.Table{}, "", slices.Clone(i.Clauses)
-	for j, clause := range anywhere.Clauses {
-		if clause.Parent != nil {
-			anywhere.Clauses[j].Parent = &contract.Parent{Table: contract.Table{Name: contract.Name{Text: strings.ToLower(clause.Parent.Table.Name.Text)}}, Columns: clause.Parent.Columns}
+	return columns
+}
+
+func (i Item) shapePromises() []Promise {
+	suite := checks.NewSuite(withoutLocation(*i.Contract), "", i.Dialect)
+
+	// The first check is the schema check, which the shape's columns already cover.
+	var promises []Promise
+	for _, check := range suite.Checks[1:] {
+		promises = append(promises, promiseOf(check))
+	}
+	return promises
+}
+
+// withoutLocation drops a contract's table, and the schemas and databases of the tables that its foreign keys
+// refer to. Check ids then stay the same when a table moves.
+func withoutLocation(c contract.Contract) *contract.Contract {
+	c.Table = contract.Table{}
+	c.NoTable = ""
+	c.Clauses = slices.Clone(c.Clauses)
+	for i, clause := range c.Clauses {
+		if clause.Parent == nil {
+			continue
 		}
+		name := contract.Name{Text: strings.ToLower(clause.Parent.Table.Name.Text)}
+		c.Clauses[i].Parent = &contract.Parent{Table: contract.Table{Name: name}, Columns: clause.Parent.Columns}
 	}
-	for _, check := range checks.NewSuite(&anywhere, "", i.Dialect).Checks[1:] {
-		s.Promises = append(s.Promises, promiseOf(check))
-	}
-	return s
+	return &c
 }
 
 func promiseOf(check checks.Check) Promise {
 	clause := check.Clause
-	p := Promise{
-		Key: check.ID, Kind: check.Kind, Columns: check.Columns, Description: check.Description, Recipe: clause.SourceHash, WarnOnly: check.Severity == contract.Warn,
-		Prose: check.Kind == contract.Other && clause.Identity == "" && !clause.Origin.IsDBTConstraint(),
+	promise := Promise{
+		Key:         check.ID,
+		Kind:        check.Kind,
+		Columns:     check.Columns,
+		Description: check.Description,
+		SourceHash:  clause.SourceHash,
+		Prose:       check.Kind == contract.Other && clause.Identity == "" && !clause.Origin.IsDBTConstraint(),
+		WarnOnly:    check.Severity == contract.Warn,
 	}
+
 	if f := clause.Freshness; f != nil {
-		p.WarnAfter, p.ErrorAfter, p.AllowEmpty = min(cmp.Or(f.WarnAfter, f.ErrorAfter), cmp.Or(f.ErrorAfter, f.WarnAfter)), f.ErrorAfter, f.AllowEmpty
-		return p
+		// The first alert comes at the shorter of the limits that are set.
+		promise.WarnAfter = min(cmp.Or(f.WarnAfter, f.ErrorAfter), cmp.Or(f.ErrorAfter, f.WarnAfter))
+		promise.ErrorAfter = f.ErrorAfter
+		promise.AllowEmpty = f.AllowEmpty
+	} else if clause.Untestable == "" {
+		promise.Limits = limitsOf(check)
 	}
-	for _, threshold := range clause.Thresholds {
-		if clause.Untestable != "" {
-			break
-		}
-		// Beside a limit that allows no failure, the others say nothing.
-		if threshold.String() == contract.AnyFailure().String() && threshold.Severity == check.Severity {
-			p.Limits = []string{noFailure}
-			break
-		}
-		p.Limits = contract.Union(p.Limits, []string{threshold.String() + " (" + string(threshold.Severity) + ")"})
-	}
-	slices.Sort(p.Limits)
-	return p
+	return promise
 }
 
+// noFailure is the limit of a check that any failure breaks.
 const noFailure = "must be = 0"
+
+func limitsOf(check checks.Check) []string {
+	var limits []string
+	for _, threshold := range check.Clause.Thresholds {
+		// A limit that allows no failure makes the others redundant.
+		if threshold.String() == contract.AnyFailure().String() && threshold.Severity == check.Severity {
+			return []string{noFailure}
+		}
+		limit := threshold.String() + " (" + string(threshold.Severity) + ")"
+		limits = contract.Union(limits, []string{limit})
+	}
+	slices.Sort(limits)
+	return limits
+}

@@ -9,56 +9,120 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
-var versionNumbers = regexp.MustCompile(`\d+`)
+const advicePinVersion = "Pin those readers to the old version, or mend them in this change."
 
-// checkVersion holds an ODCS contract to semantic versioning, under which 0.x may break at each minor.
-func (d *differ) checkVersion(changes []Change) {
-	numbers := func(version string) []int {
-		parsed := make([]int, 3)
-		for i, digits := range versionNumbers.FindAllString(version, len(parsed)) {
-			parsed[i], _ = strconv.Atoi(digits)
-		}
-		return parsed
+// The positions of the numbers in a semantic version.
+const (
+	major = iota
+	minor
+	patch
+)
+
+var versionNumber = regexp.MustCompile(`\d+`)
+
+// parseVersion returns the major, minor and patch numbers. A missing number is zero.
+func parseVersion(version string) []int {
+	numbers := make([]int, 3)
+	for i, digits := range versionNumber.FindAllString(version, len(numbers)) {
+		numbers[i], _ = strconv.Atoi(digits)
 	}
+	return numbers
+}
+
+// checkVersionRaised reports an ODCS contract whose changes call for a higher version, by semantic versioning.
+func (d *differ) checkVersionRaised(changes []Change) {
 	if len(changes) == 0 || d.was.Version == "" || !d.item.Stated {
 		return
 	}
-	was, is := numbers(d.was.Version), numbers(d.item.Version)
-	place, what := 2, "a change"
-	if slices.ContainsFunc(changes, func(c Change) bool { return c.Breaking }) {
-		place, what = max(0, 1-was[0]), "a breaking change"
-	} else if slices.ContainsFunc(changes, func(c Change) bool { return c.Kind == ColumnAdded || c.Kind == ConstraintAdded }) {
-		place, what = min(2, max(1, 2-was[0])), "an addition"
+
+	was := parseVersion(d.was.Version)
+	is := parseVersion(d.item.Version)
+	position, cause := numberToRaise(was, changes)
+	if slices.Compare(is[:position+1], was[:position+1]) > 0 {
+		return
 	}
-	if slices.Compare(is[:place+1], was[:place+1]) <= 0 {
-		was[place]++
-		clear(was[place+1:])
-		d.note(VersionNotRaised, "", "goes from version %s to %s, but %s calls for %d.%d.%d", d.was.Version, cmp.Or(d.item.Version, "none"), what, was[0], was[1], was[2])
-	}
+
+	wanted := slices.Clone(was)
+	wanted[position]++
+	clear(wanted[position+1:])
+	d.record(VersionNotRaised, "", "goes from version %s to %s, but %s calls for %d.%d.%d",
+		d.was.Version, cmp.Or(d.item.Version, "none"), cause, wanted[major], wanted[minor], wanted[patch])
 }
 
-// followLatest looks after the readers whose unpinned ref() now means another version. That breaks those that name a column which it lacks or retypes.
-func (d *differ) followLatest() {
+// numberToRaise returns the position of the number that the changes must raise, and the reason in words.
+// Below 1.0, a minor version may break and a patch may add.
+func numberToRaise(version []int, changes []Change) (position int, cause string) {
+	isStable := version[major] > 0
+	breaks := slices.ContainsFunc(changes, func(c Change) bool { return c.Breaking })
+	adds := slices.ContainsFunc(changes, func(c Change) bool {
+		return c.Kind == ColumnAdded || c.Kind == ConstraintAdded
+	})
+
+	switch {
+	case breaks && isStable:
+		return major, "a breaking change"
+	case breaks:
+		return minor, "a breaking change"
+	case adds && isStable:
+		return minor, "an addition"
+	case adds:
+		return patch, "an addition"
+	}
+	return patch, "a change"
+}
+
+// checkLatestVersion covers the readers whose unpinned ref() now means another version of a dbt model.
+// It reports each column that the new latest version lacks or retypes, as breaking if such a reader uses the column.
+func (d *differ) checkLatestVersion() {
 	if !d.was.Latest || d.item.Latest || d.item.Node == nil {
 		return
 	}
-	i := slices.IndexFunc(d.Items, func(item Item) bool {
-		return item.Latest && item.Node != nil && family(item.Name) == family(d.item.Name) && item.project() == d.item.project()
-	})
-	if i < 0 {
+	latest := d.findLatestVersion()
+	if latest == nil {
 		return
 	}
-	latest := &d.Items[i]
-	moved := slices.DeleteFunc(slices.Clone(latest.Node.Children), func(child *contract.Node) bool {
-		return !slices.ContainsFunc(d.was.Readers, func(reader contract.Consumer) bool { return keyOf(reader) == keyOf(child.Consumer) }) || slices.Contains(d.item.Node.Children, child)
-	})
-	columns := latest.shape().Columns
+	movedReaders := d.readersMovedTo(latest)
+	if len(movedReaders) == 0 {
+		return
+	}
+
+	latestColumns := latest.shapeColumns()
 	for _, column := range d.was.Columns {
-		if j := indexOf(columns, column); len(moved) == 0 || j >= 0 && d.keepsType(column, columns[j]) {
+		if i := indexOfColumn(latestColumns, column); i >= 0 && d.keepsType(column, latestColumns[i]) {
 			continue
 		}
-		c := d.note(LatestMoved, column.Name, "is gone or retyped in %s, which its unpinned readers now get", latest.Name)
-		c.Affected, c.Advice = reached(moved, d.was, column.Name), "Pin those readers to the old version, or mend them in this change."
-		c.Breaking = slices.ContainsFunc(c.Affected, func(a Affected) bool { return a.Use != Downstream })
+		change := d.record(LatestMoved, column.Name,
+			"is gone or retyped in %s, which its unpinned readers now get", latest.Name)
+		change.Affected = findAffected(movedReaders, d.was, column.Name)
+		change.Advice = advicePinVersion
+		change.Breaking = change.hitsReader()
 	}
+}
+
+// findLatestVersion returns the latest version of the model being compared, or nil.
+func (d *differ) findLatestVersion() *Item {
+	for i := range d.Items {
+		item := &d.Items[i]
+		if !item.Latest || item.Node == nil {
+			continue
+		}
+		if baseName(item.Name) == baseName(d.item.Name) && item.project() == d.item.project() {
+			return item
+		}
+	}
+	return nil
+}
+
+// readersMovedTo returns the readers of latest that used to read the version being compared, and no longer do.
+func (d *differ) readersMovedTo(latest *Item) []*contract.Node {
+	var moved []*contract.Node
+	for _, child := range latest.Node.Children {
+		wasReader := slices.ContainsFunc(d.was.Readers, func(reader contract.Consumer) bool {
+			return keyOf(reader) == keyOf(child.Consumer)
+		})
+		if wasReader && !slices.Contains(d.item.Node.Children, child) {
+			moved = append(moved, child)
+		}
+	}
+	return moved
 }

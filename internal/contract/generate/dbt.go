@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
@@ -12,77 +11,100 @@ import (
 
 var jinjaStart = regexp.MustCompile(`\{[{%#]`)
 
-// notJinja is scalar for text that dbt must not render.
-func notJinja(text string) string { return scalar(jinjaStart.ReplaceAllString(text, `{{ '$0' }}`)) }
+// dbtScalar is scalar for text that dbt must not render as Jinja.
+func dbtScalar(text string) string { return scalar(jinjaStart.ReplaceAllString(text, `{{ '$0' }}`)) }
 
-// DBT writes a property file. It names no schema, which is the dbt project's or the config's to give.
+// DBT writes a property file. The file names no schema, which comes from the dbt project or the config.
 func (d *Draft) DBT() (string, error) {
-	schema := d.tables[0].Path[:len(d.tables[0].Path)-1]
-	var l lines
-	l.add(0, "# The tables are in %s.\nversion: 2\n\nmodels:", scalar(schema.String()))
+	schema := d.tables[0].schemaPath()
+	var w yamlWriter
+	w.line(0, "# The tables are in %s.\nversion: 2\n\nmodels:", scalar(schema.String()))
+
 	for _, t := range d.tables {
-		if !slices.Equal(t.Path[:len(t.Path)-1], schema) {
-			return "", fmt.Errorf("a dbt file names no schema, so %s needs a file apart from %s; generate one schema at a time", t.Path, schema)
+		if !slices.Equal(t.schemaPath(), schema) {
+			return "", fmt.Errorf("a dbt file names no schema, so %s needs a file apart from %s; "+
+				"generate one schema at a time", t.Path, schema)
 		}
-		l.add(1, "- name: %s", scalar(t.name))
-		l.add(2, "config:")
-		if alias := d.bare(t.stored()); alias != t.name {
-			l.add(3, "alias: %s", notJinja(alias))
-		}
-		l.add(3, "contract: {enforced: true}")
-		l.list(2, "constraints", d.dbtConstraints(t), nil)
-		l.add(2, "columns:")
-		for _, column := range t.Columns {
-			d.dbtColumn(&l, t, column)
-		}
+		d.writeDBTModel(&w, t)
 	}
-	return l.String(), nil
+	return w.String(), nil
 }
 
-func (d *Draft) dbtConstraints(t *table) (items []string) {
-	names := func(columns []string) string { return flow(each(columns, d.quoted), notJinja) }
-	for _, c := range t.constraints() {
-		switch parent := d.find(c.Parent); {
+func (d *Draft) writeDBTModel(w *yamlWriter, t *table) {
+	w.line(1, "- name: %s", scalar(t.name))
+	w.line(2, "config:")
+	if alias := d.bareName(t.storedName()); alias != t.name {
+		w.line(3, "alias: %s", dbtScalar(alias))
+	}
+	w.line(3, "contract: {enforced: true}")
+	w.list(2, "constraints", d.dbtConstraints(t), nil)
+
+	w.line(2, "columns:")
+	for _, column := range t.Columns {
+		d.writeDBTColumn(w, t, column)
+	}
+}
+
+func (d *Draft) dbtConstraints(t *table) []string {
+	var items []string
+	for _, c := range t.tableConstraints() {
+		columns := d.dbtColumnList(c.Columns)
+		parent := d.findTable(c.Parent)
+		switch {
 		case c.Primary:
-			items = append(items, "{type: primary_key, columns: "+names(c.Columns)+"}")
+			items = append(items, "{type: primary_key, columns: "+columns+"}")
 		case c.Kind == contract.NotNull:
-			items = append(items, "{type: not_null, columns: "+flow(c.Columns, notJinja)+"}")
+			items = append(items, "{type: not_null, columns: "+flowList(c.Columns, dbtScalar)+"}")
 		case c.Kind == contract.Unique:
-			items = append(items, "{type: unique, columns: "+names(c.Columns)+"}")
+			items = append(items, "{type: unique, columns: "+columns+"}")
 		case parent != nil:
-			items = append(items, fmt.Sprintf(`{type: foreign_key, columns: %s, to: "ref('%s')", to_columns: %s}`, names(c.Columns), parent.name, names(c.ParentColumns)))
+			items = append(items, fmt.Sprintf(`{type: foreign_key, columns: %s, to: "ref('%s')", to_columns: %s}`,
+				columns, parent.name, d.dbtColumnList(c.ParentColumns)))
 		case c.Kind == contract.ForeignKey:
-			target := strings.Join(each(c.Parent, d.quoted), ".") + " (" + strings.Join(each(c.ParentColumns, d.quoted), ", ") + ")"
-			items = append(items, fmt.Sprintf("{type: foreign_key, columns: %s, expression: %s}", names(c.Columns), notJinja(target)))
+			target := d.joinSQLNames(c.Parent, ".") + " (" + d.joinSQLNames(c.ParentColumns, ", ") + ")"
+			items = append(items, "{type: foreign_key, columns: "+columns+", expression: "+dbtScalar(target)+"}")
 		}
 	}
+
 	for _, condition := range t.Conditions {
-		items = append(items, "{type: check, expression: "+notJinja(condition)+"}")
+		items = append(items, dbtCheck(condition))
 	}
 	return items
 }
 
-func (d *Draft) dbtColumn(l *lines, t *table, column warehouse.Column) {
-	l.add(3, "- name: %s", notJinja(d.bare(column.Name)))
-	if _, quoted := d.spell(column.Name); quoted {
-		l.add(4, "quote: true")
+func (d *Draft) dbtColumnList(columns []string) string {
+	return flowList(formatEach(columns, d.sqlName), dbtScalar)
+}
+
+func dbtCheck(condition string) string {
+	return "{type: check, expression: " + dbtScalar(condition) + "}"
+}
+
+func (d *Draft) writeDBTColumn(w *yamlWriter, t *table, column warehouse.Column) {
+	w.line(3, "- name: %s", dbtScalar(d.bareName(column.Name)))
+	if _, needsQuotes := d.spell(column.Name); needsQuotes {
+		w.line(4, "quote: true")
 	}
-	l.add(4, "data_type: %s", notJinja(typeOf(column)))
+	w.line(4, "data_type: %s", dbtScalar(typeOf(column)))
+
 	var declared, suggested []string
 	if t.declares(contract.NotNull, column.Name) {
 		declared = []string{"type: not_null"}
 	}
-	h := t.suggestions(column.Name)
-	if h.notNull {
+	hints := t.suggestions(column.Name)
+	if hints.notNull {
 		suggested = append(suggested, "type: not_null")
 	}
-	if h.unique {
+	if hints.unique {
 		suggested = append(suggested, "type: unique")
 	}
-	if h.notNegative {
-		suggested = append(suggested, "{type: check, expression: "+notJinja(d.quoted(column.Name)+" >= 0")+"}")
+	if hints.notNegative {
+		suggested = append(suggested, dbtCheck(d.sqlName(column.Name)+" >= 0"))
 	}
-	if l.list(4, "constraints", declared, suggested); h.values != nil {
-		l.list(4, "data_tests", nil, []string{"accepted_values: {arguments: {values: " + flow(h.values, scalar) + "}}"})
+	w.list(4, "constraints", declared, suggested)
+
+	if hints.values != nil {
+		test := "accepted_values: {arguments: {values: " + flowList(hints.values, scalar) + "}}"
+		w.list(4, "data_tests", nil, []string{test})
 	}
 }

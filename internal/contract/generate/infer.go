@@ -14,40 +14,85 @@ import (
 // hints are the promises that a column's data would keep today.
 type hints struct {
 	notNull, unique, notNegative bool
-	values                       []string
+	// values is nil unless the column holds a few categories.
+	values []string
 }
 
-// category keeps a list of values to short words, which are unlikely to be about a person.
-var category = regexp.MustCompile(`^[\pL\pN_ -]{1,30}$`)
+// A text column's values are listed only if there are few of them, and on average each is in many rows.
+const (
+	maxListedValues = 10
+	minRowsPerValue = 10
+)
 
-func inferHints(ctx context.Context, q profile.Querier, d *warehouse.Dialect, table *warehouse.Table) (map[string]hints, error) {
-	const mostValues, rowsPerValue = 10, 10
-	p, err := profile.Take(ctx, q, d, table, table.Columns, func(string) bool { return false })
-	all := map[string]hints{}
-	for i := 0; err == nil && p.Rows > 0 && i < len(table.Columns); i++ {
-		column := table.Columns[i]
-		figures := p.Columns[column.Name]
-		distinct, _ := figures[profile.Distinct].(float64)
-		least, isNumber := figures[profile.Min].(float64)
-		canBeKey := column.Type.Family == warehouse.Integer || column.Type.Family == warehouse.Text || column.Type.Name == "uuid"
-		h := hints{notNull: figures[profile.NullRate] == 0.0, unique: canBeKey && distinct == p.Rows && p.Rows > 1}
-		h.notNegative = isNumber && least >= 0 && !h.unique
-		if column.Type.Family == warehouse.Text && len(p.Caveats) == 0 && distinct > 0 && distinct <= min(mostValues, p.Rows/rowsPerValue) {
-			h.values, err = listValues(ctx, q, d, table, column.Name)
-		}
-		all[column.Name] = h
+// categoryValue limits a list of values to short words, which are unlikely to be about a person.
+var categoryValue = regexp.MustCompile(`^[\pL\pN_ -]{1,30}$`)
+
+// inferHints returns the hints by column name. An empty table has none.
+func inferHints(
+	ctx context.Context, q profile.Querier, d *warehouse.Dialect, table *warehouse.Table,
+) (map[string]hints, error) {
+	isPersonal := func(string) bool { return false }
+	p, err := profile.Take(ctx, q, d, table, table.Columns, isPersonal)
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	byColumn := map[string]hints{}
+	if p.Rows == 0 {
+		return byColumn, nil
+	}
+
+	for _, column := range table.Columns {
+		h := hintsFromFigures(p, column)
+		if hasFewValues(p, column) {
+			h.values, err = listValues(ctx, q, d, table, column.Name)
+			if err != nil {
+				return nil, err
+			}
+		}
+		byColumn[column.Name] = h
+	}
+	return byColumn, nil
 }
 
-func listValues(ctx context.Context, q profile.Querier, d *warehouse.Dialect, table *warehouse.Table, column string) (values []string, _ error) {
+func hintsFromFigures(p profile.Profile, column warehouse.Column) hints {
+	figures := p.Columns[column.Name]
+	distinct, _ := figures[profile.Distinct].(float64)
+	minimum, isNumber := figures[profile.Min].(float64)
+
+	family := column.Type.Family
+	canBeKey := family == warehouse.Integer || family == warehouse.Text || column.Type.Name == "uuid"
+	unique := canBeKey && distinct == p.Rows && p.Rows > 1
+	return hints{
+		notNull:     figures[profile.NullRate] == 0.0,
+		unique:      unique,
+		notNegative: isNumber && minimum >= 0 && !unique,
+	}
+}
+
+func hasFewValues(p profile.Profile, column warehouse.Column) bool {
+	if column.Type.Family != warehouse.Text || len(p.Caveats) > 0 {
+		return false
+	}
+	distinct, _ := p.Columns[column.Name][profile.Distinct].(float64)
+	return distinct > 0 && distinct <= min(maxListedValues, p.Rows/minRowsPerValue)
+}
+
+// listValues returns a column's distinct values in order, or nil if any of them doesn't look like a category.
+func listValues(
+	ctx context.Context, q profile.Querier, d *warehouse.Dialect, table *warehouse.Table, column string,
+) ([]string, error) {
 	answer, err := q.Query(ctx, fmt.Sprintf("SELECT DISTINCT t.%s AS m1 %s", d.Quote(column), d.From(table, "t")))
+
+	var values []string
 	for _, row := range answer.Rows {
-		if value, isText := row[0].(string); isText && !category.MatchString(value) {
-			return nil, nil
-		} else if isText {
-			values = append(values, value)
+		value, isText := row[0].(string)
+		if !isText {
+			continue
 		}
+		if !categoryValue.MatchString(value) {
+			return nil, nil
+		}
+		values = append(values, value)
 	}
 	slices.Sort(values)
 	return values, err
@@ -56,6 +101,11 @@ func listValues(ctx context.Context, q profile.Querier, d *warehouse.Dialect, ta
 // suggestions are a column's hints without those that the catalog already declares.
 func (t *table) suggestions(column string) hints {
 	h := t.hints[column]
-	h.notNull, h.unique = h.notNull && !t.declares(contract.NotNull, column) && !slices.Contains(t.PrimaryKey(), column), h.unique && !t.declares(contract.Unique, column)
+	if t.declares(contract.NotNull, column) || slices.Contains(t.PrimaryKey(), column) {
+		h.notNull = false
+	}
+	if t.declares(contract.Unique, column) {
+		h.unique = false
+	}
 	return h
 }

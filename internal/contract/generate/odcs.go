@@ -9,94 +9,147 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// notVariable is scalar for text in which ${…} must stay as it is.
-func notVariable(text string) string { return scalar(strings.ReplaceAll(text, "${", "$${")) }
+var odcsLogicalTypes = map[warehouse.Family]string{
+	warehouse.Text:     "string",
+	warehouse.Integer:  "integer",
+	warehouse.Number:   "number",
+	warehouse.Boolean:  "boolean",
+	warehouse.Date:     "date",
+	warehouse.Clock:    "time",
+	warehouse.Zoneless: "timestamp",
+	warehouse.Zoned:    "timestamp",
+	warehouse.Array:    "array",
+	warehouse.Struct:   "object",
+}
+
+// odcsScalar is scalar for text in which ${…} must not be read as a variable.
+func odcsScalar(text string) string { return scalar(strings.ReplaceAll(text, "${", "$${")) }
 
 // ODCS writes one contract with an object for each table.
 func (d *Draft) ODCS() string {
-	var l lines
-	l.add(0, "apiVersion: v3.1.0\nkind: DataContract\nid: %s\nname: %[1]s\nversion: 1.0.0\nstatus: draft\nschema:", scalar(d.tables[0].name))
+	name := scalar(d.tables[0].name)
+
+	var w yamlWriter
+	w.line(0, "apiVersion: v3.1.0")
+	w.line(0, "kind: DataContract")
+	w.line(0, "id: %s", name)
+	w.line(0, "name: %s", name)
+	w.line(0, "version: 1.0.0")
+	w.line(0, "status: draft")
+	w.line(0, "schema:")
 	for _, t := range d.tables {
-		l.add(1, "- name: %s", scalar(t.name))
-		l.add(2, "physicalName: %s", notVariable(strings.Join(each(t.Path[max(0, len(t.Path)-2):], d.quoted), ".")))
-		l.add(2, "physicalType: %s", scalar(t.KindName))
-		l.add(2, "properties:")
-		for _, column := range t.Columns {
-			d.odcsProperty(&l, t, column)
-		}
-		d.odcsRules(&l, t)
+		d.writeODCSObject(&w, t)
 	}
-	return l.String()
+	return w.String()
 }
 
-func (d *Draft) odcsProperty(l *lines, t *table, column warehouse.Column) {
-	name, quoted := d.spell(column.Name)
-	l.add(3, "- name: %s", notVariable(name))
-	if twin := d.dialect.Fold(contract.Name{Text: name}); quoted && (d.bare(name) != name || twin != name && t.hasColumn(twin)) {
-		l.add(4, "physicalName: %s", notVariable(warehouse.DoubleQuote(name)))
+func (d *Draft) writeODCSObject(w *yamlWriter, t *table) {
+	schemaAndTable := t.Path[max(0, len(t.Path)-2):]
+	w.line(1, "- name: %s", scalar(t.name))
+	w.line(2, "physicalName: %s", odcsScalar(d.joinSQLNames(schemaAndTable, ".")))
+	w.line(2, "physicalType: %s", scalar(t.KindName))
+
+	w.line(2, "properties:")
+	for _, column := range t.Columns {
+		d.writeODCSProperty(w, t, column)
 	}
-	if logical := logicalTypes()[column.Type.Family]; logical != "" {
-		l.add(4, "logicalType: %s", logical)
+	d.writeODCSRules(w, t)
+}
+
+func (d *Draft) writeODCSProperty(w *yamlWriter, t *table, column warehouse.Column) {
+	name, needsQuotes := d.spell(column.Name)
+	w.line(3, "- name: %s", odcsScalar(name))
+	if needsQuotes && d.isAmbiguous(t, name) {
+		w.line(4, "physicalName: %s", odcsScalar(warehouse.DoubleQuote(name)))
 	}
-	l.add(4, "physicalType: %s", notVariable(typeOf(column)))
-	h, place := t.suggestions(column.Name), slices.Index(t.PrimaryKey(), column.Name)
-	for _, line := range []struct {
-		applies bool
-		text    string
-	}{
-		{place >= 0, "primaryKey: true"},
-		{place >= 0, fmt.Sprint("primaryKeyPosition: ", place+1)},
-		{t.declares(contract.NotNull, column.Name), "required: true"},
-		{t.declares(contract.Unique, column.Name) && !slices.Equal(t.PrimaryKey(), []string{column.Name}), "unique: true"},
-		{h.notNull, "# required: true"},
-		{h.unique, "# unique: true"},
-		{h.notNegative, "# logicalTypeOptions: {minimum: 0}"},
-	} {
-		if line.applies {
-			l.add(4, "%s", line.text)
-		}
+	if logical := odcsLogicalTypes[column.Type.Family]; logical != "" {
+		w.line(4, "logicalType: %s", logical)
+	}
+	w.line(4, "physicalType: %s", odcsScalar(typeOf(column)))
+
+	writeODCSConstraints(w, t, column.Name)
+	writeODCSSuggestions(w, t.suggestions(column.Name))
+}
+
+// isAmbiguous reports whether a column's name, written without quotes, would be misread or mean another column.
+func (d *Draft) isAmbiguous(t *table, name string) bool {
+	folded := d.dialect.Fold(contract.Name{Text: name})
+	meansOtherColumn := folded != name && t.hasColumn(folded)
+	return d.bareName(name) != name || meansOtherColumn
+}
+
+func writeODCSConstraints(w *yamlWriter, t *table, column string) {
+	if position := slices.Index(t.PrimaryKey(), column); position >= 0 {
+		w.line(4, "primaryKey: true")
+		w.line(4, "primaryKeyPosition: %d", position+1)
+	}
+	if t.declares(contract.NotNull, column) {
+		w.line(4, "required: true")
+	}
+	isWholeKey := slices.Equal(t.PrimaryKey(), []string{column})
+	if t.declares(contract.Unique, column) && !isWholeKey {
+		w.line(4, "unique: true")
+	}
+}
+
+func writeODCSSuggestions(w *yamlWriter, h hints) {
+	if h.notNull {
+		w.line(4, "# required: true")
+	}
+	if h.unique {
+		w.line(4, "# unique: true")
+	}
+	if h.notNegative {
+		w.line(4, "# logicalTypeOptions: {minimum: 0}")
 	}
 	if h.values != nil {
-		l.list(4, "quality", nil, []string{"{metric: invalidValues, arguments: {validValues: " + flow(h.values, scalar) + "}, mustBe: 0}"})
+		rule := "{metric: invalidValues, arguments: {validValues: " + flowList(h.values, scalar) + "}, mustBe: 0}"
+		w.list(4, "quality", nil, []string{rule})
 	}
 }
 
-func logicalTypes() map[warehouse.Family]string {
-	return map[warehouse.Family]string{
-		warehouse.Text: "string", warehouse.Integer: "integer", warehouse.Number: "number", warehouse.Boolean: "boolean", warehouse.Date: "date",
-		warehouse.Clock: "time", warehouse.Zoneless: "timestamp", warehouse.Zoned: "timestamp", warehouse.Array: "array", warehouse.Struct: "object",
-	}
-}
-
-func (d *Draft) odcsRules(l *lines, t *table) {
-	properties := func(object string, columns []string) string {
-		return flow(columns, func(column string) string {
-			name, _ := d.spell(column)
-			return notVariable(object + name)
-		})
-	}
-	noRows := func(description, condition string) string {
-		return fmt.Sprintf("{type: sql, description: %s, query: %s, mustBe: 0}", notVariable(description), notVariable("SELECT COUNT(*) FROM {object} AS t WHERE "+condition))
-	}
+// writeODCSRules writes the constraints that belong to no single property.
+func (d *Draft) writeODCSRules(w *yamlWriter, t *table) {
 	var relationships, quality []string
-	for _, c := range t.constraints() {
-		switch parent := d.find(c.Parent); {
+	for _, c := range t.tableConstraints() {
+		switch {
 		case c.Kind == contract.Unique && !c.Primary && len(c.Columns) > 1:
-			quality = append(quality, "{metric: duplicateValues, arguments: {properties: "+properties("", c.Columns)+"}, mustBe: 0}")
+			properties := d.odcsPropertyList("", c.Columns)
+			quality = append(quality, "{metric: duplicateValues, arguments: {properties: "+properties+"}, mustBe: 0}")
 		case c.Kind == contract.NotNull:
-			quality = append(quality, noRows(c.Columns[0]+" is required", "t."+d.dialect.QuotePath(strings.Split(c.Columns[0], "."))+" IS NULL"))
+			field := c.Columns[0]
+			isNull := "t." + d.dialect.QuotePath(strings.Split(field, ".")) + " IS NULL"
+			quality = append(quality, odcsNoRowsRule(field+" is required", isNull))
 		case c.Kind == contract.ForeignKey:
+			parent := d.findTable(c.Parent)
 			if parent == nil {
-				// Its bare name could be taken for a table of this file's.
+				// The parent's bare name could be taken for a table in this file.
 				parent = &table{name: d.unusedName(c.Parent.String())}
-				l.add(2, "# To test the key to %s, generate this file again with that table in it.", scalar(c.Parent.String()))
+				w.line(2, "# To test the key to %s, generate this file again with that table in it.",
+					scalar(c.Parent.String()))
 			}
-			relationships = append(relationships, fmt.Sprintf("{type: foreignKey, from: %s, to: %s}", properties(t.name+".", c.Columns), properties(parent.name+".", c.ParentColumns)))
+			from := d.odcsPropertyList(t.name+".", c.Columns)
+			to := d.odcsPropertyList(parent.name+".", c.ParentColumns)
+			relationships = append(relationships, fmt.Sprintf("{type: foreignKey, from: %s, to: %s}", from, to))
 		}
 	}
 	for _, condition := range t.Conditions {
-		quality = append(quality, noRows(condition, "NOT ("+condition+")"))
+		quality = append(quality, odcsNoRowsRule(condition, "NOT ("+condition+")"))
 	}
-	l.list(2, "relationships", relationships, nil)
-	l.list(2, "quality", quality, nil)
+
+	w.list(2, "relationships", relationships, nil)
+	w.list(2, "quality", quality, nil)
+}
+
+func (d *Draft) odcsPropertyList(prefix string, columns []string) string {
+	return flowList(columns, func(column string) string {
+		name, _ := d.spell(column)
+		return odcsScalar(prefix + name)
+	})
+}
+
+// odcsNoRowsRule returns a quality rule that no row meets the condition.
+func odcsNoRowsRule(description, condition string) string {
+	query := "SELECT COUNT(*) FROM {object} AS t WHERE " + condition
+	return fmt.Sprintf("{type: sql, description: %s, query: %s, mustBe: 0}", odcsScalar(description), odcsScalar(query))
 }
