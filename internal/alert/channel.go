@@ -11,8 +11,8 @@ import (
 // Channel sends messages to one place. Every error is retried, except a Failure that is Final.
 type Channel struct {
 	Send func(ctx context.Context, message Message) error
-	// Pace is the minimum time between two messages.
-	Pace time.Duration
+	// MinInterval is the minimum time between two messages.
+	MinInterval time.Duration
 	// Digest, if set, sends many waiting messages as one. Digests are for people; a pager needs each message.
 	Digest func(ctx context.Context, messages []Message) error
 	// Refresh, if set, repeats the state of incidents to a receiver that forgets them, every RefreshEvery.

@@ -92,7 +92,7 @@ func (d *Dispatcher) refresh(ctx context.Context, directory Directory, state *ch
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 
-	incidents, err := d.Outbox.Current(ctx, time.Now().Add(-repeatResolvedFor))
+	incidents, err := d.Outbox.RecentIncidents(ctx, time.Now().Add(-repeatResolvedFor))
 	incidents = slices.DeleteFunc(incidents, func(inc *incident.Incident) bool {
 		return !slices.Contains(inc.Notified, state.name)
 	})
@@ -142,8 +142,8 @@ func (d *Dispatcher) sendNext(ctx context.Context, directory Directory, state *c
 	sendErr := send(ctx, channel, messages)
 	attempt := state.afterSend(messages[len(messages)-1], sendErr, directory.Redact)
 	d.report(state.name, messages, attempt)
-	if attempt.Error == "" && channel.Pace > 0 {
-		state.pausedUntil = attempt.At.Add(channel.Pace)
+	if attempt.Error == "" && channel.MinInterval > 0 {
+		state.pausedUntil = attempt.At.Add(channel.MinInterval)
 	}
 
 	// Record a delivery even at shutdown, or the next start would repeat it.

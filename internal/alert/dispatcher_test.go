@@ -113,7 +113,7 @@ func TestADeadChannelDelaysNoOther(t *testing.T) {
 			<-ctx.Done()
 			return ctx.Err()
 		}}
-		f.channel("live").Pace = 2 * time.Second
+		f.channel("live").MinInterval = 2 * time.Second
 		for _, subject := range []string{"a", "b"} {
 			f.queue("dead", subject, incident.Opened)
 			f.queue("live", subject, incident.Opened)

@@ -23,8 +23,8 @@ type Outbox interface {
 	Claim(ctx context.Context, channel string, minDigest int, now, until time.Time) ([]QueuedMessage, error)
 	// RecordAttempt records an attempt to send messages.
 	RecordAttempt(ctx context.Context, messages []QueuedMessage, attempt Attempt) error
-	// Current returns the incidents that are open, or were resolved after since.
-	Current(ctx context.Context, since time.Time) ([]*incident.Incident, error)
+	// RecentIncidents returns the incidents that are open, or were resolved after since.
+	RecentIncidents(ctx context.Context, since time.Time) ([]*incident.Incident, error)
 }
 
 // Attempt is the result of one try at sending.

@@ -36,7 +36,7 @@ func (s *channelState) afterSend(message QueuedMessage, err error, redact func(s
 		s.failures = 0
 		return attempt
 	}
-	attempt.Error = Cut(redact(err.Error()), 500)
+	attempt.Error = Truncate(redact(err.Error()), 500)
 
 	failure, isFailure := errors.AsType[*Failure](err)
 	refused := isFailure && failure.Final

@@ -56,9 +56,9 @@ func (m Message) withFewerChanges(n int) Message {
 }
 
 func shortenChange(change *diff.Change) {
-	change.Contract = Cut(change.Contract, 200)
-	change.Column = Cut(change.Column, 200)
-	change.Detail = Cut(change.Detail, 700)
+	change.Contract = Truncate(change.Contract, 200)
+	change.Column = Truncate(change.Column, 200)
+	change.Detail = Truncate(change.Detail, 700)
 	change.Owners = cutList(change.Owners, maxListed)
 
 	change.Affected = slices.Clone(change.Affected[:min(maxListed, len(change.Affected))])
@@ -68,11 +68,11 @@ func shortenChange(change *diff.Change) {
 }
 
 func shortenFinding(f *incident.Finding) {
-	f.Description = Cut(f.Description, 300)
-	f.Message = Cut(f.Message, 700)
-	f.Reason = Cut(f.Reason, 200)
-	f.Contract = Cut(f.Contract, 200)
-	f.Table = Cut(f.Table, 200)
+	f.Description = Truncate(f.Description, 300)
+	f.Message = Truncate(f.Message, 700)
+	f.Reason = Truncate(f.Reason, 200)
+	f.Contract = Truncate(f.Contract, 200)
+	f.Table = Truncate(f.Table, 200)
 	f.Owners = cutList(f.Owners, maxListed)
 	f.Sources = cutList(f.Sources, 3)
 	f.Columns = cutList(f.Columns, 32)
@@ -88,8 +88,8 @@ func shortenFinding(f *incident.Finding) {
 // shortenIncident shortens all but the incident's checks.
 func shortenIncident(inc *incident.Incident) {
 	inc.Mended = nil
-	inc.Contract = Cut(inc.Contract, 200)
-	inc.Table = Cut(inc.Table, 200)
+	inc.Contract = Truncate(inc.Contract, 200)
+	inc.Table = Truncate(inc.Table, 200)
 	inc.Owners = cutList(inc.Owners, maxListed)
 	inc.Tags = cutList(inc.Tags, maxListed)
 
@@ -103,10 +103,10 @@ func shortenIncident(inc *incident.Incident) {
 }
 
 func shortenConsumer(c *contract.Consumer) {
-	c.Name = Cut(c.Name, 100)
-	c.Kind = Cut(c.Kind, 30)
-	c.URL = Cut(c.URL, 300)
-	c.Project = Cut(c.Project, 100)
+	c.Name = Truncate(c.Name, 100)
+	c.Kind = Truncate(c.Kind, 30)
+	c.URL = Truncate(c.URL, 300)
+	c.Project = Truncate(c.Project, 100)
 	c.Owners = cutList(c.Owners, 3)
 }
 
@@ -118,8 +118,8 @@ func consumerRank(c contract.Consumer) int {
 	return 1
 }
 
-// Cut shortens text to limit bytes, and marks the end of a text that was cut.
-func Cut(text string, limit int) string {
+// Truncate shortens text to limit bytes, and marks the end of a text that was cut.
+func Truncate(text string, limit int) string {
 	const mark = "… (cut)"
 	if len(text) <= limit {
 		return text
@@ -131,7 +131,7 @@ func Cut(text string, limit int) string {
 func cutList(texts []string, maxItems int) []string {
 	cut := make([]string, min(maxItems, len(texts)))
 	for i := range cut {
-		cut[i] = Cut(texts[i], 120)
+		cut[i] = Truncate(texts[i], 120)
 	}
 	return cut
 }

@@ -13,7 +13,7 @@ import (
 // It sets Fault if the check cannot run. Of several faults, the last one stands.
 func (c *Check) clean(d *warehouse.Dialect) {
 	clause := &c.Clause
-	if clause.Untestable != "" {
+	if clause.UntestableReason != "" {
 		return
 	}
 
@@ -63,7 +63,7 @@ func (c *Check) cleanRule(d *warehouse.Dialect, rule contract.Rule) *contract.Ru
 	var err error
 	c.portablePattern, err = portablePattern(d, rule)
 	if err != nil {
-		c.Clause.Untestable = err.Error()
+		c.Clause.UntestableReason = err.Error()
 	}
 
 	rule.Values = slices.Clone(rule.Values)

@@ -14,7 +14,7 @@ import (
 // The path is nil if the table has no such column.
 func findColumn(d *warehouse.Dialect, table *warehouse.Table, name contract.Name) []warehouse.Column {
 	closest := func(columns []warehouse.Column, name contract.Name) int {
-		return warehouse.Resolve(columns, func(c warehouse.Column) int { return d.Closeness(name, c.Name) })
+		return warehouse.BestMatch(columns, func(c warehouse.Column) int { return d.MatchScore(name, c.Name) })
 	}
 	if i := closest(table.Columns, name); i >= 0 {
 		return table.Columns[i : i+1]

@@ -102,7 +102,7 @@ func (a *answer) count(place *slot) *int64 {
 	if place == nil {
 		return nil
 	}
-	n, ok := warehouse.Count(a.at(place))
+	n, ok := warehouse.AsInt64(a.at(place))
 	if !ok {
 		a.err = errors.New("the warehouse's answer holds no count")
 	}
@@ -155,7 +155,7 @@ func (p *Planned) judgeNumber(a *answer) (Result, contract.Threshold) {
 	}
 
 	text := numberText(value)
-	n, isNumber := contract.Number(text)
+	n, isNumber := contract.ParseNumber(text)
 	if !isNumber {
 		return p.Errored("the query must give one number or boolean"), contract.Threshold{}
 	}

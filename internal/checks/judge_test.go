@@ -101,7 +101,7 @@ func TestJudgeSchema(t *testing.T) {
 		f.contract.Columns = test.columns
 		f.contract.Closed = test.closed
 		f.table.Columns = f.table.Columns[:2]
-		f.table.Missing = test.missing
+		f.table.MissingReason = test.missing
 
 		result, _ := f.planned().ResultOrProbe(true)
 		wantVerdict(t, result, test.want)
@@ -109,7 +109,7 @@ func TestJudgeSchema(t *testing.T) {
 }
 
 func TestJudgeOther(t *testing.T) {
-	f := newFixture(contract.Clause{Kind: contract.Other, Untestable: "it is prose"})
+	f := newFixture(contract.Clause{Kind: contract.Other, UntestableReason: "it is prose"})
 	result, _ := f.planned().ResultOrProbe(true)
 	wantVerdict(t, result, "untestable: it is prose")
 }

@@ -44,8 +44,8 @@ func judgeSchema(p *Planned) Result {
 	c := p.suite.Contract
 	table := p.own.table
 
-	differences := []string{table.Missing}
-	if table.Missing == "" {
+	differences := []string{table.MissingReason}
+	if table.MissingReason == "" {
 		differences = schemaDifferences(d, c, table)
 	}
 
@@ -149,7 +149,7 @@ func hasLogicalType(t warehouse.Type, logical string) bool {
 	case "timestamp":
 		return isOneOf(warehouse.Zoneless, warehouse.Zoned)
 	case "time":
-		return isOneOf(warehouse.Clock)
+		return isOneOf(warehouse.TimeOfDay)
 	case "object":
 		return isOneOf(warehouse.Struct, "")
 	case "array":

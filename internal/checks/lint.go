@@ -35,13 +35,13 @@ func lintColumnType(c *contract.Contract, column contract.Column, problems *prob
 	name := column.Name.Text
 	switch {
 	case c.Closed && column.Type == "" && !column.TypeUnknown && !hasDeclaredFields(c, name):
-		problems.Mistake(problem.MissingDataType, column.Pos,
+		problems.WarnCode(problem.MissingDataType, column.Pos,
 			"column %s has no data_type, which dbt needs under an enforced contract; add one", name)
-	case c.Stated && column.Type == "" && column.Logical == "":
-		problems.Mistake(problem.MissingDataType, column.Pos,
+	case c.Explicit && column.Type == "" && column.Logical == "":
+		problems.WarnCode(problem.MissingDataType, column.Pos,
 			"column %s has no type, so any will pass; add logicalType or physicalType", name)
 	case slices.Contains([]string{"numeric", "number", "decimal", "dec"}, strings.ToLower(column.Type)):
-		problems.Mistake(problem.BareNumeric, column.Pos,
+		problems.WarnCode(problem.BareNumeric, column.Pos,
 			"column %s: a bare %s takes the warehouse's default scale, which is 0 on Snowflake and rounds the data; "+
 				"give a precision and scale, such as (38,2)",
 			name, column.Type)
@@ -65,15 +65,15 @@ func lintDeprecation(c *contract.Contract, now time.Time, problems *problem.List
 	for i, reader := range readers {
 		names[i] = reader.Name
 	}
-	problems.Mistake(problem.DeprecatedInUse, c.Pos,
+	problems.WarnCode(problem.DeprecatedInUse, c.Pos,
 		"%s was deprecated on %s, and is still read by %s; move them, or put the date back",
-		c.Name, c.Deprecated.Format(time.DateOnly), strings.Join(names, ", "))
+		c.Name, c.DeprecationDate.Format(time.DateOnly), strings.Join(names, ", "))
 }
 
 func lintViewConstraints(c *contract.Contract, problems *problem.List) {
 	first := slices.IndexFunc(c.Clauses, func(clause contract.Clause) bool { return clause.Origin.IsDBTConstraint() })
 	if c.Materialization == "view" && first >= 0 {
-		problems.Mistake(problem.ConstraintsOnView, c.Clauses[first].Pos,
+		problems.WarnCode(problem.ConstraintsOnView, c.Clauses[first].Pos,
 			"%s is a view, so dbt applies none of its constraints; build it as a table, or leave them to contractd",
 			c.Name)
 	}
@@ -82,22 +82,22 @@ func lintViewConstraints(c *contract.Contract, problems *problem.List) {
 // lintEnforcedModel warns of the ways to build a model under which dbt doesn't keep an enforced contract.
 func lintEnforcedModel(c *contract.Contract, problems *problem.List) {
 	if c.Python {
-		problems.Mistake(problem.ContractOnPython, c.Pos,
+		problems.WarnCode(problem.ContractOnPython, c.Pos,
 			"%s is a Python model, where dbt enforces no contract; put the contract on an SQL model that reads it",
 			c.Name)
 	}
 
 	switch c.Materialization {
 	case "ephemeral":
-		problems.Mistake(problem.ContractOnEphemeral, c.Pos,
+		problems.WarnCode(problem.ContractOnEphemeral, c.Pos,
 			"%s is ephemeral, so it has no table to keep a contract; build it as a table or view", c.Name)
 	case "materialized_view":
-		problems.Mistake(problem.ContractOnMaterialized, c.Pos,
+		problems.WarnCode(problem.ContractOnMaterialized, c.Pos,
 			"%s is a materialized view, where dbt enforces no contract; build it as a table, or leave it to contractd",
 			c.Name)
 	case "incremental":
 		if c.OnSchemaChange != "append_new_columns" && c.OnSchemaChange != "fail" {
-			problems.Mistake(problem.OnSchemaChange, c.Pos,
+			problems.WarnCode(problem.OnSchemaChange, c.Pos,
 				"%s is incremental with on_schema_change: %s, so its table can drift from the contract; "+
 					"set append_new_columns or fail",
 				c.Name, cmp.Or(c.OnSchemaChange, "ignore"))

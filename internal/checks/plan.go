@@ -25,7 +25,7 @@ func Requests(suites []*Suite) []warehouse.Request {
 
 	for _, s := range suites {
 		for _, check := range s.Checks {
-			if check.Clause.Untestable != "" || s.Contract.NoTable != "" {
+			if check.Clause.UntestableReason != "" || s.Contract.NoTableReason != "" {
 				continue
 			}
 			request := need(s.Contract.Table)
@@ -92,8 +92,8 @@ func planCheck(s *Suite, check Check, catalog Catalog) *Planned {
 
 // untestableReason says why no test can exist for the check, or returns "".
 func (p *Planned) untestableReason(catalog Catalog) string {
-	if p.Clause.Untestable != "" {
-		return p.Clause.Untestable
+	if p.Clause.UntestableReason != "" {
+		return p.Clause.UntestableReason
 	}
 
 	table := catalog[p.suite.Contract.Table]
@@ -106,7 +106,7 @@ func (p *Planned) untestableReason(catalog Catalog) string {
 }
 
 func (p *Planned) resolve(catalog Catalog) error {
-	if p.suite.Contract.NoTable != "" {
+	if p.suite.Contract.NoTableReason != "" {
 		p.own.table = &warehouse.Table{}
 		return nil
 	}

@@ -62,7 +62,7 @@ func TestOnlyAMatchingEnforcedConstraintKeepsAPromise(t *testing.T) {
 		{"a row count", rowCount(), "tested: only a query can tell"},
 		{"a query", valueQuery(), "tested: only a query can tell"},
 		{"freshness", freshness("at", contract.Freshness{}), "tested: no warehouse enforces freshness"},
-		{"prose", contract.Clause{Kind: contract.Other, Untestable: "it is prose"}, "untestable: it is prose"},
+		{"prose", contract.Clause{Kind: contract.Other, UntestableReason: "it is prose"}, "untestable: it is prose"},
 		{
 			"a field inside JSON",
 			notNull("payload.id"),
@@ -85,11 +85,11 @@ func TestTheTableDecidesTheReason(t *testing.T) {
 		},
 		"tested: assumed: no DDL": func(f *fixture) { f.table.Assumed = "no DDL" },
 		"tested: cannot be tested yet: no such table": func(f *fixture) {
-			f.table.Missing = "no such table"
+			f.table.MissingReason = "no such table"
 		},
 		"tested: cannot be tested yet: the catalog was not read": func(f *fixture) { f.table = nil },
 		"untestable: it is ephemeral": func(f *fixture) {
-			f.contract.NoTable = "it is ephemeral"
+			f.contract.NoTableReason = "it is ephemeral"
 		},
 	} {
 		f := newFixture(notNull("a"))

@@ -88,7 +88,7 @@ func (p *Planned) compareWithList(value, operator, ifEmpty string) string {
 // literalSQL writes a value in the family of a column's type, since warehouses differ in what they convert.
 // fits is false if no value of that type can equal the literal.
 func literalSQL(d *warehouse.Dialect, l contract.Literal, t warehouse.Type) (sql string, fits bool) {
-	_, isNumber := contract.Number(l.Text)
+	_, isNumber := contract.ParseNumber(l.Text)
 	isBoolean := strings.EqualFold(l.Text, "true") || strings.EqualFold(l.Text, "false")
 	isSinglePrecision := t.Name == "real" || t.Name == "float"
 

@@ -94,7 +94,7 @@ func sampleValue(d *warehouse.Dialect, column warehouse.Column) string {
 		return fmt.Sprintf("SUBSTR(CAST(%s AS %s), 1, %d)", value, d.TextType, maxSampleTextLength)
 	case family == warehouse.Integer, family == warehouse.Number:
 		return "CAST(" + value + " AS " + d.TextType + ")"
-	case family == "", family == warehouse.Array, family == warehouse.Struct, family == warehouse.Clock:
+	case family == "", family == warehouse.Array, family == warehouse.Struct, family == warehouse.TimeOfDay:
 		// JSON, arrays and structs can hold anything.
 		return ""
 	}

@@ -88,7 +88,7 @@ func withDefaults(c *contract.Contract, clause contract.Clause) contract.Clause 
 	clause.Thresholds = effectiveThresholds(clause)
 	// A query that dbt has compiled names its own tables, so it can run even if the contract has none.
 	if clause.Measure == "" {
-		clause.Untestable = cmp.Or(c.NoTable, clause.Untestable)
+		clause.UntestableReason = cmp.Or(c.NoTableReason, clause.UntestableReason)
 	}
 	return clause
 }

@@ -142,7 +142,7 @@ func (a *app) selectedContracts(o *compareOptions, args []string) (p *project.Pr
 	suites, err := a.pick(p, append(*o.selected, args...), nil)
 	for _, suite := range suites {
 		isOtherBuild := suite.Warehouse == o.warehouse && o.schema == ""
-		if item := (diff.Item{Contract: suite.Contract, Warehouse: suite.Warehouse}); suite.Contract.NoTable == "" && !isOtherBuild {
+		if item := (diff.Item{Contract: suite.Contract, Warehouse: suite.Warehouse}); suite.Contract.NoTableReason == "" && !isOtherBuild {
 			builds = append(builds, diff.Rebuilt{Old: item, New: item})
 		}
 	}

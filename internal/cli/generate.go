@@ -93,7 +93,7 @@ func parseTables(args []string, home contract.Table, hasSchema bool) (tables []c
 		if err != nil {
 			return nil, err
 		}
-		tables = append(tables, table.Within(home))
+		tables = append(tables, table.WithDefaults(home))
 	}
 	return tables, nil
 }

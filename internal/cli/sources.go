@@ -87,7 +87,7 @@ func assign(sources []config.Source, cfg *config.Config, wanted string) error {
 				target, sources[i].Server, sources[i].SkipTests = own.Target, own.Server, own.SkipTests
 			}
 		}
-		target.Home = sources[i].Target.Home.Within(target.Home)
+		target.Home = sources[i].Target.Home.WithDefaults(target.Home)
 		sources[i].Target = target
 	}
 	return nil

@@ -50,7 +50,7 @@ func (c *comparison) addTypeDifference(base warehouse.Column, otherType any) {
 // findColumn returns the index of the column with exactly this name, or else of the only column with the name in
 // another letter case, or else -1.
 func findColumn(columns []warehouse.Column, name string) int {
-	return warehouse.Resolve(columns, func(c warehouse.Column) int {
+	return warehouse.BestMatch(columns, func(c warehouse.Column) int {
 		switch {
 		case c.Name == name:
 			return 2

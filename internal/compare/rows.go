@@ -141,7 +141,7 @@ func readCounts(values []any, counts ...*int64) error {
 		return errNoCount
 	}
 	for i, value := range values {
-		count, ok := warehouse.Count(value)
+		count, ok := warehouse.AsInt64(value)
 		if !ok {
 			return errNoCount
 		}

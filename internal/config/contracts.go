@@ -83,7 +83,7 @@ func readTarget(fields *document.Value, target dbt.Target) dbt.Target {
 		Database: contract.ParseName(fields.Get("database").Word()),
 		Schema:   contract.ParseName(fields.Get("schema").Word()),
 	}
-	target.Home = home.Within(target.Home)
+	target.Home = home.WithDefaults(target.Home)
 	target.Name = cmp.Or(fields.Get("target").Word(), target.Name)
 	return target
 }

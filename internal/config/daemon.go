@@ -35,8 +35,8 @@ type Daemon struct {
 	Audits     []Audit
 }
 
-// Admits reports whether an Authorization header holds the token.
-func (d Daemon) Admits(authorization string) bool {
+// Authorizes reports whether an Authorization header holds the token.
+func (d Daemon) Authorizes(authorization string) bool {
 	scheme, given, _ := strings.Cut(authorization, " ")
 	// Digests have one length, so the comparison's time says nothing about the token's.
 	want := sha256.Sum256([]byte(d.Token))

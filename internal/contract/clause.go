@@ -62,8 +62,8 @@ type Clause struct {
 	Parent    *Parent
 	Freshness *Freshness
 	Severity  Severity
-	// Untestable says why no test can exist for the clause. It is empty for a testable one.
-	Untestable string
+	// UntestableReason says why no test can exist for the clause. It is empty for a testable one.
+	UntestableReason string
 	// InDDL means that dbt writes the clause into CREATE TABLE where the platform allows.
 	InDDL bool
 	// Origin is the kind of declaration that the clause came from.

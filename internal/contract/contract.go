@@ -15,10 +15,10 @@ type Contract struct {
 	Name  string
 	Pos   problem.Pos
 	Table Table
-	// NoTable says why there is no table to test, as with an ephemeral model. It is empty if there is one.
-	NoTable string
-	// Stated marks an explicit contract, which counts even if it promises only that the table exists.
-	Stated bool
+	// NoTableReason says why there is no table to test, as with an ephemeral model. It is empty if there is one.
+	NoTableReason string
+	// Explicit marks an explicit contract, which counts even if it promises only that the table exists.
+	Explicit bool
 	// Closed means that a column which isn't declared breaks the contract.
 	Closed bool
 
@@ -31,8 +31,8 @@ type Contract struct {
 	Latest bool
 	// Fileless marks a model that its project describes, but has no SQL for.
 	Fileless bool
-	// Deprecated is the time after which the model may be removed, or zero if none is set.
-	Deprecated time.Time
+	// DeprecationDate is the time after which the model may be removed, or zero if none is set.
+	DeprecationDate time.Time
 
 	// Version and Status come from an ODCS document.
 	Version string
@@ -61,15 +61,15 @@ type Contract struct {
 	Severity Severity
 }
 
-// Promises reports whether there is anything to verify. Columns with no type are only documentation.
-func (c *Contract) Promises() bool {
+// HasPromises reports whether there is anything to verify. Columns with no type are only documentation.
+func (c *Contract) HasPromises() bool {
 	hasType := func(column Column) bool { return column.Type != "" || column.Logical != "" }
-	return c.Stated || c.Closed || len(c.Clauses) > 0 || slices.ContainsFunc(c.Columns, hasType)
+	return c.Explicit || c.Closed || len(c.Clauses) > 0 || slices.ContainsFunc(c.Columns, hasType)
 }
 
 // IsRetired reports whether the contract's deprecation date has passed.
 func (c *Contract) IsRetired(now time.Time) bool {
-	return !c.Deprecated.IsZero() && now.After(c.Deprecated)
+	return !c.DeprecationDate.IsZero() && now.After(c.DeprecationDate)
 }
 
 // Column is a declared column.

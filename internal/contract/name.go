@@ -28,8 +28,8 @@ func (t Table) String() string {
 	return strings.Join(parts, ".")
 }
 
-// Within fills the parts that t leaves out from home.
-func (t Table) Within(home Table) Table {
+// WithDefaults fills the parts that t leaves out from home.
+func (t Table) WithDefaults(home Table) Table {
 	if t.Schema.Text == "" {
 		t.Schema = home.Schema
 	}

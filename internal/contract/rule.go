@@ -9,7 +9,7 @@ import (
 
 // Rule is a condition on one value. Each warehouse gets its own SQL for it, with the same meaning.
 type Rule struct {
-	Test Test
+	Test RuleKind
 	// Bounds must all hold, for Range and Length.
 	Bounds []Bound
 	// Values are the list for the tests that take one, or the one divisor of MultipleOf.
@@ -20,20 +20,20 @@ type Rule struct {
 	Escaped bool
 }
 
-// Test is a kind of Rule. NULL passes all but Present.
-type Test string
+// RuleKind is a kind of Rule. NULL passes all but Present.
+type RuleKind string
 
 // The tests.
 const (
-	Range      Test = "value"
-	Length     Test = "length"
-	In         Test = "in"
-	NotIn      Test = "not in"
-	Present    Test = "neither NULL nor in"
-	Matches    Test = "matches"
-	NotMatches Test = "does not match"
-	MultipleOf Test = "multiple of"
-	NotBlank   Test = "not blank"
+	Range      RuleKind = "value"
+	Length     RuleKind = "length"
+	In         RuleKind = "in"
+	NotIn      RuleKind = "not in"
+	Present    RuleKind = "neither NULL nor in"
+	Matches    RuleKind = "matches"
+	NotMatches RuleKind = "does not match"
+	MultipleOf RuleKind = "multiple of"
+	NotBlank   RuleKind = "not blank"
 )
 
 // Literal is a value from a contract. It is data, unless SQL is set.
@@ -52,7 +52,7 @@ type Bound struct {
 
 // holdsFor reports whether n is within the bound. No n is within a bound that isn't a number.
 func (b Bound) holdsFor(n *big.Rat) bool {
-	limit, ok := Number(b.Value.Text)
+	limit, ok := ParseNumber(b.Value.Text)
 	if !ok {
 		return false
 	}
@@ -92,8 +92,8 @@ func (r *Rule) String() string {
 
 var decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$`)
 
-// Number reads decimal text exactly.
-func Number(text string) (*big.Rat, bool) {
+// ParseNumber reads decimal text exactly.
+func ParseNumber(text string) (*big.Rat, bool) {
 	if !decimal.MatchString(text) {
 		return nil, false
 	}

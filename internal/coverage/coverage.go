@@ -135,7 +135,7 @@ func rowOfCheck(check checks.Check, coverage checks.Coverage) (row Row, unchecke
 	switch {
 	case coverage == checks.Enforced:
 		return Row{Enforced: 1}, false
-	case coverage == checks.Untestable, check.Clause.Untestable != "":
+	case coverage == checks.Untestable, check.Clause.UntestableReason != "":
 		return Row{Untestable: 1}, false
 	}
 	return Row{Tested: 1}, coverage == ""

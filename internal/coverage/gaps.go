@@ -102,7 +102,7 @@ func modelGaps(items []diff.Item) []Gap {
 func contractedNodes(items []diff.Item) map[*contract.Node]bool {
 	tables := map[string]bool{}
 	for _, item := range items {
-		if item.Closed || item.Stated {
+		if item.Closed || item.Explicit {
 			tables[tableKey(item)] = true
 		}
 	}

@@ -57,7 +57,7 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	lead := func(ctx context.Context) (*store.Store, error) {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
-		return d.store.Lead(ctx, fmt.Sprintf("%s:%d", host, os.Getpid()), cfg.Daemon.Lease)
+		return d.store.AcquireLease(ctx, fmt.Sprintf("%s:%d", host, os.Getpid()), cfg.Daemon.Lease)
 	}
 	listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Daemon.Listen)
 	leader, err := lead(ctx)
@@ -66,7 +66,7 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	}
 	if listenErr != nil {
 		if err == nil {
-			_ = leader.Resign(ctx)
+			_ = leader.ReleaseLease(ctx)
 		}
 		return fmt.Errorf("%w; set listen in the config to a free address", listenErr)
 	}

@@ -49,7 +49,7 @@ func LoadFiles(path string, wiring config.Wiring, problems *problem.List) (*File
 		f.current.Store(&loadedFiles{project: p})
 		return f, nil
 	}
-	if p == nil || errs.Touch(path) {
+	if p == nil || errs.InFile(path) {
 		return nil, errs
 	}
 	if p.DropBroken(errs); len(p.Suites) == 0 {
@@ -118,7 +118,7 @@ func (d *Daemon) reload() {
 		}
 	}
 	if err != nil {
-		if errs, inFiles := errors.AsType[problem.Errors](err); inFiles && p != nil && !errs.Touch(d.Files.path) {
+		if errs, inFiles := errors.AsType[problem.Errors](err); inFiles && p != nil && !errs.InFile(d.Files.path) {
 			p.DropBroken(errs)
 			old = old.WithNewContracts(p)
 		}

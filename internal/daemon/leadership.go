@@ -49,7 +49,7 @@ func (d *Daemon) lead(ctx context.Context, leader *store.Store) {
 	d.leading.Store(false)
 	resigning, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	_ = leader.Resign(resigning)
+	_ = leader.ReleaseLease(resigning)
 }
 
 // retry does work on the store until it succeeds, and reports false if the leadership ends first.
@@ -92,7 +92,7 @@ func (t *leadership) write(ctx context.Context, what string, work func(ctx conte
 }
 
 func (t *leadership) renew(ctx context.Context) {
-	for pause(ctx, t.Files.Project().Config.Daemon.Lease/5) && t.retry(ctx, "renew the lease", t.store.Renew) {
+	for pause(ctx, t.Files.Project().Config.Daemon.Lease/5) && t.retry(ctx, "renew the lease", t.store.RenewLease) {
 	}
 }
 

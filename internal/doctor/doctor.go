@@ -40,16 +40,16 @@ func Access(ctx context.Context, w *runner.Warehouse, suites []*checks.Suite) []
 	defer session.Close()
 
 	login, err := session.Login(ctx)
-	findings := []Finding{Examined(w.Name, "login", login.Who, err)}
+	findings := []Finding{Examined(w.Name, "login", login.Identity, err)}
 	if err != nil {
 		return findings
 	}
-	if login.Lacks != "" {
+	if login.Problem != "" {
 		findings = append(findings, Finding{
 			Subject: w.Name,
 			What:    "queries",
 			Status:  checks.StatusError,
-			Detail:  login.Lacks,
+			Detail:  login.Problem,
 			Grants:  login.Remedy,
 		})
 	}
@@ -93,7 +93,7 @@ func checkReadable(
 ) Finding {
 	detail := "described, but not read without a way to run queries"
 	query, err := checks.ReadTest(w.Platform.Dialect, table)
-	if err == nil && login.Lacks == "" {
+	if err == nil && login.Problem == "" {
 		var answer warehouse.Answer
 		answer, err = session.Query(ctx, query)
 		readable := "the " + table.KindName + " can be read"

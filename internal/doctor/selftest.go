@@ -23,8 +23,8 @@ var plantedFaults = []string{"a duplicate", "an orphan", "a NULL"}
 // in contractd writes to a warehouse.
 func SelfTest(ctx context.Context, w *runner.Warehouse, home contract.Table) (findings []Finding) {
 	prefix := "contractd_selftest_" + store.NewID()
-	parent := contract.Table{Name: contract.Name{Text: prefix + "_parent"}}.Within(home)
-	child := contract.Table{Name: contract.Name{Text: prefix + "_child"}}.Within(home)
+	parent := contract.Table{Name: contract.Name{Text: prefix + "_parent"}}.WithDefaults(home)
+	child := contract.Table{Name: contract.Name{Text: prefix + "_child"}}.WithDefaults(home)
 	suite := selfTestSuite(w, parent, child)
 
 	// The catalog supplies the parts of the names that home leaves out.

@@ -69,7 +69,7 @@ func (b builder) addSource(source readSource, w *runner.Warehouse) {
 	for _, c := range source.contracts {
 		b.Locations[c.Name] = append(b.Locations[c.Name], Location{w.Name, dialect.Path(c.Table).String()})
 		b.applySettings(c, source.Source)
-		if c.Promises() {
+		if c.HasPromises() {
 			b.addContract(c, w)
 		} else {
 			b.withoutPromises = append(b.withoutPromises, diff.Item{Contract: c, Warehouse: w.Name, Dialect: dialect})
@@ -124,12 +124,12 @@ func merge(first, second *contract.Contract) *contract.Contract {
 	}
 	merged.Closed = first.Closed || second.Closed
 	merged.Personal = first.Personal || second.Personal
-	merged.Stated = first.Stated || second.Stated
+	merged.Explicit = first.Explicit || second.Explicit
 	merged.Version = cmp.Or(first.Version, second.Version)
 	merged.Node = cmp.Or(first.Node, second.Node)
 	merged.Access = cmp.Or(first.Access, second.Access)
 	merged.Window = cmp.Or(first.Window, second.Window)
-	merged.Deprecated = cmp.Or(first.Deprecated, second.Deprecated)
+	merged.DeprecationDate = cmp.Or(first.DeprecationDate, second.DeprecationDate)
 	merged.Owners = contract.Union(first.Owners, second.Owners)
 	merged.Tags = contract.Union(first.Tags, second.Tags)
 	return &merged

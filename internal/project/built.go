@@ -15,7 +15,7 @@ func ReadBuilt(path string) (built []string, data []byte, err error) {
 	if !ok {
 		return nil, nil, problems.Err()
 	}
-	built, err = dbt.Built(data)
+	built, err = dbt.BuiltTables(data)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -56,7 +56,7 @@ func (p *Project) Declared() diff.Set {
 
 // DropBroken drops the contracts that come from files with errors, which may have been read only in part.
 func (p *Project) DropBroken(errs problem.Errors) {
-	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool { return errs.Touch(s.Contract.Pos.File) })
+	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool { return errs.InFile(s.Contract.Pos.File) })
 }
 
 // WithNewContracts returns a copy that also has the contracts which are new in next,

@@ -75,7 +75,7 @@ func readFiles(cfg *config.Config, source config.Source, offline bool, problems 
 		default:
 			if file, _ := document.ParseYAML(path, data, problems); odcs.IsContract(file) {
 				standard = append(standard, file)
-			} else if (folder == nil || folder.Holds(path)) && !isJSON && dbt.IsProperties(file) {
+			} else if (folder == nil || folder.IncludesFile(path)) && !isJSON && dbt.IsProperties(file) {
 				properties[folder] = append(properties[folder], file)
 			}
 		}

@@ -109,7 +109,7 @@ func (w *Warehouse) reserve(ctx context.Context, ledger Ledger, now time.Time, a
 	allowed := func(spent checks.Cost) bool { return w.CostPolicy.allows(spent, amount) }
 	granted, err := ledger.Spend(ctx, w.Name, w.CostPolicy.Day(now), amount, allowed)
 	if err != nil {
-		return false, warehouse.Fail(warehouse.Limited,
+		return false, warehouse.Errorf(warehouse.Limited,
 			"not run, since the store cannot say what is left of the daily budget: %w", err)
 	}
 	return granted, nil

@@ -58,7 +58,7 @@ func (w *Warehouse) withinLimits(ctx context.Context, work func(ctx context.Cont
 	case err == nil:
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return warehouse.Fail(warehouse.Limited,
+		return warehouse.Errorf(warehouse.Limited,
 			"gave up after %s; raise the warehouse's timeout if it needs longer", w.limits.Timeout)
 	}
 	return w.redacted(err)
@@ -74,7 +74,7 @@ func recoverPanic(ctx context.Context, work func(ctx context.Context) error) (er
 }
 
 func (w *Warehouse) redacted(err error) error {
-	return warehouse.Fail(warehouse.CauseOf(err), "%s", w.redact(err.Error()))
+	return warehouse.Errorf(warehouse.CauseOf(err), "%s", w.redact(err.Error()))
 }
 
 // Open connects. The caller closes the session.

@@ -97,5 +97,5 @@ func timelineDetail(inc *incident.Incident) string {
 	if len(inc.Checks) > maxListed {
 		parts = append(parts, "and more")
 	}
-	return alert.Cut(strings.Join(parts, "; "), 1000)
+	return alert.Truncate(strings.Join(parts, "; "), 1000)
 }

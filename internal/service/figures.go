@@ -24,7 +24,7 @@ type Figures struct {
 func (s *Service) Figures(ctx context.Context) (Figures, error) {
 	contracts, contractsErr := s.Contracts(ctx)
 	// Nothing has been resolved an hour from now, so these are the open ones.
-	open, openErr := s.store.Current(ctx, time.Now().Add(time.Hour))
+	open, openErr := s.store.RecentIncidents(ctx, time.Now().Add(time.Hour))
 	backlogs, backlogsErr := s.store.Backlogs(ctx)
 	queued, queueErr := s.store.Queued(ctx)
 	if err := errors.Join(contractsErr, openErr, backlogsErr, queueErr); err != nil {

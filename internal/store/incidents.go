@@ -71,8 +71,8 @@ func (tx *Tx) ReviewAll(ctx context.Context) error {
 	return tx.exec(ctx, `UPDATE incidents SET review_at = 0 WHERE resolved_at IS NULL`)
 }
 
-// Current implements alert.Outbox.
-func (q queries) Current(ctx context.Context, since time.Time) ([]*incident.Incident, error) {
+// RecentIncidents implements alert.Outbox.
+func (q queries) RecentIncidents(ctx context.Context, since time.Time) ([]*incident.Incident, error) {
 	const query = `SELECT body FROM incidents WHERE resolved_at IS NULL
 		UNION ALL SELECT body FROM incidents WHERE resolved_at > $1`
 	return collect(ctx, q, jsonColumn[*incident.Incident], query, since.UnixMilli())

@@ -25,12 +25,12 @@ type leadership struct {
 	lock *flock.Flock
 }
 
-// Lead tries to become the one process that schedules. It returns a store
+// AcquireLease tries to become the one process that schedules. It returns a store
 // whose every write fails with ErrNotLeader once another has taken over.
 //
 // On SQLite this is a file lock, which dies with its process, so a restart takes over at once.
 // On PostgreSQL it is a lease by the server's clock, which each write renews.
-func (s *Store) Lead(ctx context.Context, holder string, length time.Duration) (*Store, error) {
+func (s *Store) AcquireLease(ctx context.Context, holder string, length time.Duration) (*Store, error) {
 	leader := *s
 	leader.leadership = &leadership{length: length}
 
@@ -64,16 +64,16 @@ func (s *Store) unfenced() *Store {
 	return &unfenced
 }
 
-// Renew extends the lease.
-func (s *Store) Renew(ctx context.Context) error {
+// RenewLease extends the lease.
+func (s *Store) RenewLease(ctx context.Context) error {
 	if s.isSQLite() {
 		return nil
 	}
 	return s.Write(ctx, func(*Tx) error { return nil })
 }
 
-// Resign gives up the lead, so that a standby needn't wait for the lease to run out.
-func (s *Store) Resign(ctx context.Context) error {
+// ReleaseLease gives up the lead, so that a standby needn't wait for the lease to run out.
+func (s *Store) ReleaseLease(ctx context.Context) error {
 	if s.isSQLite() {
 		return s.leadership.lock.Unlock()
 	}

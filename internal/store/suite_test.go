@@ -61,17 +61,17 @@ func TestPostgres(t *testing.T) {
 	t.Run("a deposed leader cannot commit", func(t *testing.T) {
 		f := fixture{T: t, location: newDatabase(t)}
 		f.Store = f.open()
-		old := must(f.Lead(t.Context(), "old", time.Millisecond))
+		old := must(f.AcquireLease(t.Context(), "old", time.Millisecond))
 		testbed.Eventually(t, "the lease to run out", func() bool {
-			_, err := f.Lead(t.Context(), "new", time.Hour)
+			_, err := f.AcquireLease(t.Context(), "new", time.Hour)
 			return err == nil
 		})
 
 		err := old.Write(t.Context(), func(tx *Tx) error { return tx.SaveRun(t.Context(), Run{ID: "late"}, nil) })
 		f.equal("its write", errors.Is(err, ErrNotLeader), true)
 
-		testbed.Must(t, old.Resign(t.Context()))
-		_, err = f.Lead(t.Context(), "third", time.Hour)
+		testbed.Must(t, old.ReleaseLease(t.Context()))
+		_, err = f.AcquireLease(t.Context(), "third", time.Hour)
 		f.equal("its resignation frees nothing", errors.Is(err, ErrNotLeader), true)
 	})
 
@@ -162,8 +162,8 @@ func testIncidents(f fixture) {
 	})
 	f.equal("open", must(f.Incidents(ctx, IncidentFilter{OpenOnly: true, Limit: 9}))[0].ID, "two")
 	f.equal("timeline", must(f.Incident(ctx, "one")).Events, []Event{{noon, "opened", "why"}})
-	f.equal("current since the resolution", len(must(f.Current(ctx, noon))), 1)
-	f.equal("current since before the resolution", len(must(f.Current(ctx, noon.Add(-time.Second)))), 2)
+	f.equal("current since the resolution", len(must(f.RecentIncidents(ctx, noon))), 1)
+	f.equal("current since before the resolution", len(must(f.RecentIncidents(ctx, noon.Add(-time.Second)))), 2)
 }
 
 func testOutbox(f fixture) {
@@ -273,11 +273,11 @@ func testConcurrentWrites(f fixture) {
 func testOneLeader(f fixture) {
 	ctx := f.Context()
 	other := f.open()
-	leader := must(f.Lead(ctx, "first", time.Hour))
-	_, err := other.Lead(ctx, "second", time.Hour)
+	leader := must(f.AcquireLease(ctx, "first", time.Hour))
+	_, err := other.AcquireLease(ctx, "second", time.Hour)
 	f.equal("a second is refused", errors.Is(err, ErrNotLeader) || errors.Is(err, ErrInUse), true)
-	testbed.Must(f, errors.Join(leader.Renew(ctx), leader.Resign(ctx)))
-	testbed.Must(f, must(other.Lead(ctx, "second", time.Hour)).Resign(ctx))
+	testbed.Must(f, errors.Join(leader.RenewLease(ctx), leader.ReleaseLease(ctx)))
+	testbed.Must(f, must(other.AcquireLease(ctx, "second", time.Hour)).ReleaseLease(ctx))
 }
 
 func testNewerFormat(f fixture) {

@@ -44,8 +44,8 @@ var timeLayouts = map[Family]string{
 
 func (t Time) String() string { return t.Format(timeLayouts[t.Family]) }
 
-// Count reads a whole number from an Answer.
-func Count(value any) (int64, bool) {
+// AsInt64 reads a whole number from an Answer.
+func AsInt64(value any) (int64, bool) {
 	if number, isFloat := value.(float64); isFloat {
 		return int64(number), number == math.Trunc(number)
 	}
@@ -53,8 +53,8 @@ func Count(value any) (int64, bool) {
 	return whole, ok
 }
 
-// Plain converts a driver's value to one of the types that an Answer holds.
-func Plain(value any) any {
+// ToAnswerValue converts a driver's value to one of the types that an Answer holds.
+func ToAnswerValue(value any) any {
 	switch v := reflect.ValueOf(value); {
 	case value == nil, v.Kind() == reflect.Bool:
 		return value

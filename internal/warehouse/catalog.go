@@ -17,8 +17,8 @@ func (p Path) String() string { return strings.Join(p, ".") }
 // Table is what the catalog says about a table or view.
 type Table struct {
 	Path Path
-	// Missing is empty if the table was found. Otherwise it says that there is no such table, and what to check.
-	Missing string
+	// MissingReason is empty if the table was found. Otherwise it says that there is no such table, and what to check.
+	MissingReason string
 	// MayBeHidden means that a missing table might only lack a grant.
 	MayBeHidden bool
 	// Err is why this one table could not be described.
@@ -96,8 +96,8 @@ const (
 	MaskingPolicy = "a masking policy may change the values that this login sees"
 )
 
-// Resolve returns the index of the one closest candidate, or -1 if none fits or two fit equally.
-func Resolve[T any](candidates []T, closeness func(T) int) int {
+// BestMatch returns the index of the one closest candidate, or -1 if none fits or two fit equally.
+func BestMatch[T any](candidates []T, closeness func(T) int) int {
 	best := -1
 	bestScore := 0
 	for i, candidate := range candidates {
@@ -113,8 +113,8 @@ func Resolve[T any](candidates []T, closeness func(T) int) int {
 
 // ReadError says why the table cannot be read, or is nil.
 func (t *Table) ReadError() error {
-	if t.Err == nil && t.Missing != "" {
-		return errors.New(t.Missing)
+	if t.Err == nil && t.MissingReason != "" {
+		return errors.New(t.MissingReason)
 	}
 	return t.Err
 }

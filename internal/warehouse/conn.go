@@ -45,9 +45,9 @@ type Request struct {
 
 // Login is a connection's identity.
 type Login struct {
-	Who string
-	// Lacks says why the login cannot run any query. Empty means that it can.
-	Lacks string
+	Identity string
+	// Problem says why the login cannot run any query. Empty means that it can.
+	Problem string
 	// Remedy lists the grants that would fix what the login lacks.
 	Remedy []string
 	// Grants returns the minimum grants that let the login read a table.

@@ -46,9 +46,9 @@ type Dialect struct {
 	KeyHash func(values []string, types []Type) (sql string, ok bool)
 }
 
-// Closeness scores a stored name against a contract's: what the warehouse
+// MatchScore scores a stored name against a contract's: what the warehouse
 // itself would pick, then the same spelling, then the same letters. Zero is no match.
-func (d *Dialect) Closeness(name contract.Name, stored string) int {
+func (d *Dialect) MatchScore(name contract.Name, stored string) int {
 	switch {
 	case d.Fold(name) == stored:
 		return 3
@@ -111,15 +111,15 @@ func StandardTime(t Time) string {
 // If the contract names no schema, Find takes the first of defaultSchemas that has the table.
 func (d *Dialect) Find(tables []*Table, wanted contract.Table, database string, defaultSchemas []string) *Table {
 	for _, schema := range schemasToSearch(wanted, defaultSchemas) {
-		i := Resolve(tables, func(t *Table) int {
-			return d.Closeness(schema, t.Path[0]) * d.Closeness(wanted.Name, t.Path[1])
+		i := BestMatch(tables, func(t *Table) int {
+			return d.MatchScore(schema, t.Path[0]) * d.MatchScore(wanted.Name, t.Path[1])
 		})
 		if i < 0 {
 			continue
 		}
 
 		found := *tables[i]
-		if wanted.Database.Text != "" && d.Closeness(wanted.Database, database) == 0 {
+		if wanted.Database.Text != "" && d.MatchScore(wanted.Database, database) == 0 {
 			found.DatabaseMismatch = "the contract names database " + wanted.Database.Text +
 				", but the connection is to " + database
 		}
@@ -129,7 +129,7 @@ func (d *Dialect) Find(tables []*Table, wanted contract.Table, database string, 
 	path := d.Path(wanted)
 	missing := "there is no table or view " + path.String() + " in database " + database +
 		"; build it, or correct the contract's schema"
-	return &Table{Path: path, Missing: missing}
+	return &Table{Path: path, MissingReason: missing}
 }
 
 func schemasToSearch(wanted contract.Table, defaultSchemas []string) []contract.Name {

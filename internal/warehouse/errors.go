@@ -47,8 +47,8 @@ var quotedValue = regexp.MustCompile(`(?s)['"].*['"]`)
 // HideValues blanks the quoted part of an error about data, which may be a row's value.
 func HideValues(message string) string { return quotedValue.ReplaceAllString(message, "'…'") }
 
-// Fail makes an Error.
-func Fail(cause Cause, format string, args ...any) error {
+// Errorf makes an Error.
+func Errorf(cause Cause, format string, args ...any) error {
 	return &Error{Cause: cause, Err: fmt.Errorf(format, args...)}
 }
 

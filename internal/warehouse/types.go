@@ -10,16 +10,16 @@ type Family string
 
 // The families. A type that no dialect knows has none, and compares by name.
 const (
-	Text     Family = "text"
-	Integer  Family = "integer"
-	Number   Family = "number"
-	Boolean  Family = "boolean"
-	Date     Family = "date"
-	Clock    Family = "time"
-	Zoneless Family = "timestamp"
-	Zoned    Family = "timestamp with zone"
-	Array    Family = "array"
-	Struct   Family = "struct"
+	Text      Family = "text"
+	Integer   Family = "integer"
+	Number    Family = "number"
+	Boolean   Family = "boolean"
+	Date      Family = "date"
+	TimeOfDay Family = "time"
+	Zoneless  Family = "timestamp"
+	Zoned     Family = "timestamp with zone"
+	Array     Family = "array"
+	Struct    Family = "struct"
 )
 
 // IsTime reports whether the family's values are dates or timestamps.
@@ -43,8 +43,8 @@ type Type struct {
 // AnyArg stands for an argument that a type's name leaves open.
 const AnyArg = "*"
 
-// Is returns t under its standard name.
-func (t Type) Is(name string, family Family, defaults ...string) Type {
+// WithName returns t under its standard name.
+func (t Type) WithName(name string, family Family, defaults ...string) Type {
 	t.Name = name
 	t.Family = family
 	t.Defaults = defaults

@@ -196,7 +196,7 @@ func digestCard(messages []alert.Message, maxLines int) card {
 }
 
 func digestItem(m alert.Message) item {
-	line := alert.Cut(incidentTitle(m), 160)
+	line := alert.Truncate(incidentTitle(m), 160)
 	if len(m.Incident.Owners) > 0 {
 		line += "; owner " + m.Incident.Owners[0]
 	}

@@ -120,7 +120,7 @@ func (m mailer) send(ctx context.Context, to []string, c card, id, thread string
 	if err := errors.Join(message.From(m.from), message.To(to...)); err != nil {
 		return &alert.Failure{Err: err, Final: true}
 	}
-	message.Subject("[contractd] " + alert.Cut(oneLine(c.title), 200))
+	message.Subject("[contractd] " + alert.Truncate(oneLine(c.title), 200))
 	// The same id on a retry lets a mail client drop the duplicate.
 	message.SetMessageIDWithValue(id + "@contractd")
 	message.SetGenHeader("Auto-Submitted", "auto-generated")

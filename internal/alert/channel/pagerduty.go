@@ -25,7 +25,7 @@ func PagerDuty(settings alert.Settings) *alert.Channel {
 	return &alert.Channel{
 		IsPager: true,
 		// An integration key takes about 120 events a minute.
-		Pace: 500 * time.Millisecond,
+		MinInterval: 500 * time.Millisecond,
 		Send: func(ctx context.Context, m alert.Message) error {
 			render := func(n int) any { return pagerDutyEvent(key, m.Shortened(n)) }
 			return post(ctx, address, fitJSON(maxChecks, maxPagerDutyPayload, render), nil)
@@ -52,7 +52,7 @@ func pagerDutyEvent(key string, m alert.Message) object {
 		event["links"] = []object{{"href": c.link, "text": linkLabel}}
 	}
 	event["payload"] = object{
-		"summary":        alert.Cut(oneLine(summary), maxPagerDutySummary),
+		"summary":        alert.Truncate(oneLine(summary), maxPagerDutySummary),
 		"source":         cmp.Or(inc.Table, inc.Warehouse, "contractd"),
 		"severity":       severityName(inc.Severity),
 		"timestamp":      inc.OpenedAt,

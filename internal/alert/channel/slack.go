@@ -19,7 +19,7 @@ const (
 func Slack(settings alert.Settings) *alert.Channel {
 	address := ReadURL(settings.Require("url", "give the incoming webhook's address"), settings.Secret)
 	c := newChat(address, maxSlackMessage, slackBody)
-	c.Pace = time.Second
+	c.MinInterval = time.Second
 	return c
 }
 
@@ -84,7 +84,7 @@ func slackCodeSection(code string) object {
 func slackText(text string, limit int) string {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 	for room := limit; ; room = room * 9 / 10 {
-		if escaped := escape(alert.Cut(text, room)); len(escaped) <= limit {
+		if escaped := escape(alert.Truncate(text, room)); len(escaped) <= limit {
 			return escaped
 		}
 	}

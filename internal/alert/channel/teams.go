@@ -13,7 +13,7 @@ const maxTeamsMessage = 24_000
 func Teams(settings alert.Settings) *alert.Channel {
 	address := ReadURL(settings.Require("url", "give the workflow's address"), settings.Secret)
 	c := newChat(address, maxTeamsMessage, teamsBody)
-	c.Pace = 250 * time.Millisecond
+	c.MinInterval = 250 * time.Millisecond
 	return c
 }
 

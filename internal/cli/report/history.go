@@ -23,7 +23,7 @@ func (t Text) History(h service.History) {
 	}
 }
 
-func (t Text) pastRuns(runs []PastRun) {
+func (t Text) pastRuns(runs []service.PastRun) {
 	var rows [][]any
 	for _, run := range runs {
 		var needAttention []string

@@ -83,7 +83,7 @@ func prose(text string) string {
 		pending = nil
 	}
 
-	for _, word := range strings.Fields(alert.Cut(text, maxProseLength)) {
+	for _, word := range strings.Fields(alert.Truncate(text, maxProseLength)) {
 		if plainWord.MatchString(word) {
 			flush()
 			parts = append(parts, word)
@@ -98,7 +98,7 @@ func prose(text string) string {
 // codeSpan writes text as a code span, the one place where nothing is markup, a link or a mention.
 func codeSpan(text string) string {
 	oneLine := strings.Join(strings.Fields(Printable(text)), " ")
-	text = alert.Cut(oneLine, maxSpanLength)
+	text = alert.Truncate(oneLine, maxSpanLength)
 	if text == "" {
 		return ""
 	}

@@ -33,8 +33,8 @@ func (v *Value) SetText(text string) {
 	v.text = text
 }
 
-// Become replaces v's content with a copy of other's, and keeps v's position.
-func (v *Value) Become(other *Value) { *v = *FromGo(other.ToGo(), v.Pos, v.problems) }
+// Replace replaces v's content with a copy of other's, and keeps v's position.
+func (v *Value) Replace(other *Value) { *v = *FromGo(other.ToGo(), v.Pos, v.problems) }
 
 // Pick returns a mapping of the entries under the keys that rename gives them. A key of "" drops the entry.
 func (v *Value) Pick(rename func(entry Entry) string) *Value {
@@ -66,8 +66,8 @@ func (e Entry) IsOneOf(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, e.Key) })
 }
 
-// Unasked returns the keys with a value that no Get has asked for.
-func (v *Value) Unasked() (keys []string) {
+// UnreadKeys returns the keys with a value that no Get has asked for.
+func (v *Value) UnreadKeys() (keys []string) {
 	for _, entry := range v.unknown(nil) {
 		if entry.Value.IsSet() {
 			keys = append(keys, entry.Key)

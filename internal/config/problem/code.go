@@ -41,8 +41,8 @@ func Codes() (names []string) {
 	return names
 }
 
-// Mistake records a warning that has a code.
-func (l *List) Mistake(code Code, pos Pos, format string, args ...any) {
+// WarnCode records a warning that has a code.
+func (l *List) WarnCode(code Code, pos Pos, format string, args ...any) {
 	l.Add(Problem{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true, Code: code})
 }
 

@@ -105,7 +105,7 @@ func (e Errors) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Touch reports whether any of the errors is in the given file.
-func (e Errors) Touch(file string) bool {
+// InFile reports whether any of the errors is in the given file.
+func (e Errors) InFile(file string) bool {
 	return slices.ContainsFunc(e, func(p Problem) bool { return p.Pos.File == file })
 }

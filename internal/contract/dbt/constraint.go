@@ -105,7 +105,7 @@ func (r constraintReader) reportIncomplete(v *document.Value, clause contract.Cl
 	}
 	v.Warnf("%s", why)
 	clause.Kind = contract.Other
-	clause.Untestable = why
+	clause.UntestableReason = why
 	r.add(clause)
 }
 
@@ -131,7 +131,7 @@ func (r constraintReader) readCondition(v *document.Value, kind, expression stri
 	if rest != "" {
 		clause.Kind = contract.Other
 		clause.Expression = rest
-		clause.Untestable = "only a check (…) in a custom constraint can be tested"
+		clause.UntestableReason = "only a check (…) in a custom constraint can be tested"
 		r.add(clause)
 	}
 }

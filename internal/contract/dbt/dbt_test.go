@@ -89,7 +89,7 @@ func TestManifestOwnersLineageAndNames(t *testing.T) {
 	assertPrintsAs(t, "quoted parts", []bool{events.Schema.Quoted, events.Name.Quoted}, "[false true]")
 
 	notes := contracts["order_notes"]
-	assertPrintsAs(t, "no contract, but constraints", notes.Promises() && !notes.Closed, true)
+	assertPrintsAs(t, "no contract, but constraints", notes.HasPromises() && !notes.Closed, true)
 	assertPrintsAs(t, "a disabled model", contracts["retired"], "<nil>")
 
 	downstream := contracts["raw.orders"].Node.Downstream()

@@ -37,7 +37,7 @@ func (f sourceFreshness) clauses() []contract.Clause {
 		clause.Columns, clause.Expression = contract.ColumnOrExpression(f.field.Word())
 		clause.Filter = filter
 	default:
-		clause.Untestable = "it has no loaded_at_field, and a table's last-altered time is not a load time; " +
+		clause.UntestableReason = "it has no loaded_at_field, and a table's last-altered time is not a load time; " +
 			"name the column that holds one"
 	}
 	return []contract.Clause{clause}

@@ -195,7 +195,7 @@ func (j Jinja) renderAll(file *document.Value) {
 	skip := func(key string) bool { return slices.Contains(unrenderedKeys, strings.TrimPrefix(key, "+")) }
 	file.Walk(skip, func(v *document.Value) {
 		if m := loneVar.FindStringSubmatch(v.Text()); m != nil && j.vars.Get(m[1]).IsList() {
-			v.Become(j.vars.Get(m[1]))
+			v.Replace(j.vars.Get(m[1]))
 		} else if rendered, err := j.Render(v.Text()); err == nil && rendered != v.Text() {
 			v.SetText(rendered)
 		}

@@ -133,7 +133,7 @@ func (r propertyReader) recordDisabled(res resource, testHolder *document.Value)
 
 func (r propertyReader) warnOfStrayContract(entry *document.Value) {
 	if stray := entry.Get("contract"); stray != nil {
-		r.project.problems.Mistake(problem.ContractOutsideConfig, stray.Pos,
+		r.project.problems.WarnCode(problem.ContractOutsideConfig, stray.Pos,
 			"contract is ignored here, by dbt too; move it under config")
 	}
 }
@@ -173,5 +173,5 @@ func (r propertyReader) modelTable(
 			table.Schema.Text = target.Home.Schema.Text + "_" + customSchema
 		}
 	}
-	return table.Within(target.Home), needsTargetSchema
+	return table.WithDefaults(target.Home), needsTargetSchema
 }

@@ -95,7 +95,7 @@ func (b *nativeBuilder) notInSet() {
 }
 
 // valueList builds a test of the column against the values in listArgument, which dbt quotes if quoteArgument says so.
-func (b *nativeBuilder) valueList(kind contract.Kind, test contract.Test, listArgument, quoteArgument string) {
+func (b *nativeBuilder) valueList(kind contract.Kind, test contract.RuleKind, listArgument, quoteArgument string) {
 	rule := &contract.Rule{Test: test}
 	quoted := b.args.Get(quoteArgument).Bool(true)
 	for _, item := range b.requireList(listArgument) {
@@ -117,7 +117,7 @@ func (b *nativeBuilder) valueList(kind contract.Kind, test contract.Test, listAr
 // rowCount builds a test that the number of rows is within a rule's bounds.
 func (b *nativeBuilder) rowCount(rule *contract.Rule) {
 	for _, bound := range rule.Bounds {
-		if _, isNumber := contract.Number(bound.Value.Text); !isNumber || b.clause.Thresholds != nil {
+		if _, isNumber := contract.ParseNumber(bound.Value.Text); !isNumber || b.clause.Thresholds != nil {
 			b.giveUp("its bounds are not plain numbers")
 		}
 	}
@@ -125,7 +125,7 @@ func (b *nativeBuilder) rowCount(rule *contract.Rule) {
 	b.clause.Thresholds = []contract.Threshold{{Bounds: rule.Bounds}}
 }
 
-func (b *nativeBuilder) pattern(test contract.Test) {
+func (b *nativeBuilder) pattern(test contract.RuleKind) {
 	regex := b.require("regex")
 	b.requirePlain(regex)
 	rule := &contract.Rule{Test: test, Pattern: regex.Text(), Escaped: !b.args.Get("is_raw").Bool(false)}
@@ -183,7 +183,7 @@ func (b *nativeBuilder) relationship() {
 		b.giveUp(why)
 	default:
 		b.clause.Expression = to.Word() + " " + field
-		b.clause.Untestable = why
+		b.clause.UntestableReason = why
 		b.home.problems.Warnf(b.pos, "this relationships test is not tested: %s", why)
 	}
 }

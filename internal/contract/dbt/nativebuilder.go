@@ -26,7 +26,7 @@ func (b *nativeBuilder) run(build nativeTest, thresholds []contract.Threshold) {
 	build(b)
 
 	// An argument that we don't know may change what the test means.
-	if unknown := b.args.Unasked(); len(unknown) > 0 {
+	if unknown := b.args.UnreadKeys(); len(unknown) > 0 {
 		b.giveUp("its argument " + unknown[0] + " is not understood")
 	}
 }
@@ -109,7 +109,7 @@ func (b *nativeBuilder) sql(v *document.Value) string {
 func (b *nativeBuilder) resolveCall(call string) string {
 	ref, _, _ := cutReference(call)
 	found := b.find(b.node, ref)
-	if found == nil || found.contract.NoTable != "" {
+	if found == nil || found.contract.NoTableReason != "" {
 		return call
 	}
 	if table := found.contract.Table.String(); plainPath.MatchString(table) {
@@ -124,13 +124,13 @@ func (b *nativeBuilder) unquotedLiteral(v *document.Value) contract.Literal {
 	if m := sqlString.FindStringSubmatch(text); m != nil {
 		return contract.Literal{Text: strings.ReplaceAll(m[1], "''", "'")}
 	}
-	_, isNumber := contract.Number(text)
+	_, isNumber := contract.ParseNumber(text)
 	bare := isNumber || strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 	return contract.Literal{Text: text, Bare: bare, SQL: !bare}
 }
 
 // rangeRule reads min_value and max_value. With exclusive, the limits themselves fail.
-func (b *nativeBuilder) rangeRule(test contract.Test, exclusive bool) *contract.Rule {
+func (b *nativeBuilder) rangeRule(test contract.RuleKind, exclusive bool) *contract.Rule {
 	orEqual := "="
 	if exclusive {
 		orEqual = ""
@@ -150,12 +150,12 @@ func (b *nativeBuilder) rangeRule(test contract.Test, exclusive bool) *contract.
 }
 
 // betweenRule reads the range of a dbt_expectations test.
-func (b *nativeBuilder) betweenRule(test contract.Test) *contract.Rule {
+func (b *nativeBuilder) betweenRule(test contract.RuleKind) *contract.Rule {
 	return b.rangeRule(test, b.args.Get("strictly").Bool(false))
 }
 
 // equalRule reads the value of a dbt_expectations test.
-func (b *nativeBuilder) equalRule(test contract.Test) *contract.Rule {
+func (b *nativeBuilder) equalRule(test contract.RuleKind) *contract.Rule {
 	value := b.unquotedLiteral(b.require("value"))
 	return &contract.Rule{Test: test, Bounds: []contract.Bound{{Op: "=", Value: value}}}
 }

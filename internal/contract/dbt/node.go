@@ -116,11 +116,11 @@ func newContract(r resource) *contract.Contract {
 		Python:          r.python,
 		Latest:          r.latest || r.ref.version == "",
 		Fileless:        r.fileless,
-		Deprecated:      readDate(r.deprecated),
+		DeprecationDate: readDate(r.deprecated),
 		Owners:          readOwners(r.meta.Get("owner")),
 		Group:           r.group,
 		Tags:            r.tags,
-		NoTable:         r.noTableReason,
+		NoTableReason:   r.noTableReason,
 		Personal:        r.partlyRead || isPersonal(r.meta, r.tags),
 	}
 	c.Node = &contract.Node{
@@ -132,7 +132,7 @@ func newContract(r resource) *contract.Contract {
 		c.Access = strings.ToLower(cmp.Or(r.access, r.config.Get("access").Word(), "protected"))
 	}
 	if c.Materialization == "ephemeral" {
-		c.NoTable = "an ephemeral model has no table to test"
+		c.NoTableReason = "an ephemeral model has no table to test"
 	}
 	return c
 }

@@ -121,6 +121,6 @@ func (p *Project) addGroupOwners(c *contract.Contract) {
 // HasCustomSchemas reports whether any table's name depends on the target's schema, and that is all that is missing.
 func (p *Project) HasCustomSchemas() bool {
 	return slices.ContainsFunc(p.nodes, func(n *node) bool {
-		return n.needsTargetSchema && n.contract.NoTable == "" && n.contract.Table != contract.Table{}
+		return n.needsTargetSchema && n.contract.NoTableReason == "" && n.contract.Table != contract.Table{}
 	})
 }

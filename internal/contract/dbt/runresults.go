@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// Built reads run_results.json, and returns the contract names of the tables that dbt built.
+// BuiltTables reads run_results.json, and returns the contract names of the tables that dbt built.
 // The result is nil only with an error.
-func Built(data []byte) ([]string, error) {
+func BuiltTables(data []byte) ([]string, error) {
 	var file struct {
 		Args    struct{ Which string }
 		Results *[]struct {

@@ -22,7 +22,7 @@ func (s scope) resolveForeignKeys(n *node) {
 		clause.Parent = parent
 		if parent == nil {
 			clause.Expression = target.written
-			clause.Untestable = why
+			clause.UntestableReason = why
 			s.home.problems.Warnf(clause.Pos, "this foreign key is not tested: %s", why)
 		}
 	}
@@ -64,12 +64,12 @@ func (s scope) resolveKeyTarget(child *node, t keyTarget) (*contract.Parent, str
 	default:
 		found = s.findTable(child, t.table)
 		if found == nil {
-			return &contract.Parent{Table: t.table.Within(child.contract.Table), Columns: t.columns}, ""
+			return &contract.Parent{Table: t.table.WithDefaults(child.contract.Table), Columns: t.columns}, ""
 		}
 	}
 
-	if found.contract.NoTable != "" {
-		return nil, fmt.Sprintf("its target is %s, and %s", found.contract.Name, found.contract.NoTable)
+	if found.contract.NoTableReason != "" {
+		return nil, fmt.Sprintf("its target is %s, and %s", found.contract.Name, found.contract.NoTableReason)
 	}
 	if len(t.columns) == 0 {
 		t.columns = found.primaryKey
@@ -112,7 +112,7 @@ func nodesMatching(ref reference, projects ...*Project) []*node {
 // findTable returns the resource that is built as table. A bare name means the
 // child's schema if the table is there, and otherwise the only one so named.
 func (s scope) findTable(child *node, table contract.Table) *node {
-	for _, wanted := range []contract.Table{table.Within(child.contract.Table), table} {
+	for _, wanted := range []contract.Table{table.WithDefaults(child.contract.Table), table} {
 		var found []*node
 		for _, n := range s.home.byTable[strings.ToLower(table.Name.Text)] {
 			if tableMatches(wanted, n.contract.Table) {

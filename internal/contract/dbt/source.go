@@ -36,7 +36,7 @@ func (r propertyReader) readSourceTable(sourceName string, entry, table *documen
 		columns:     table.Get("columns").Items(),
 		constraints: table.Get("constraints").OneOrMany(),
 		freshness:   inheritFreshness(layers),
-		table:       sourceTableName(ref, entry, table).Within(r.jinja.Target.Home),
+		table:       sourceTableName(ref, entry, table).WithDefaults(r.jinja.Target.Home),
 	}
 
 	// The innermost layer that sets enabled decides.

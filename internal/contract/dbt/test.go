@@ -94,8 +94,8 @@ func (s scope) testClause(n *node, t test) contract.Clause {
 		b := &nativeBuilder{scope: s, node: n, test: t, clause: clause}
 		b.run(build, thresholds)
 
-		hasTable := n.contract.NoTable == ""
-		if !hasTable || b.clause.Untestable != "" {
+		hasTable := n.contract.NoTableReason == ""
+		if !hasTable || b.clause.UntestableReason != "" {
 			// Once compiled, the test will run as SQL, and must stay the same check.
 			b.clause.Identity = identity
 		}
@@ -113,7 +113,7 @@ func (s scope) testClause(n *node, t test) contract.Clause {
 	case !understood:
 		clause.Kind = contract.Other
 		clause.Expression = t.title()
-		clause.Untestable = "its warn_if or error_if is not a plain comparison such as >100"
+		clause.UntestableReason = "its warn_if or error_if is not a plain comparison such as >100"
 	case t.compiled != "":
 		for i := range thresholds {
 			thresholds[i].Unit = contract.Count
@@ -126,7 +126,7 @@ func (s scope) testClause(n *node, t test) contract.Clause {
 	default:
 		clause.Kind = contract.Other
 		clause.Expression = t.title()
-		clause.Untestable = cmp.Or(notNativeReason, "only dbt knows this test's SQL") +
+		clause.UntestableReason = cmp.Or(notNativeReason, "only dbt knows this test's SQL") +
 			"; run dbt compile and use its manifest"
 		if notNativeReason != "" {
 			s.home.problems.Warnf(t.pos, "this %s test is not tested: %s", name, notNativeReason)

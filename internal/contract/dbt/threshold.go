@@ -52,7 +52,7 @@ func (t test) threshold(key string) (contract.Threshold, bool) {
 	condition := cmp.Or(t.jinja.ifRendered(t.config.Get(key), defaultCondition).Word(), defaultCondition)
 	bounds := parseCondition(condition)
 	for _, bound := range bounds {
-		if _, isNumber := contract.Number(bound.Value.Text); !isNumber {
+		if _, isNumber := contract.ParseNumber(bound.Value.Text); !isNumber {
 			return contract.Threshold{}, false
 		}
 	}

@@ -76,7 +76,7 @@ func (d *differ) findRenamed(old Column, added []Column, is Shape, onlyRemoval b
 	oldPosition := indexOfColumn(d.was.Columns, old)
 	oneForOne := onlyRemoval && len(added) == 1
 
-	return warehouse.Resolve(added, func(candidate Column) int {
+	return warehouse.BestMatch(added, func(candidate Column) int {
 		if !d.keepsType(old, candidate) {
 			return 0
 		}

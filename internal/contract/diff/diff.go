@@ -192,7 +192,7 @@ func (d *differ) compareTableName(is Shape) {
 		to = is.Schema + "." + to
 	}
 
-	if !strings.EqualFold(from, to) && d.item.NoTable == "" {
+	if !strings.EqualFold(from, to) && d.item.NoTableReason == "" {
 		change := d.recordBreaking(TableRenamed, "", "is now built as %s, and was %s", to, from)
 		change.Advice = adviceRenameTable
 	}

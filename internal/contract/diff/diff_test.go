@@ -87,7 +87,7 @@ func TestContractChanges(t *testing.T) {
 func TestContractsThatComeAndGo(t *testing.T) {
 	deprecatedOn := func(date time.Time) diff.Set {
 		c := orders()
-		c.Deprecated = date
+		c.DeprecationDate = date
 		return setOf(c)
 	}
 	public := model("calendar", "select 1")
@@ -178,7 +178,7 @@ func drawContract(t *rapid.T) *contract.Contract {
 	c.Version = oneOf("version", "", "0.1.0", "2.0.0")
 	c.Materialization = oneOf("materialization", "table", "ephemeral")
 	c.Closed = rapid.Bool().Draw(t, "closed")
-	c.Stated = rapid.Bool().Draw(t, "stated")
+	c.Explicit = rapid.Bool().Draw(t, "stated")
 	c.Latest = rapid.Bool().Draw(t, "latest")
 	c.Fileless = rapid.Bool().Draw(t, "fileless")
 
@@ -197,7 +197,7 @@ func drawContract(t *rapid.T) *contract.Contract {
 		freshness(time.Hour, 24*time.Hour),
 		{Kind: contract.Check, Expression: "amount > 0", Severity: contract.Warn},
 		{Kind: contract.RowCount, Thresholds: atMost("100")},
-		{Kind: contract.Other, Expression: "loaded each night", Untestable: "it is prose"},
+		{Kind: contract.Other, Expression: "loaded each night", UntestableReason: "it is prose"},
 	})
 	c.Clauses = rapid.SliceOfN(anyClause, 0, 5).Draw(t, "clauses")
 	return c

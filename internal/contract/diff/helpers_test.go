@@ -27,7 +27,7 @@ func newDialect(types map[string]string) *warehouse.Dialect {
 		Quote: warehouse.DoubleQuote,
 		Canonical: func(t warehouse.Type) warehouse.Type {
 			if standard, known := types[t.Name]; known {
-				return t.Is(standard, warehouse.Number)
+				return t.WithName(standard, warehouse.Number)
 			}
 			return t
 		},

@@ -19,9 +19,9 @@ var matchRules = []func(Shape, *Item) bool{
 	func(was Shape, item *Item) bool {
 		samePlace := sameTable(was, item) && was.Warehouse == item.Warehouse
 		hadPromises := len(was.Columns)+len(was.Promises) > 0
-		return sameName(was, item) && samePlace && hadPromises == item.Promises()
+		return sameName(was, item) && samePlace && hadPromises == item.HasPromises()
 	},
-	func(was Shape, item *Item) bool { return sameName(was, item) && item.Promises() },
+	func(was Shape, item *Item) bool { return sameName(was, item) && item.HasPromises() },
 	sameName,
 	// A model that gains versions continues as the version that keeps its table, or else as the first version.
 	sameTable,
@@ -66,7 +66,7 @@ func match(old []Shape, items []Item) (matches, added []*Item) {
 	}
 
 	for i := range items {
-		if item := &items[i]; !taken[item] && item.Promises() && !isLeftover(item, old) {
+		if item := &items[i]; !taken[item] && item.HasPromises() && !isLeftover(item, old) {
 			added = append(added, item)
 		}
 	}

@@ -36,11 +36,11 @@ func Rebuilds(old, current []Item) []Rebuilt {
 
 	var rebuilt []Rebuilt
 	for _, item := range current {
-		if reasons[item.Node] == "" || item.NoTable != "" {
+		if reasons[item.Node] == "" || item.NoTableReason != "" {
 			continue
 		}
 		was, known := oldItems[keyOf(item.Node.Consumer)]
-		if known && was.NoTable == "" {
+		if known && was.NoTableReason == "" {
 			rebuilt = append(rebuilt, Rebuilt{Old: was, New: item, Why: reasons[item.Node]})
 		}
 	}

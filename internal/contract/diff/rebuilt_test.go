@@ -18,7 +18,7 @@ func TestRebuilds(t *testing.T) {
 		for _, m := range models {
 			if m.Name == ephemeral {
 				m.Materialization = "ephemeral"
-				m.NoTable = "it is ephemeral"
+				m.NoTableReason = "it is ephemeral"
 			}
 		}
 		return setOf(models...).Items

@@ -81,7 +81,7 @@ func (s Shape) Key() string { return checks.Digest(s.Warehouse, s.Project, s.Nam
 func Shapes(items []Item) []Shape {
 	var shapes []Shape
 	for _, item := range items {
-		if item.Promises() || item.Access == "public" {
+		if item.HasPromises() || item.Access == "public" {
 			shapes = append(shapes, item.shape())
 		}
 	}
@@ -106,10 +106,10 @@ func (i Item) shape() Shape {
 		Latest:     i.Latest,
 		Fileless:   i.Fileless,
 		Status:     i.Status,
-		Enforced:   i.Closed || i.Stated,
+		Enforced:   i.Closed || i.Explicit,
 		Ephemeral:  i.Materialization == "ephemeral",
 		Access:     i.Access,
-		Deprecated: i.Deprecated,
+		Deprecated: i.DeprecationDate,
 		Version:    i.Version,
 		Owners:     contract.Union(i.Owners),
 		Columns:    i.shapeColumns(),
@@ -152,7 +152,7 @@ func (i Item) shapePromises() []Promise {
 // refer to. Check ids then stay the same when a table moves.
 func withoutLocation(c contract.Contract) *contract.Contract {
 	c.Table = contract.Table{}
-	c.NoTable = ""
+	c.NoTableReason = ""
 	c.Clauses = slices.Clone(c.Clauses)
 	for i, clause := range c.Clauses {
 		if clause.Parent == nil {
@@ -181,7 +181,7 @@ func promiseOf(check checks.Check) Promise {
 		promise.WarnAfter = min(cmp.Or(f.WarnAfter, f.ErrorAfter), cmp.Or(f.ErrorAfter, f.WarnAfter))
 		promise.ErrorAfter = f.ErrorAfter
 		promise.AllowEmpty = f.AllowEmpty
-	} else if clause.Untestable == "" {
+	} else if clause.UntestableReason == "" {
 		promise.Limits = limitsOf(check)
 	}
 	return promise

@@ -31,7 +31,7 @@ func parseVersion(version string) []int {
 
 // checkVersionRaised reports an ODCS contract whose changes call for a higher version, by semantic versioning.
 func (d *differ) checkVersionRaised(changes []Change) {
-	if len(changes) == 0 || d.was.Version == "" || !d.item.Stated {
+	if len(changes) == 0 || d.was.Version == "" || !d.item.Explicit {
 		return
 	}
 

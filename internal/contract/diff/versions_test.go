@@ -34,10 +34,10 @@ func TestODCSVersionMustFollowTheChange(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			old := orders()
-			old.Stated = true
+			old.Explicit = true
 			old.Version = test.from
 			current := orders()
-			current.Stated = true
+			current.Explicit = true
 			current.Version = test.to
 			test.edit(current)
 

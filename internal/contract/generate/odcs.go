@@ -10,16 +10,16 @@ import (
 )
 
 var odcsLogicalTypes = map[warehouse.Family]string{
-	warehouse.Text:     "string",
-	warehouse.Integer:  "integer",
-	warehouse.Number:   "number",
-	warehouse.Boolean:  "boolean",
-	warehouse.Date:     "date",
-	warehouse.Clock:    "time",
-	warehouse.Zoneless: "timestamp",
-	warehouse.Zoned:    "timestamp",
-	warehouse.Array:    "array",
-	warehouse.Struct:   "object",
+	warehouse.Text:      "string",
+	warehouse.Integer:   "integer",
+	warehouse.Number:    "number",
+	warehouse.Boolean:   "boolean",
+	warehouse.Date:      "date",
+	warehouse.TimeOfDay: "time",
+	warehouse.Zoneless:  "timestamp",
+	warehouse.Zoned:     "timestamp",
+	warehouse.Array:     "array",
+	warehouse.Struct:    "object",
 }
 
 // odcsScalar is scalar for text in which ${…} must not be read as a variable.

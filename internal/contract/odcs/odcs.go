@@ -131,13 +131,13 @@ func newObject(v, file *document.Value, home contract.Table, owners []string) *o
 		zones:      map[contract.Name]*time.Location{},
 	}
 	o.Contract = &contract.Contract{
-		Name:    name,
-		Pos:     v.Pos,
-		Stated:  true,
-		Version: file.Get("version").Word(),
-		Status:  strings.ToLower(file.Get("status").Word()),
-		Owners:  owners,
-		Tags:    contract.Union(file.Get("tags").Words(), v.Get("tags").Words()),
+		Name:     name,
+		Pos:      v.Pos,
+		Explicit: true,
+		Version:  file.Get("version").Word(),
+		Status:   strings.ToLower(file.Get("status").Word()),
+		Owners:   owners,
+		Tags:     contract.Union(file.Get("tags").Words(), v.Get("tags").Words()),
 	}
 
 	physicalName := cmp.Or(v.Get("physicalName").Word(), name)
@@ -145,7 +145,7 @@ func newObject(v, file *document.Value, home contract.Table, owners []string) *o
 	if !ok || rest != "" {
 		table = contract.Table{Name: contract.Name{Text: physicalName}}
 	}
-	o.Table = table.Within(home)
+	o.Table = table.WithDefaults(home)
 	o.Personal = contract.SaysPersonal(o.Tags...) || contract.Classified(v.Get("classification").Word())
 	return o
 }
@@ -153,10 +153,10 @@ func newObject(v, file *document.Value, home contract.Table, owners []string) *o
 // newTablelessObject returns an object to hold the service levels of a file that has no schema.
 func newTablelessObject(file *document.Value, owners []string) *object {
 	return &object{Contract: &contract.Contract{
-		Name:    cmp.Or(file.Get("name").Word(), file.Get("dataProduct").Word(), filepath.Base(file.Pos.File)),
-		Pos:     file.Pos,
-		Owners:  owners,
-		NoTable: "the contract describes no table",
+		Name:          cmp.Or(file.Get("name").Word(), file.Get("dataProduct").Word(), filepath.Base(file.Pos.File)),
+		Pos:           file.Pos,
+		Owners:        owners,
+		NoTableReason: "the contract describes no table",
 	}}
 }
 

@@ -21,7 +21,7 @@ var testedOptions = []string{
 func readOption(option document.Entry, options *document.Value, column contract.Name) []contract.Clause {
 	v := option.Value
 	if !v.IsSet() || v.IsMapping() {
-		return []contract.Clause{{Kind: contract.Other, Expression: option.Key, Untestable: "it has no plain value"}}
+		return []contract.Clause{{Kind: contract.Other, Expression: option.Key, UntestableReason: "it has no plain value"}}
 	}
 
 	switch strings.ToLower(option.Key) {
@@ -57,13 +57,13 @@ func ruleCheck(rule *contract.Rule) []contract.Clause {
 	return []contract.Clause{{Kind: contract.Check, Rule: rule}}
 }
 
-func boundCheck(test contract.Test, op string, limit *document.Value) []contract.Clause {
+func boundCheck(test contract.RuleKind, op string, limit *document.Value) []contract.Clause {
 	return ruleCheck(&contract.Rule{Test: test, Bounds: []contract.Bound{{Op: op, Value: literal(limit)}}})
 }
 
 func untestableOption(option document.Entry, why string) []contract.Clause {
 	written := strings.TrimSpace(option.Key + " " + strings.Join(option.Value.Words(), " "))
-	return []contract.Clause{{Kind: contract.Other, Expression: written, Untestable: why}}
+	return []contract.Clause{{Kind: contract.Other, Expression: written, UntestableReason: why}}
 }
 
 // readLimit reads the inclusive or exclusive option of one side, which is "minimum" or "maximum".
@@ -84,7 +84,7 @@ func readLimit(option document.Entry, options *document.Value, side, strictOp st
 }
 
 func readMultipleOf(v *document.Value) []contract.Clause {
-	n, ok := contract.Number(v.Word())
+	n, ok := contract.ParseNumber(v.Word())
 	if !ok || n.Sign() <= 0 {
 		v.Errorf("multipleOf needs a number above zero")
 		return nil

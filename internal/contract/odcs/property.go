@@ -124,7 +124,7 @@ func (o *object) readConstraints(v *document.Value, column contract.Name, at pro
 	add := func(source *document.Value, label string, clause contract.Clause) {
 		clause.Label = label
 		clause.Pos = source.Pos
-		clause.Untestable = cmp.Or(at.untestable, clause.Untestable)
+		clause.UntestableReason = cmp.Or(at.untestable, clause.UntestableReason)
 		if clause.Columns == nil {
 			clause.Columns = []contract.Name{column}
 		}

@@ -17,7 +17,7 @@ import (
 func (o *object) readRules(v *document.Value, columns []contract.Name, at propertyPath) {
 	for _, rule := range v.Get("quality").OneOrMany() {
 		for _, clause := range o.readQuality(rule, columns) {
-			clause.Untestable = cmp.Or(at.untestable, clause.Untestable)
+			clause.UntestableReason = cmp.Or(at.untestable, clause.UntestableReason)
 			o.Clauses = append(o.Clauses, clause)
 		}
 	}
@@ -51,7 +51,7 @@ func (o *object) readQuality(v *document.Value, columns []contract.Name) []contr
 	untestable := func(why string) []contract.Clause {
 		fallbackTitle := metric.Word() + v.Get("engine").Word() + fmt.Sprint(" on line ", v.Pos.Line)
 		clause.Kind = contract.Other
-		clause.Untestable = why
+		clause.UntestableReason = why
 		clause.Expression = cmp.Or(title, strings.TrimSpace(fallbackTitle))
 		return []contract.Clause{clause}
 	}

@@ -34,9 +34,9 @@ func (r *reader) resolveRelationships(o *object) {
 		} else {
 			child = o
 			clause.Expression = fmt.Sprint(from, to)
-			clause.Untestable = strings.Join(slices.Concat(from, to), ", ") +
+			clause.UntestableReason = strings.Join(slices.Concat(from, to), ", ") +
 				" names no property in the files that were read; check it, or add the file that has it"
-			rel.Warnf("this relationship is not tested: %s", clause.Untestable)
+			rel.Warnf("this relationship is not tested: %s", clause.UntestableReason)
 		}
 
 		rel.WarnMisspelt("type", "id")

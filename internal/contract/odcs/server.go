@@ -80,5 +80,5 @@ func (r *reader) serverLocation(server *document.Value) contract.Table {
 		Database: contract.ParseName(database.Word()),
 		Schema:   contract.ParseName(schema.Word()),
 	}
-	return location.Within(r.Home)
+	return location.WithDefaults(r.Home)
 }

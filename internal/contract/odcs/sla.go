@@ -31,15 +31,15 @@ func readSLA(v *document.Value, objects []*object, defaultElement string) {
 		clause := contract.Clause{Kind: contract.Other, Label: "sla " + property, Pos: v.Pos, Expression: written}
 		switch {
 		case !limitsAge:
-			clause.Untestable = "no query shows whether this service level is met"
+			clause.UntestableReason = "no query shows whether this service level is met"
 			if meant := problem.Closest(kind, []string{"latency", "freshness", "frequency", "retention"}); meant != "" {
 				v.Warnf("%q is not tested (did you mean %q?)", property, meant)
 			}
 		case column == nil:
-			clause.Untestable = "its element names no property that holds each row's time; " +
+			clause.UntestableReason = "its element names no property that holds each row's time; " +
 				"write element: object.property"
 		case !isDuration:
-			clause.Untestable = "its value and unit are not a length of time, such as 6 and h"
+			clause.UntestableReason = "its value and unit are not a length of time, such as 6 and h"
 		default:
 			clause.Kind = contract.Fresh
 			clause.Columns = column
@@ -47,8 +47,8 @@ func readSLA(v *document.Value, objects []*object, defaultElement string) {
 			clause.Schedule = readSchedule(v)
 			clause.Freshness = &contract.Freshness{ErrorAfter: age, Oldest: isRetention, Zone: o.zones[column[0]]}
 		}
-		if limitsAge && clause.Untestable != "" {
-			v.Warnf("this %s is not tested: %s", property, clause.Untestable)
+		if limitsAge && clause.UntestableReason != "" {
+			v.Warnf("this %s is not tested: %s", property, clause.UntestableReason)
 		}
 		o.Clauses = append(o.Clauses, clause)
 	}

@@ -77,7 +77,7 @@ func (o operator) readBounds(values []*document.Value) ([]contract.Bound, bool) 
 	for i, value := range values {
 		text := strings.ReplaceAll(value.Word(), "_", "")
 		text = cmp.Or(booleanNumbers[strings.ToLower(text)], text)
-		if _, isNumber := contract.Number(text); !isNumber {
+		if _, isNumber := contract.ParseNumber(text); !isNumber {
 			return nil, false
 		}
 		bounds = append(bounds, contract.Bound{Op: o.ops[i], Value: contract.Literal{Text: text}})

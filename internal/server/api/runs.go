@@ -54,7 +54,7 @@ func (s *handler) queueRun(r *http.Request) (any, error) {
 	_, err = selector.Parse(asked.Select...)
 	if err == nil && asked.RunResults != nil {
 		request.Trigger = "build"
-		request.Built, err = dbt.Built(asked.RunResults)
+		request.Built, err = dbt.BuiltTables(asked.RunResults)
 	}
 	if err != nil {
 		return nil, failure{http.StatusBadRequest, err}

@@ -42,5 +42,5 @@ func hostname(hostAndPort string) string { return (&url.URL{Host: hostAndPort}).
 
 // HasToken reports whether a request carries the token, or needs none.
 func HasToken(cfg config.Daemon, r *http.Request) bool {
-	return cfg.Token == "" || cfg.Admits(r.Header.Get("Authorization"))
+	return cfg.Token == "" || cfg.Authorizes(r.Header.Get("Authorization"))
 }

@@ -86,7 +86,7 @@ func newestFirst[T any](items []T) []T {
 
 // actor is who is acting, which the browser remembers for next time, and why.
 func (v *visit) actor() service.Actor {
-	by := alert.Cut(strings.TrimSpace(v.r.PostForm.Get("by")), 100)
+	by := alert.Truncate(strings.TrimSpace(v.r.PostForm.Get("by")), 100)
 	if by != "" {
 		v.setCookie(nameCookie, by, 365*24*time.Hour)
 	}

@@ -56,7 +56,7 @@ func (s *Site) logIn(v *visit) error {
 	if target, err := url.Parse(next); err != nil || target.Host != "" || !strings.HasPrefix(next, "/") || strings.Contains(next, "//") || strings.Contains(next, `\`) {
 		next = "/"
 	}
-	if v.HasLogin() && !daemon.Admits("Bearer "+strings.TrimSpace(v.r.PostForm.Get("token"))) {
+	if v.HasLogin() && !daemon.Authorizes("Bearer "+strings.TrimSpace(v.r.PostForm.Get("token"))) {
 		return s.askForToken(v, next, "That is not the token.")
 	}
 	v.setCookie(sessionCookie, auth.NewSession(daemon.Token, v.Now.Add(sessionLength)), sessionLength)

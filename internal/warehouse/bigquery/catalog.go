@@ -19,7 +19,7 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	defaultLocation := contract.Table{Database: contract.Name{Text: c.project}, Schema: contract.Name{Text: c.dataset}}
 	tables := make([]*warehouse.Table, len(requests))
 	for i, request := range requests {
-		tables[i] = &warehouse.Table{Path: c.dialect.Path(request.Table.Within(defaultLocation))}
+		tables[i] = &warehouse.Table{Path: c.dialect.Path(request.Table.WithDefaults(defaultLocation))}
 	}
 
 	err := warehouse.EachTable(ctx, tables, c.Concurrency, func(ctx context.Context, i int) error {
@@ -35,7 +35,7 @@ func (c *conn) describeTable(ctx context.Context, wanted contract.Table, table *
 
 	metadata, err := c.readMetadata(ctx, table.Path)
 	if hasStatus(err, http.StatusNotFound) {
-		table.Missing = "there is no table or view " + table.Path.String() +
+		table.MissingReason = "there is no table or view " + table.Path.String() +
 			"; build it, or correct the name, whose letter case matters"
 		return nil
 	}

@@ -42,7 +42,7 @@ func (c *conn) call(ctx context.Context, request func(ctx context.Context, api *
 		case err != nil && ctx.Err() != nil:
 			return false, ctx.Err()
 		case err != nil && requestCtx.Err() != nil:
-			return false, warehouse.Fail(warehouse.Unreachable,
+			return false, warehouse.Errorf(warehouse.Unreachable,
 				"BigQuery did not answer within %s: %s", c.retryFor, messageOf(err))
 		case hasStatus(err, http.StatusUnauthorized):
 			// The token was revoked or ran out early, and the library would keep sending it.
@@ -134,7 +134,7 @@ func convert(value bigquery.Value) any {
 		number, _ := value.Float64()
 		return number
 	}
-	return warehouse.Plain(value)
+	return warehouse.ToAnswerValue(value)
 }
 
 func (c *conn) Write(ctx context.Context, sql string) error {

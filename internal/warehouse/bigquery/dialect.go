@@ -45,27 +45,27 @@ func timeLiteral(t warehouse.Time) string {
 func canonical(t warehouse.Type) warehouse.Type {
 	switch t.Name {
 	case "int64", "int", "integer", "bigint", "smallint", "tinyint", "byteint":
-		return t.Is("int64", warehouse.Integer)
+		return t.WithName("int64", warehouse.Integer)
 	case "numeric", "decimal":
-		return t.Is("numeric", warehouse.Number, "38", "9")
+		return t.WithName("numeric", warehouse.Number, "38", "9")
 	case "bignumeric", "bigdecimal":
-		return t.Is("bignumeric", warehouse.Number, "76", "38")
+		return t.WithName("bignumeric", warehouse.Number, "76", "38")
 	case "float64", "float":
-		return t.Is("float64", warehouse.Number)
+		return t.WithName("float64", warehouse.Number)
 	case "string", "text":
-		return t.Is("string", warehouse.Text)
+		return t.WithName("string", warehouse.Text)
 	case "bool", "boolean":
-		return t.Is("bool", warehouse.Boolean)
+		return t.WithName("bool", warehouse.Boolean)
 	case "date":
-		return t.Is("date", warehouse.Date)
+		return t.WithName("date", warehouse.Date)
 	case "time":
-		return t.Is("time", warehouse.Clock)
+		return t.WithName("time", warehouse.TimeOfDay)
 	case "datetime":
-		return t.Is("datetime", warehouse.Zoneless)
+		return t.WithName("datetime", warehouse.Zoneless)
 	case "timestamp":
-		return t.Is("timestamp", warehouse.Zoned)
+		return t.WithName("timestamp", warehouse.Zoned)
 	case "struct", "record":
-		return t.Is("struct", warehouse.Struct)
+		return t.WithName("struct", warehouse.Struct)
 	case "range":
 		t.Args = nil
 	}

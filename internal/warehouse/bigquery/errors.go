@@ -95,26 +95,26 @@ func (c *conn) classify(err error) error {
 	message := messageOf(err)
 	switch reason := reasonOf(err); {
 	case reason == "":
-		return warehouse.Fail(warehouse.Unreachable, "cannot reach or log in to BigQuery: %s", message)
+		return warehouse.Errorf(warehouse.Unreachable, "cannot reach or log in to BigQuery: %s", message)
 	case hasStatus(err, http.StatusUnauthorized), isJobDenied(err):
-		return warehouse.Fail(warehouse.Unreachable,
+		return warehouse.Errorf(warehouse.Unreachable,
 			"BigQuery refused the login: %s; contractd doctor prints the grants", message)
 	case isTransientRequest(err):
-		return warehouse.Fail(warehouse.Unreachable, "BigQuery keeps failing: %s", message)
+		return warehouse.Errorf(warehouse.Unreachable, "BigQuery keeps failing: %s", message)
 	case reason == "bytesBilledLimitExceeded":
-		return warehouse.Fail(warehouse.Limited,
+		return warehouse.Errorf(warehouse.Limited,
 			"not run, and not billed: %s; raise the warehouse's max_bytes_billed, now %s",
 			message, humanize.IBytes(uint64(c.maxBytesBilled)))
 	case reason == "accessDenied":
-		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", message)
+		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", message)
 	case strings.Contains(message, "partition elimination"):
-		return warehouse.Fail(warehouse.Limited,
+		return warehouse.Errorf(warehouse.Limited,
 			"%s; put the contract on the partitioned table itself, or a filter in the view", message)
 	case reason == "invalidQuery", reason == "invalid", reason == "notFound":
 		if !strings.Contains(message, " at [") {
 			message = badValue.ReplaceAllString(message, "$1: …")
 		}
-		return warehouse.Fail(warehouse.Rejected, "%s", message)
+		return warehouse.Errorf(warehouse.Rejected, "%s", message)
 	}
-	return warehouse.Fail(warehouse.Limited, "%s", message)
+	return warehouse.Errorf(warehouse.Limited, "%s", message)
 }

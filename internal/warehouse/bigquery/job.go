@@ -57,7 +57,7 @@ func (c *conn) tryJob(ctx context.Context, sql string) (*rest.Job, error) {
 	}
 	if hasStatus(err, http.StatusNotFound) && reference.Location == "" {
 		// The job may still be running, so its statement must not be split and sent again.
-		err = warehouse.Fail(warehouse.Limited, "lost track of job %s; set the warehouse's location", reference.JobId)
+		err = warehouse.Errorf(warehouse.Limited, "lost track of job %s; set the warehouse's location", reference.JobId)
 	}
 	return job, err
 }

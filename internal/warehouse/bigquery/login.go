@@ -70,7 +70,7 @@ func (o options) connect(ctx context.Context) (*clients, error) {
 }
 
 func credentialsError(err error) error {
-	return warehouse.Fail(warehouse.Unreachable,
+	return warehouse.Errorf(warehouse.Unreachable,
 		"no usable Google credentials: %v; set key_file, or run gcloud auth application-default login", err)
 }
 
@@ -88,7 +88,7 @@ func (o options) account() string {
 func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
 	account := c.account()
 	member := "serviceAccount:" + cmp.Or(account, "EMAIL")
-	login := warehouse.Login{Who: cmp.Or(account, "the default credentials") + ", billing " + c.billingProject}
+	login := warehouse.Login{Identity: cmp.Or(account, "the default credentials") + ", billing " + c.billingProject}
 	login.Grants = func(table warehouse.Path) []string {
 		// The grant is on the dataset, since a grant on a table is lost when dbt replaces the table.
 		dataset := c.dialect.Quote(strings.Join(table[:2], "."))
@@ -98,7 +98,7 @@ func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
 
 	_, err := c.Estimate(ctx, "SELECT 1")
 	if isJobDenied(err) {
-		login.Lacks = "it may not run jobs in " + c.billingProject
+		login.Problem = "it may not run jobs in " + c.billingProject
 		const command = "gcloud projects add-iam-policy-binding %s --member=%s --role=roles/bigquery.jobUser"
 		login.Remedy = []string{fmt.Sprintf(command, c.billingProject, member)}
 		return login, nil

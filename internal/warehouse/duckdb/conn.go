@@ -33,7 +33,7 @@ func open(
 	ctx context.Context, path string, limits warehouse.Limits, purpose warehouse.Purpose,
 ) (warehouse.Conn, error) {
 	if _, err := os.Stat(path); err != nil {
-		return nil, warehouse.Fail(warehouse.Unreachable,
+		return nil, warehouse.Errorf(warehouse.Unreachable,
 			"cannot open the DuckDB file: %w; check the warehouse's path", err)
 	}
 	db, err := connectWhenUnlocked(ctx, path, purpose.Writes, limits.LockTimeout)
@@ -67,7 +67,7 @@ func connectWhenUnlocked(ctx context.Context, path string, writes bool, lockTime
 			return db, nil
 		}
 		if !strings.Contains(err.Error(), "Could not set lock") {
-			return nil, warehouse.Fail(warehouse.Unreachable, "cannot open the DuckDB file: %w", classify(err))
+			return nil, warehouse.Errorf(warehouse.Unreachable, "cannot open the DuckDB file: %w", classify(err))
 		}
 
 		select {
@@ -75,7 +75,7 @@ func connectWhenUnlocked(ctx context.Context, path string, writes bool, lockTime
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-deadline:
-			return nil, warehouse.Fail(warehouse.Unreachable,
+			return nil, warehouse.Errorf(warehouse.Unreachable,
 				"another program is writing %s; raise lock_timeout to wait for it longer", path)
 		}
 	}
@@ -135,7 +135,7 @@ func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error
 func convert(value any, column *sql.ColumnType) any {
 	switch value := value.(type) {
 	case time.Time:
-		if family := newDialect().ParseType(column.DatabaseTypeName()).Family; family != warehouse.Clock {
+		if family := newDialect().ParseType(column.DatabaseTypeName()).Family; family != warehouse.TimeOfDay {
 			return warehouse.Time{Time: value.UTC(), Family: family}
 		}
 	case *big.Int:
@@ -144,11 +144,11 @@ func convert(value any, column *sql.ColumnType) any {
 	case driver.Decimal:
 		return value.Float64()
 	}
-	return warehouse.Plain(value)
+	return warehouse.ToAnswerValue(value)
 }
 
 func (c *conn) Login(context.Context) (warehouse.Login, error) {
-	return warehouse.Login{Who: "the file " + c.path, Grants: func(warehouse.Path) []string { return nil }}, nil
+	return warehouse.Login{Identity: "the file " + c.path, Grants: func(warehouse.Path) []string { return nil }}, nil
 }
 
 // Write relies on DuckDB to refuse, unless the file was opened for writing.

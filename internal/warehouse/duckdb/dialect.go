@@ -39,57 +39,57 @@ var timestampPrecisions = map[string]string{
 func canonical(t warehouse.Type) warehouse.Type {
 	switch t.Name {
 	case "tinyint", "int1":
-		return t.Is("tinyint", warehouse.Integer)
+		return t.WithName("tinyint", warehouse.Integer)
 	case "smallint", "int2", "int16", "short":
-		return t.Is("smallint", warehouse.Integer)
+		return t.WithName("smallint", warehouse.Integer)
 	case "integer", "int", "int4", "int32", "signed":
-		return t.Is("integer", warehouse.Integer)
+		return t.WithName("integer", warehouse.Integer)
 	case "bigint", "int8", "int64", "long":
-		return t.Is("bigint", warehouse.Integer)
+		return t.WithName("bigint", warehouse.Integer)
 	case "hugeint", "int128":
-		return t.Is("hugeint", warehouse.Integer)
+		return t.WithName("hugeint", warehouse.Integer)
 	case "utinyint", "usmallint", "uinteger", "ubigint", "uhugeint":
-		return t.Is(t.Name, warehouse.Integer)
+		return t.WithName(t.Name, warehouse.Integer)
 	case "decimal", "numeric", "dec":
-		return t.Is("decimal", warehouse.Number)
+		return t.WithName("decimal", warehouse.Number)
 	case "float", "float4", "real":
 		name := "float"
 		if bits, _ := strconv.Atoi(strings.Join(t.Args, "")); bits > 24 {
 			name = "double"
 		}
 		t.Args = nil
-		return t.Is(name, warehouse.Number)
+		return t.WithName(name, warehouse.Number)
 	case "double", "float8", "double precision":
-		return t.Is("double", warehouse.Number)
+		return t.WithName("double", warehouse.Number)
 	case "varchar", "text", "string", "char", "character", "bpchar", "character varying", "nvarchar":
 		// DuckDB accepts a length and discards it.
 		t.Args = nil
-		return t.Is("varchar", warehouse.Text)
+		return t.WithName("varchar", warehouse.Text)
 	case "boolean", "bool", "logical":
-		return t.Is("boolean", warehouse.Boolean)
+		return t.WithName("boolean", warehouse.Boolean)
 	case "blob", "bytea", "binary", "varbinary":
-		return t.Is("blob", "")
+		return t.WithName("blob", "")
 	case "date":
-		return t.Is("date", warehouse.Date)
+		return t.WithName("date", warehouse.Date)
 	case "time", "time without time zone":
-		return t.Is("time", warehouse.Clock, "6")
+		return t.WithName("time", warehouse.TimeOfDay, "6")
 	case "timetz", "time with time zone":
-		return t.Is("timetz", warehouse.Clock, "6")
+		return t.WithName("timetz", warehouse.TimeOfDay, "6")
 	case "timestamptz", "timestamp with time zone":
-		return t.Is("timestamptz", warehouse.Zoned, "6")
+		return t.WithName("timestamptz", warehouse.Zoned, "6")
 	case "timestamp", "datetime", "timestamp without time zone":
 		if digits, err := strconv.Atoi(strings.Join(t.Args, "")); err == nil {
 			// A precision is rounded up to 0, 3, 6 or 9, the four that exist.
 			t.Args = []string{strconv.Itoa(min(9, (digits+2)/3*3))}
 		}
-		return t.Is("timestamp", warehouse.Zoneless, "6")
+		return t.WithName("timestamp", warehouse.Zoneless, "6")
 	case "timestamp_s", "timestamp_ms", "timestamp_us", "timestamp_ns":
 		t.Args = []string{timestampPrecisions[t.Name]}
-		return t.Is("timestamp", warehouse.Zoneless)
+		return t.WithName("timestamp", warehouse.Zoneless)
 	case "struct", "row":
-		return t.Is("struct", warehouse.Struct)
+		return t.WithName("struct", warehouse.Struct)
 	case "list":
-		return t.Is("array", warehouse.Array)
+		return t.WithName("array", warehouse.Array)
 	}
 	return t
 }

@@ -113,7 +113,7 @@ func convert(value any, typeOID uint32) any {
 		number, _ := value.Float64Value()
 		return number.Float64
 	}
-	return warehouse.Plain(value)
+	return warehouse.ToAnswerValue(value)
 }
 
 func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
@@ -128,7 +128,7 @@ func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
 			fmt.Sprintf("GRANT SELECT ON %s TO %s;", c.dialect.QuotePath(table), c.dialect.Quote(user)),
 		}
 	}
-	return warehouse.Login{Who: user + " on database " + database, Grants: grants}, err
+	return warehouse.Login{Identity: user + " on database " + database, Grants: grants}, err
 }
 
 func (c *conn) Write(ctx context.Context, sql string) error {

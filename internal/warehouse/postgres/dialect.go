@@ -50,40 +50,40 @@ func isNull(value string, table *warehouse.Table) string {
 func canonical(t warehouse.Type) warehouse.Type {
 	switch t.Name {
 	case "smallint", "int2", "smallserial":
-		return t.Is("smallint", warehouse.Integer)
+		return t.WithName("smallint", warehouse.Integer)
 	case "integer", "int", "int4", "serial":
-		return t.Is("integer", warehouse.Integer)
+		return t.WithName("integer", warehouse.Integer)
 	case "bigint", "int8", "bigserial":
-		return t.Is("bigint", warehouse.Integer)
+		return t.WithName("bigint", warehouse.Integer)
 	case "numeric", "decimal", "dec":
-		return t.Is("numeric", warehouse.Number)
+		return t.WithName("numeric", warehouse.Number)
 	case "real", "float4":
-		return t.Is("real", warehouse.Number)
+		return t.WithName("real", warehouse.Number)
 	case "double precision", "float8", "float":
 		name := "double precision"
 		if bits, err := strconv.Atoi(strings.Join(t.Args, "")); err == nil && bits <= 24 {
 			name = "real"
 		}
 		t.Args = nil
-		return t.Is(name, warehouse.Number)
+		return t.WithName(name, warehouse.Number)
 	case "text", "string", "varchar", "character varying", "char varying":
-		return t.Is("text", warehouse.Text)
+		return t.WithName("text", warehouse.Text)
 	case "character", "char", "bpchar":
-		return t.Is("character", warehouse.Text)
+		return t.WithName("character", warehouse.Text)
 	case "boolean", "bool":
-		return t.Is("boolean", warehouse.Boolean)
+		return t.WithName("boolean", warehouse.Boolean)
 	case "date":
-		return t.Is("date", warehouse.Date)
+		return t.WithName("date", warehouse.Date)
 	case "timestamp", "timestamp without time zone":
-		return t.Is("timestamp", warehouse.Zoneless, "6")
+		return t.WithName("timestamp", warehouse.Zoneless, "6")
 	case "timestamptz", "timestamp with time zone":
-		return t.Is("timestamptz", warehouse.Zoned, "6")
+		return t.WithName("timestamptz", warehouse.Zoned, "6")
 	case "time", "time without time zone":
-		return t.Is("time", warehouse.Clock, "6")
+		return t.WithName("time", warehouse.TimeOfDay, "6")
 	case "timetz", "time with time zone":
-		return t.Is("timetz", warehouse.Clock, "6")
+		return t.WithName("timetz", warehouse.TimeOfDay, "6")
 	case "varbit", "bit varying":
-		return t.Is("varbit", "")
+		return t.WithName("varbit", "")
 	case "array":
 		// The number of dimensions is not part of the type.
 		if len(t.Fields) == 1 && t.Fields[0].Type.Family == warehouse.Array {

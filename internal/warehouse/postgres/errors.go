@@ -36,39 +36,39 @@ func classify(err error) error {
 	connectErr, whileConnecting := errors.AsType[*pgconn.ConnectError](err)
 	switch {
 	case whileConnecting && answered:
-		return warehouse.Fail(warehouse.Unreachable, "PostgreSQL at %s:%d refused the login: %s; check the dsn",
+		return warehouse.Errorf(warehouse.Unreachable, "PostgreSQL at %s:%d refused the login: %s; check the dsn",
 			connectErr.Config.Host, connectErr.Config.Port, serverErr.Message)
 	case whileConnecting:
 		// The driver reports each address and TLS mode on a line of its own.
 		reasons := strings.Split(connectErr.Unwrap().Error(), "\n")
-		return warehouse.Fail(warehouse.Unreachable,
+		return warehouse.Errorf(warehouse.Unreachable,
 			"cannot reach PostgreSQL: %s; check the dsn and the server", reasons[len(reasons)-1])
 	case answered:
 		return classifyServerError(serverErr)
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), errors.Is(err, pgx.ErrNoRows):
 		return err
 	}
-	return warehouse.Fail(warehouse.Unreachable, "lost the connection to PostgreSQL: %w", err)
+	return warehouse.Errorf(warehouse.Unreachable, "lost the connection to PostgreSQL: %w", err)
 }
 
 func classifyServerError(err *pgconn.PgError) error {
 	switch class := err.Code[:2]; {
 	case err.Code == queryCanceled:
-		return warehouse.Fail(warehouse.Limited,
+		return warehouse.Errorf(warehouse.Limited,
 			"%s; raise the warehouse's timeout if the table needs longer", err.Message)
 	case err.Code == lockNotAvailable:
-		return warehouse.Fail(warehouse.Limited,
+		return warehouse.Errorf(warehouse.Limited,
 			"another session holds a lock on the table (%s); raise lock_timeout to wait longer", err.Message)
 	case class == connectionException, class == operatorIntervention:
-		return warehouse.Fail(warehouse.Unreachable, "lost the connection to PostgreSQL: %s", err.Message)
+		return warehouse.Errorf(warehouse.Unreachable, "lost the connection to PostgreSQL: %s", err.Message)
 	case class == insufficientResources, class == transactionRollback:
-		return warehouse.Fail(warehouse.Limited, "%s", err.Message)
+		return warehouse.Errorf(warehouse.Limited, "%s", err.Message)
 	case class == dataException:
-		return warehouse.Fail(warehouse.Rejected, "%s", warehouse.HideValues(err.Message))
+		return warehouse.Errorf(warehouse.Rejected, "%s", warehouse.HideValues(err.Message))
 	case err.Code == insufficientPrivilege && err.Routine == "check_enable_rls":
-		return warehouse.Fail(warehouse.Rejected, "%s, which could hide bad rows; give the role BYPASSRLS", err.Message)
+		return warehouse.Errorf(warehouse.Rejected, "%s, which could hide bad rows; give the role BYPASSRLS", err.Message)
 	case err.Code == insufficientPrivilege:
-		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", err.Message)
+		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", err.Message)
 	}
-	return warehouse.Fail(warehouse.Rejected, "%s", err.Message)
+	return warehouse.Errorf(warehouse.Rejected, "%s", err.Message)
 }

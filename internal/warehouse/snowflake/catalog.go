@@ -20,11 +20,11 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	byPath := map[string]*warehouse.Table{}
 	bySchema := map[string][]*warehouse.Table{}
 	for i, request := range requests {
-		table, err := finder.find(ctx, request.Table.Within(c.defaultLocation()))
+		table, err := finder.find(ctx, request.Table.WithDefaults(c.defaultLocation()))
 		if warehouse.IsFatal(err) {
 			return nil, err
 		}
-		if err != nil || table.Missing != "" {
+		if err != nil || table.MissingReason != "" {
 			table.Err = err
 			tables[i] = table
 			continue

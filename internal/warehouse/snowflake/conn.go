@@ -105,7 +105,7 @@ func convert(value any, column *sql.ColumnType) any {
 	typeName := column.DatabaseTypeName()
 	switch value := value.(type) {
 	case time.Time:
-		if family := newDialect().ParseType(typeName).Family; family != warehouse.Clock {
+		if family := newDialect().ParseType(typeName).Family; family != warehouse.TimeOfDay {
 			return warehouse.Time{Time: value.UTC(), Family: family}
 		}
 	case string:
@@ -119,13 +119,13 @@ func convert(value any, column *sql.ColumnType) any {
 			return number
 		}
 	}
-	return warehouse.Plain(value)
+	return warehouse.ToAnswerValue(value)
 }
 
 func (c *conn) Login(context.Context) (warehouse.Login, error) {
 	s := c.session
 	role := c.dialect.Quote(s.role)
-	login := warehouse.Login{Who: fmt.Sprintf("%s with role %s on warehouse %s", s.user, s.role, s.warehouse)}
+	login := warehouse.Login{Identity: fmt.Sprintf("%s with role %s on warehouse %s", s.user, s.role, s.warehouse)}
 	login.Grants = func(table warehouse.Path) []string {
 		return []string{
 			fmt.Sprintf("GRANT USAGE ON DATABASE %s TO ROLE %s;", c.dialect.Quote(table[0]), role),
@@ -135,8 +135,8 @@ func (c *conn) Login(context.Context) (warehouse.Login, error) {
 	}
 
 	if s.warehouse == "" {
-		login.Who = s.user + " with role " + s.role
-		login.Lacks = "the session has no warehouse; name one in the config, and let the role use it"
+		login.Identity = s.user + " with role " + s.role
+		login.Problem = "the session has no warehouse; name one in the config, and let the role use it"
 		if c.configuredWarehouse != "" {
 			login.Remedy = []string{fmt.Sprintf("GRANT USAGE ON WAREHOUSE %s TO ROLE %s;", c.configuredWarehouse, role)}
 		}

@@ -48,40 +48,40 @@ func canonical(t warehouse.Type) warehouse.Type {
 	case "int", "integer", "bigint", "smallint", "tinyint", "byteint":
 		// A table stores these as NUMBER(38,0), but a view gives each expression its own precision.
 		t.Args = []string{warehouse.AnyArg, "0"}
-		return t.Is("number", warehouse.Integer, "38", "0")
+		return t.WithName("number", warehouse.Integer, "38", "0")
 	case "number", "numeric", "decimal", "dec":
 		if len(t.Args) == 2 && t.Args[1] == "0" {
-			return t.Is("number", warehouse.Integer)
+			return t.WithName("number", warehouse.Integer)
 		}
-		return t.Is("number", warehouse.Number, "38", "0")
+		return t.WithName("number", warehouse.Number, "38", "0")
 	case "float", "float4", "float8", "double", "double precision", "real":
-		return t.Is("float", warehouse.Number)
+		return t.WithName("float", warehouse.Number)
 	case "char", "character", "nchar":
 		if len(t.Args) == 0 {
 			t.Args = []string{"1"}
 		}
-		return t.Is("varchar", warehouse.Text)
+		return t.WithName("varchar", warehouse.Text)
 	case "varchar", "string", "text", "nvarchar", "nvarchar2", "varchar2",
 		"char varying", "character varying", "nchar varying":
-		return t.Is("varchar", warehouse.Text)
+		return t.WithName("varchar", warehouse.Text)
 	case "binary", "varbinary":
-		return t.Is("binary", "")
+		return t.WithName("binary", "")
 	case "boolean":
-		return t.Is("boolean", warehouse.Boolean)
+		return t.WithName("boolean", warehouse.Boolean)
 	case "date":
-		return t.Is("date", warehouse.Date)
+		return t.WithName("date", warehouse.Date)
 	case "time":
-		return t.Is("time", warehouse.Clock)
+		return t.WithName("time", warehouse.TimeOfDay)
 	case "timestamp", "datetime", "timestamp_ntz", "timestampntz", "timestamp without time zone":
-		return t.Is("timestamp_ntz", warehouse.Zoneless)
+		return t.WithName("timestamp_ntz", warehouse.Zoneless)
 	case "timestamp_ltz", "timestampltz", "timestamp with local time zone":
-		return t.Is("timestamp_ltz", warehouse.Zoned)
+		return t.WithName("timestamp_ltz", warehouse.Zoned)
 	case "timestamp_tz", "timestamptz", "timestamp with time zone":
-		return t.Is("timestamp_tz", warehouse.Zoned)
+		return t.WithName("timestamp_tz", warehouse.Zoned)
 	case "object":
 		// SHOW COLUMNS is not relied on for what structured types hold.
 		t.Fields = nil
-		return t.Is("object", warehouse.Struct)
+		return t.WithName("object", warehouse.Struct)
 	case "array", "map", "vector":
 		t.Fields = nil
 		t.Args = nil

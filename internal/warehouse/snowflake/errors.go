@@ -50,26 +50,26 @@ func classify(err error) error {
 		if request, ok := errors.AsType[*url.Error](err); ok {
 			err = request.Err
 		}
-		return warehouse.Fail(warehouse.Unreachable,
+		return warehouse.Errorf(warehouse.Unreachable,
 			"cannot reach Snowflake: %v; check the account and the network", err)
 	}
 
 	message := strings.Join(strings.Fields(failure.Error()), " ")
 	switch number := failure.Number; {
 	case number >= firstSessionError:
-		return warehouse.Fail(warehouse.Unreachable, "Snowflake refused the login: %s", message)
+		return warehouse.Errorf(warehouse.Unreachable, "Snowflake refused the login: %s", message)
 	case number >= firstDriverError && number <= lastDriverError:
-		return warehouse.Fail(warehouse.Unreachable, "cannot reach Snowflake: %s", message)
+		return warehouse.Errorf(warehouse.Unreachable, "cannot reach Snowflake: %s", message)
 	case number == noWarehouse, number == monitorExhausted:
-		return warehouse.Fail(warehouse.Unreachable, "%s; contractd doctor checks the warehouse and its grant", message)
+		return warehouse.Errorf(warehouse.Unreachable, "%s; contractd doctor checks the warehouse and its grant", message)
 	case number == statementTimeout:
-		return warehouse.Fail(warehouse.Limited, "%s; raise the warehouse's timeout if the table needs longer", message)
+		return warehouse.Errorf(warehouse.Limited, "%s; raise the warehouse's timeout if the table needs longer", message)
 	case number == cancelled, number == lockTimeout, number == internalError:
-		return warehouse.Fail(warehouse.Limited, "%s", message)
+		return warehouse.Errorf(warehouse.Limited, "%s", message)
 	case number == notFoundOrDenied, number == cannotBeDone, number == lacksPrivileges:
-		return warehouse.Fail(warehouse.Denied, "%s; contractd doctor prints the grants", message)
+		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", message)
 	case strings.HasPrefix(failure.SQLState, "22") && !strings.Contains(message, "compilation error"):
-		return warehouse.Fail(warehouse.Rejected, "%s", warehouse.HideValues(message))
+		return warehouse.Errorf(warehouse.Rejected, "%s", warehouse.HideValues(message))
 	}
-	return warehouse.Fail(warehouse.Rejected, "%s", message)
+	return warehouse.Errorf(warehouse.Rejected, "%s", message)
 }

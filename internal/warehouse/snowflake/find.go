@@ -43,7 +43,7 @@ func (f tableFinder) find(ctx context.Context, wanted contract.Table) (*warehous
 	if object == nil {
 		// SHOW leaves out what a role can't see, so a missing table and a missing grant look the same.
 		table.MayBeHidden = true
-		table.Missing = fmt.Sprintf("there is no table or view %s that role %s can see; "+
+		table.MissingReason = fmt.Sprintf("there is no table or view %s that role %s can see; "+
 			"build it, or run contractd doctor for the grants", table.Path, f.session.role)
 		return table, err
 	}
@@ -72,7 +72,7 @@ func (f tableFinder) lookUp(ctx context.Context, name contract.Name, commands ..
 		}
 	}
 
-	i := warehouse.Resolve(candidates, func(r record) int { return f.dialect.Closeness(name, r["name"]) })
+	i := warehouse.BestMatch(candidates, func(r record) int { return f.dialect.MatchScore(name, r["name"]) })
 	if i < 0 {
 		return nil, nil
 	}

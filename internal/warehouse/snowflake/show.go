@@ -97,7 +97,7 @@ func objectType(table *warehouse.Table) string {
 }
 
 func (c *conn) List(ctx context.Context, schema contract.Table) ([]string, error) {
-	path := c.dialect.Path(schema.Within(c.defaultLocation()))
+	path := c.dialect.Path(schema.WithDefaults(c.defaultLocation()))
 
 	var names []string
 	for _, command := range []string{"TABLES", "VIEWS"} {
