@@ -54,13 +54,13 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	d.metrics = metrics.New(d.service)
 
 	host, _ := os.Hostname()
-	lead := func(ctx context.Context) (*store.Store, error) {
+	acquireLease := func(ctx context.Context) (*store.Store, error) {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
 		return d.store.AcquireLease(ctx, fmt.Sprintf("%s:%d", host, os.Getpid()), cfg.Daemon.Lease)
 	}
 	listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Daemon.Listen)
-	leader, err := lead(ctx)
+	leader, err := acquireLease(ctx)
 	if errors.Is(err, store.ErrInUse) {
 		return err
 	}
@@ -77,19 +77,26 @@ func (d *Daemon) Serve(ctx context.Context) error {
 		d.Log.Warn("alerts will have no link to their incident; set public_url")
 	}
 	httpServer := &http.Server{
-		Handler: server.New(d.service, d.metrics, d.Log), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
-		BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: zap.NewStdLog(d.Log),
+		Handler:           server.New(d.service, d.metrics, d.Log),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ErrorLog:          zap.NewStdLog(d.Log),
 	}
 	var wg sync.WaitGroup
 	wg.Go(func() { _ = httpServer.Serve(listener) })
 	wg.Go(func() { d.watchFiles(ctx) })
-	d.Log.Info("serving", zap.String("listen", listener.Addr().String()), zap.String("pages", d.site()), zap.Int("contracts", len(d.Files.loaded().project.Suites)))
+	d.Log.Info("serving",
+		zap.String("listen", listener.Addr().String()),
+		zap.String("pages", d.site()),
+		zap.Int("contracts", len(d.Files.loaded().project.Suites)))
 
 	if d.Ready != nil {
 		d.Ready(d.site())
 	}
 
-	for standingBy := false; ctx.Err() == nil; leader, err = lead(ctx) {
+	for standingBy := false; ctx.Err() == nil; leader, err = acquireLease(ctx) {
 		switch {
 		case err == nil:
 			d.lead(ctx, leader)

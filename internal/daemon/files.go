@@ -20,7 +20,8 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-// pollEvery is how often files are looked at. Polling works on network and container mounts, where notifications don't.
+// pollEvery is how often files are looked at.
+// Polling works on network and container mounts, where notifications don't.
 const pollEvery = 500 * time.Millisecond
 
 // Files is the last good reading of the config and contracts.
@@ -28,7 +29,8 @@ type Files struct {
 	path    string
 	wiring  config.Wiring
 	current atomic.Pointer[loadedFiles]
-	// watched is the config whose files are looked at. After a bad edit it is that one, so that mending what it names is seen.
+	// watched is the config whose files are polled. After a bad edit this is the edited config,
+	// so that a fix to a file that only the edited config names is noticed.
 	watched *config.Config
 	stamp   string
 }
@@ -52,10 +54,12 @@ func LoadFiles(path string, wiring config.Wiring, problems *problem.List) (*File
 	if p == nil || errs.InFile(path) {
 		return nil, errs
 	}
-	if p.DropBroken(errs); len(p.Suites) == 0 {
+	p.DropBroken(errs)
+	if len(p.Suites) == 0 {
 		return nil, errs
 	}
-	f.current.Store(&loadedFiles{project: p, loadError: "the contracts in these files are not being checked: " + errs.Error()})
+	loadError := "the contracts in these files are not being checked: " + errs.Error()
+	f.current.Store(&loadedFiles{project: p, loadError: loadError})
 	return f, nil
 }
 
@@ -84,7 +88,8 @@ func (d *Daemon) watchFiles(ctx context.Context) {
 	if loadError := d.Files.loaded().loadError; loadError != "" {
 		d.Log.Error("some files are broken", zap.String("problems", loadError))
 	}
-	lastSeen, builds := d.Files.stamp, map[string]*build{}
+	lastSeen := d.Files.stamp
+	builds := map[string]*build{}
 	for ctx.Err() == nil {
 		select {
 		case <-d.Reload:
@@ -97,15 +102,18 @@ func (d *Daemon) watchFiles(ctx context.Context) {
 		if stamp != d.Files.stamp && stamp == lastSeen {
 			d.reload()
 		}
+		lastSeen = stamp
+
 		// A build rewrites the manifest too, and must be judged by the new one.
-		if lastSeen = stamp; stamp == d.Files.stamp {
+		if stamp == d.Files.stamp {
 			d.watchBuilds(ctx, builds)
 		}
 	}
 }
 
 func (d *Daemon) reload() {
-	problems, old := &problem.List{}, d.Files.loaded().project
+	problems := &problem.List{}
+	old := d.Files.loaded().project
 	p := d.Files.read(problems)
 	err := problems.Err()
 	if err == nil && len(p.Suites) == 0 {
@@ -122,22 +130,35 @@ func (d *Daemon) reload() {
 			p.DropBroken(errs)
 			old = old.WithNewContracts(p)
 		}
-		d.Files.current.Store(&loadedFiles{project: old, loadError: "the last good files are still in use: " + err.Error()})
+		loadError := "the last good files are still in use: " + err.Error()
+		d.Files.current.Store(&loadedFiles{project: old, loadError: loadError})
 		d.Log.Error("reload failed; keeping the last good files", zap.String("problems", err.Error()))
 		return
 	}
 	for _, warning := range problems.All() {
 		d.Log.Warn("in the files", zap.Stringer("problem", warning))
 	}
-	if cfg, was := p.Config, old.Config; cfg.Store != was.Store || cfg.Daemon.Listen != was.Daemon.Listen || cfg.Daemon.Lease != was.Daemon.Lease {
-		d.Log.Warn("a change to store, listen or lease needs a restart")
-		if cfg.Store, cfg.Daemon.Lease = was.Store, was.Daemon.Lease; cfg.Daemon.Listen != was.Daemon.Listen {
-			// The token was checked against the new address, but the old one is still open.
-			cfg.Daemon.Listen, cfg.Daemon.Token = was.Daemon.Listen, cmp.Or(cfg.Daemon.Token, was.Daemon.Token)
-		}
-	}
+	d.keepStartupSettings(p.Config, old.Config)
 	d.Files.current.Store(&loadedFiles{project: p})
 	d.Log.Info("reloaded", zap.Int("contracts", len(p.Suites)))
+}
+
+// keepStartupSettings undoes changes to the settings that need a restart, with a warning.
+func (d *Daemon) keepStartupSettings(cfg, old *config.Config) {
+	isNewAddress := cfg.Daemon.Listen != old.Daemon.Listen
+	needsRestart := isNewAddress || cfg.Store != old.Store || cfg.Daemon.Lease != old.Daemon.Lease
+	if !needsRestart {
+		return
+	}
+
+	d.Log.Warn("a change to store, listen or lease needs a restart")
+	cfg.Store = old.Store
+	cfg.Daemon.Lease = old.Daemon.Lease
+	if isNewAddress {
+		cfg.Daemon.Listen = old.Daemon.Listen
+		// The token was checked against the new address, but the old one is still open.
+		cfg.Daemon.Token = cmp.Or(cfg.Daemon.Token, old.Daemon.Token)
+	}
 }
 
 // build is what is known of a watched run_results.json.

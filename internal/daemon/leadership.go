@@ -39,21 +39,21 @@ type leadership struct {
 func (d *Daemon) lead(ctx context.Context, leader *store.Store) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	t := &leadership{Daemon: d, store: leader, end: end}
+	l := &leadership{Daemon: d, store: leader, end: end}
 	d.leading.Store(true)
 	d.Log.Info("leading")
-	for _, loop := range []func(context.Context){t.renew, t.schedule, t.deliver, t.sendHeartbeats, t.prune} {
-		t.wg.Go(func() { loop(ctx) })
+	for _, loop := range []func(context.Context){l.renew, l.schedule, l.deliver, l.sendHeartbeats, l.prune} {
+		l.wg.Go(func() { loop(ctx) })
 	}
-	t.wg.Wait()
+	l.wg.Wait()
 	d.leading.Store(false)
-	resigning, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	_ = leader.ReleaseLease(resigning)
+	_ = leader.ReleaseLease(releaseCtx)
 }
 
 // retry does work on the store until it succeeds, and reports false if the leadership ends first.
-func (t *leadership) retry(ctx context.Context, what string, work func(ctx context.Context) error) bool {
+func (l *leadership) retry(ctx context.Context, what string, work func(ctx context.Context) error) bool {
 	for wait := tick; ; wait = min(2*wait, 2*time.Second) {
 		bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 		err := work(bounded)
@@ -64,78 +64,91 @@ func (t *leadership) retry(ctx context.Context, what string, work func(ctx conte
 		case ctx.Err() != nil:
 			return false
 		case errors.Is(err, store.ErrNotLeader):
-			t.Log.Warn("lost the lead")
-			t.end()
+			l.Log.Warn("lost the lead")
+			l.end()
 			return false
 		}
-		t.Log.Error("cannot "+what+"; trying again", zap.String("error", t.Files.Project().Config.Redact(err.Error())))
+		l.Log.Error("cannot "+what+"; trying again", zap.String("error", l.Files.Project().Config.Redact(err.Error())))
 		if !pause(ctx, wait) {
 			return false
 		}
 	}
 }
 
-// write is retry for one transaction, whose changes to incidents it logs.
-func (t *leadership) write(ctx context.Context, what string, work func(ctx context.Context, tx *store.Tx) ([]service.Change, error)) bool {
+// txWork is the body of a transaction. The result is the changes made to incidents.
+type txWork func(ctx context.Context, tx *store.Tx) ([]service.Change, error)
+
+// write is retry for one transaction, and logs the transaction's changes to incidents.
+func (l *leadership) write(ctx context.Context, what string, work txWork) bool {
 	var changes []service.Change
-	written := t.retry(ctx, what, func(ctx context.Context) error {
-		return t.store.Write(ctx, func(tx *store.Tx) (err error) {
+	written := l.retry(ctx, what, func(ctx context.Context) error {
+		return l.store.Write(ctx, func(tx *store.Tx) (err error) {
 			changes, err = work(ctx, tx)
 			return err
 		})
 	})
 	for i := 0; written && i < len(changes); i++ {
 		inc := changes[i].Incident
-		t.Log.Info("incident "+string(changes[i].Event), zap.String("incident", inc.ID), zap.String("subject", inc.Title()), zap.Strings("told", inc.Notified))
+		l.Log.Info("incident "+string(changes[i].Event),
+			zap.String("incident", inc.ID),
+			zap.String("subject", inc.Title()),
+			zap.Strings("told", inc.Notified))
 	}
 	return written
 }
 
-func (t *leadership) renew(ctx context.Context) {
-	for pause(ctx, t.Files.Project().Config.Daemon.Lease/5) && t.retry(ctx, "renew the lease", t.store.RenewLease) {
+func (l *leadership) renew(ctx context.Context) {
+	for pause(ctx, l.Files.Project().Config.Daemon.Lease/5) && l.retry(ctx, "renew the lease", l.store.RenewLease) {
 	}
 }
 
-func (t *leadership) deliver(ctx context.Context) {
-	dispatcher := &alert.Dispatcher{Outbox: t.store, Log: t.Log, Site: t.site, Attempted: t.metrics.Attempted}
+func (l *leadership) deliver(ctx context.Context) {
+	dispatcher := &alert.Dispatcher{Outbox: l.store, Log: l.Log, Site: l.site, Attempted: l.metrics.Attempted}
 	defer dispatcher.Wait()
-	t.write(ctx, "free the outbox", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) { return nil, tx.ReleaseClaims(ctx) })
+	l.write(ctx, "free the outbox", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
+		return nil, tx.ReleaseClaims(ctx)
+	})
 	for ok := true; ok; ok = pause(ctx, tick) {
 		var due []*incident.Incident
-		t.retry(ctx, "read the outbox", func(bounded context.Context) (err error) {
-			due, err = t.store.ToReview(bounded, time.Now())
-			return cmp.Or(err, dispatcher.Dispatch(ctx, t.Files.Project().Config.Alerts.Directory))
+		l.retry(ctx, "read the outbox", func(bounded context.Context) (err error) {
+			due, err = l.store.ToReview(bounded, time.Now())
+			return cmp.Or(err, dispatcher.Dispatch(ctx, l.Files.Project().Config.Alerts.Directory))
 		})
 		if len(due) > 0 {
-			t.write(ctx, "send reminders", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
-				return t.Files.loaded().recorder().Review(ctx, tx, time.Now())
+			l.write(ctx, "send reminders", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
+				return l.Files.loaded().recorder().Review(ctx, tx, time.Now())
 			})
 		}
-		t.delivered.Store(time.Now().Unix())
+		l.delivered.Store(time.Now().Unix())
 	}
 }
 
-// sendHeartbeats tells an outside monitor that contractd lives. It falls silent when either loop is stuck, as without a store.
-func (t *leadership) sendHeartbeats(ctx context.Context) {
-	const stuckAfter = 30
+// sendHeartbeats tells an outside monitor that contractd is working.
+// Heartbeats stop when the schedule loop or the delivery loop is stuck, as when the store is down.
+func (l *leadership) sendHeartbeats(ctx context.Context) {
+	const stuckAfterSeconds = 30
 	for next := time.Now(); pause(ctx, tick); {
-		cfg, now := t.Files.Project().Config, time.Now()
-		if cfg.Daemon.Heartbeat == "" || now.Before(next) || now.Unix()-min(t.scheduled.Load(), t.delivered.Load()) > stuckAfter {
+		cfg := l.Files.Project().Config
+		now := time.Now()
+		isStuck := now.Unix()-min(l.scheduled.Load(), l.delivered.Load()) > stuckAfterSeconds
+		if cfg.Daemon.Heartbeat == "" || now.Before(next) || isStuck {
 			continue
 		}
 		next = now.Add(cfg.Daemon.HeartbeatEvery)
 		if err := channel.Ping(ctx, cfg.Daemon.Heartbeat); err != nil && ctx.Err() == nil {
-			t.Log.Warn("the heartbeat was not received", zap.String("error", cfg.Redact(err.Error())))
+			l.Log.Warn("the heartbeat was not received", zap.String("error", cfg.Redact(err.Error())))
 		}
 	}
 }
 
-func (t *leadership) prune(ctx context.Context) {
+func (l *leadership) prune(ctx context.Context) {
 	for last := (time.Time{}); pause(ctx, time.Second); {
-		keep := t.Files.Project().Config.Daemon.Retention
+		keep := l.Files.Project().Config.Daemon.Retention
 		if keep > 0 && time.Since(last) > min(keep/2, time.Hour) {
 			last = time.Now()
-			t.retry(ctx, "prune old results", func(ctx context.Context) error { return t.store.Prune(ctx, last.Add(-keep)) })
+			l.retry(ctx, "prune old results", func(ctx context.Context) error {
+				return l.store.Prune(ctx, last.Add(-keep))
+			})
 		}
 	}
 }

@@ -28,16 +28,16 @@ type scheduleLoop struct {
 	done  chan *task
 }
 
-func (t *leadership) schedule(ctx context.Context) {
-	d := &scheduleLoop{leadership: t, tasks: map[string]*task{}, done: make(chan *task)}
-	t.retry(ctx, "read the due times", func(ctx context.Context) error {
-		slots, err := t.store.Slots(ctx)
+func (l *leadership) schedule(ctx context.Context) {
+	d := &scheduleLoop{leadership: l, tasks: map[string]*task{}, done: make(chan *task)}
+	l.retry(ctx, "read the due times", func(ctx context.Context) error {
+		slots, err := l.store.Slots(ctx)
 		d.board = scheduler.NewBoard(slots)
 		return err
 	})
-	for ctx.Err() == nil && d.follow(ctx) && d.takeRequests(ctx) {
+	for ctx.Err() == nil && d.applyFiles(ctx) && d.takeRequests(ctx) {
 		now := time.Now()
-		t.scheduled.Store(now.Unix())
+		l.scheduled.Store(now.Unix())
 		d.takeDue(now)
 		d.startReady(ctx)
 		select {
@@ -49,14 +49,17 @@ func (t *leadership) schedule(ctx context.Context) {
 	}
 }
 
-// follow catches up with the files.
-func (d *scheduleLoop) follow(ctx context.Context) bool {
+// applyFiles brings the board and the incidents in line with the files, after a reload.
+func (d *scheduleLoop) applyFiles(ctx context.Context) bool {
 	files := d.Files.loaded()
 	if files == d.files {
 		return true
 	}
 	p := files.project
-	d.files, d.suites, d.audits = files, map[string]*checks.Suite{}, map[string]config.Audit{}
+	d.files = files
+	d.suites = map[string]*checks.Suite{}
+	d.audits = map[string]config.Audit{}
+
 	var jobs []scheduler.Job
 	for _, suite := range p.Suites {
 		for _, part := range service.Parts(p, suite) {
@@ -84,10 +87,11 @@ func (d *scheduleLoop) announceChanges(ctx context.Context) bool {
 	current.OneTarget = true
 	shapes := diff.Shapes(current.Items)
 	var breaking []diff.Change
-	written := d.write(ctx, "compare the contracts", func(ctx context.Context, tx *store.Tx) (_ []service.Change, err error) {
+	compare := func(ctx context.Context, tx *store.Tx) (_ []service.Change, err error) {
 		breaking, err = d.files.recorder().AnnounceChanges(ctx, tx, current, shapes, time.Now())
 		return nil, err
-	})
+	}
+	written := d.write(ctx, "compare the contracts", compare)
 	for _, c := range breaking {
 		d.Log.Warn("a breaking change", zap.Stringer("change", c), zap.Int("consumers", len(c.Affected)))
 	}
@@ -95,7 +99,10 @@ func (d *scheduleLoop) announceChanges(ctx context.Context) bool {
 }
 
 func (d *scheduleLoop) saveSlots(ctx context.Context, slots map[string]scheduler.Slot) bool {
-	return len(slots) == 0 || d.write(ctx, "store the due times", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
+	if len(slots) == 0 {
+		return true
+	}
+	return d.write(ctx, "store the due times", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
 		return nil, tx.SaveSlots(ctx, slots)
 	})
 }

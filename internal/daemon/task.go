@@ -29,11 +29,11 @@ type task struct {
 }
 
 // execute runs a task and records it. It waits out a store that is down, so no finding is dropped.
-func (t *leadership) execute(ctx context.Context, task *task) bool {
+func (l *leadership) execute(ctx context.Context, task *task) bool {
 	var report *service.Report
 	// The warehouse has its own time limits, so the run isn't held to the store's.
-	if !t.retry(ctx, "start a run", func(context.Context) (err error) {
-		report, err = task.job.Do(ctx, task.project.Runner, t.store)
+	if !l.retry(ctx, "start a run", func(context.Context) (err error) {
+		report, err = task.job.Do(ctx, task.project.Runner, l.store)
 		return err
 	}) {
 		return false
@@ -43,18 +43,24 @@ func (t *leadership) execute(ctx context.Context, task *task) bool {
 		// Slots that passed during the run are skipped, not queued.
 		task.next = task.burst.Schedule.Next(time.Now())
 	}
-	if !t.write(ctx, "record a run", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) { return task.record(ctx, tx, report) }) {
+	recorded := l.write(ctx, "record a run", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
+		return task.record(ctx, tx, report)
+	})
+	if !recorded {
 		return false
 	}
-	t.metrics.Ran(run, report.Outcomes)
-	log := t.Log.With(zap.String("run", run.ID), zap.String("trigger", run.Trigger))
+	l.metrics.Ran(run, report.Outcomes)
+	log := l.Log.With(zap.String("run", run.ID), zap.String("trigger", run.Trigger))
 	if run.Missed > 0 {
 		log.Warn("caught up after a gap", zap.Time("due_at", run.DueAt), zap.Int("missed", run.Missed))
 	}
 	if i := slices.IndexFunc(report.Outcomes, func(o checks.Outcome) bool { return o.Unreachable != "" }); i >= 0 {
 		log.Warn("a warehouse is unreachable", zap.String("error", report.Outcomes[i].Unreachable))
 	}
-	log.Info("run finished", zap.Int("contracts", run.Contracts), zap.Stringer("results", run.Counts), zap.Duration("took", run.FinishedAt.Sub(run.StartedAt)))
+	log.Info("run finished",
+		zap.Int("contracts", run.Contracts),
+		zap.Stringer("results", run.Counts),
+		zap.Duration("took", run.FinishedAt.Sub(run.StartedAt)))
 	return true
 }
 

@@ -1,4 +1,4 @@
-// Package demo builds the demo's shop, and gives it a past.
+// Package demo builds the demo's shop, and replays three days of history for the shop.
 package demo
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// data has the shop under shop/, and the scripts that make its past under history/.
+// data has the shop under shop/, and the scripts that make the history under history/.
 //
 //go:embed shop history
 var data embed.FS
@@ -31,7 +31,7 @@ type Shop struct {
 	RunScript ScriptRunner
 }
 
-// Build writes the shop's files and fills its database. withHistory adds what Replay needs.
+// Build writes the shop's files and fills the database. withHistory adds what Replay needs.
 func (s Shop) Build(ctx context.Context, withHistory bool) error {
 	if err := s.unpack(ctx, "shop", "shop.sql"); err != nil || !withHistory {
 		return err
@@ -39,12 +39,13 @@ func (s Shop) Build(ctx context.Context, withHistory bool) error {
 	return s.unpack(ctx, "history", "begin.sql")
 }
 
+// unpack copies an embedded folder into the shop, and runs one script from that folder.
 func (s Shop) unpack(ctx context.Context, folder, script string) error {
 	files, err := fs.Sub(data, folder)
-	if err == nil {
-		err = os.CopyFS(s.Dir, files)
-	}
 	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(s.Dir, files); err != nil {
 		return err
 	}
 	return s.execute(ctx, folder+"/"+script)
@@ -55,13 +56,18 @@ func (s Shop) execute(ctx context.Context, script string, replacements ...string
 	if err != nil {
 		return err
 	}
-	return s.RunScript(ctx, filepath.Join(s.Dir, "shop.duckdb"), strings.NewReplacer(replacements...).Replace(string(text)))
+	statements := strings.NewReplacer(replacements...).Replace(string(text))
+	return s.RunScript(ctx, filepath.Join(s.Dir, "shop.duckdb"), statements)
 }
 
 // Replay makes the last three days' runs, on a clock that is set back. Only the clock and the data are made up:
-// the checks, incidents and messages are the daemon's own. It leaves the last run to the daemon.
+// the checks, incidents and messages are the daemon's own. The last run is left to the daemon.
 func (s Shop) Replay(ctx context.Context, p *project.Project) error {
-	const spanHours, stepHours = 72, 2
+	const (
+		spanHours = 72
+		stepHours = 2
+	)
+
 	inPast := *p
 	inPast.Runner = new(*p.Runner)
 	svc, err := service.Open(ctx, p.Config.Store, &inPast)
@@ -80,6 +86,7 @@ func (s Shop) Replay(ctx context.Context, p *project.Project) error {
 		if err != nil || hours == 0 {
 			return err
 		}
+
 		if _, err := svc.Run(ctx, job); err != nil {
 			return err
 		}

@@ -15,14 +15,41 @@ func TestDecideGivesItsReasonAndChangesNothing(t *testing.T) {
 		addedRoute         []string
 		want               string
 	}{
-		"quiet":                    {want: "nothing new []"},
-		"worse":                    {event: Updated, want: "changed [{chat updated}]"},
-		"worse, with a new route":  {event: Updated, addedRoute: []string{"pager"}, want: "changed [{chat updated} {pager opened}]"},
-		"worse under a silence":    {event: Updated, silencedFor: day, want: "silenced []"},
-		"resolved under a silence": {event: Resolved, silencedFor: day, addedRoute: []string{"pager"}, want: "changed [{chat resolved}]"},
-		"news after a silence":     {withheld: true, want: "silence ended [{chat updated}]"},
-		"a day later":              {after: day, want: "reminder due [{chat reminder}]"},
-		"a new route":              {addedRoute: []string{"pager"}, want: "new destination [{pager opened}]"},
+		"quiet": {
+			want: "nothing new []",
+		},
+		"worse": {
+			event: Updated,
+			want:  "changed [{chat updated}]",
+		},
+		"worse, with a new route": {
+			event:      Updated,
+			addedRoute: []string{"pager"},
+			want:       "changed [{chat updated} {pager opened}]",
+		},
+		"worse under a silence": {
+			event:       Updated,
+			silencedFor: day,
+			want:        "silenced []",
+		},
+		"resolved under a silence": {
+			event:       Resolved,
+			silencedFor: day,
+			addedRoute:  []string{"pager"},
+			want:        "changed [{chat resolved}]",
+		},
+		"news after a silence": {
+			withheld: true,
+			want:     "silence ended [{chat updated}]",
+		},
+		"a day later": {
+			after: day,
+			want:  "reminder due [{chat reminder}]",
+		},
+		"a new route": {
+			addedRoute: []string{"pager"},
+			want:       "new destination [{pager opened}]",
+		},
 	} {
 		inc := &Incident{Notified: []string{"chat"}, NotifiedAt: start, Withheld: c.withheld}
 		before := fmt.Sprint(*inc)
@@ -32,6 +59,7 @@ func TestDecideGivesItsReasonAndChangesNothing(t *testing.T) {
 			RemindEvery:   day,
 			SilencedUntil: start.Add(c.silencedFor),
 		})
+
 		if got := fmt.Sprintf("%s %v", decision.Reason, decision.Notices); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

@@ -11,15 +11,15 @@ import (
 // Router picks the destinations of an incident.
 type Router struct {
 	Routes []Route
-	// Default takes whatever no route does.
+	// Default gets the incidents that no route sends anywhere.
 	Default []string
 }
 
-// Route sends the incidents that meet all of its conditions.
+// Route sends the incidents that meet all of the route's conditions.
 type Route struct {
-	// Conditions each list alternatives for one field.
+	// Conditions has one list of terms for each field. Any term in a list may match.
 	Conditions [][]selector.Term
-	// Severities is empty for any.
+	// Severities is empty to match every severity.
 	Severities []contract.Severity
 	To         []string
 }
@@ -33,21 +33,23 @@ func IsAddress(text string) bool {
 	return err == nil && address.Address == text
 }
 
-// Destinations returns those of every route that matches. If that is nobody, as when no owner has an address, it returns the default.
+// Destinations returns the destinations of every route that matches.
+// If there are none, as when no owner has an address, the result is the default.
 func (r Router) Destinations(incident *Incident) []string {
 	var to []string
 	for _, route := range r.Routes {
 		if route.matches(incident) {
-			to = contract.Union(to, expand(route.To, incident))
+			to = contract.Union(to, expandOwners(route.To, incident))
 		}
 	}
 	if len(to) == 0 {
-		return expand(r.Default, incident)
+		return expandOwners(r.Default, incident)
 	}
 	return to
 }
 
-func expand(destinations []string, incident *Incident) []string {
+// expandOwners replaces ToOwners with the e-mail addresses among the incident's owners.
+func expandOwners(destinations []string, incident *Incident) []string {
 	i := slices.Index(destinations, ToOwners)
 	if i < 0 {
 		return destinations

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,164 +21,250 @@ func result(id string, status checks.Status) checks.Result {
 	return checks.Result{Summary: checks.Summary{ID: id, Severity: contract.Error}, Status: status}
 }
 
-// machine drives the rules beside a plain model, and plays the receivers.
+// machine runs the rules beside a simple model, and acts as the alerts' receivers.
 type machine struct {
-	watch State
-	at    NotifyInput
-	ids   int
-	// The model: the contract's checks, each one's bad runs, and those that an incident must list.
-	current          []string
-	openAfter        int
+	state State
+	input NotifyInput
+	runs  int
+
+	// current are the ids of the contract's checks.
+	current   []string
+	openAfter int
+	// failures and errors count each check's bad runs in a row.
 	failures, errors map[string]int
-	bad              map[string]bool
-	// believes is the incident that each receiver takes to be open.
-	believes map[string]string
-	heardAt  time.Time
+	// mustList has the checks that the incident must list.
+	mustList map[string]bool
+
+	// believedOpen has the incident that each receiver believes is open.
+	believedOpen map[string]string
+	notifiedAt   time.Time
+}
+
+// notRun stands for a check that a run left out.
+const notRun checks.Status = "not run"
+
+func newMachine(t *rapid.T) *machine {
+	return &machine{
+		input:        NotifyInput{Now: start, Destinations: []string{"chat"}, RemindEvery: 4 * time.Hour},
+		current:      []string{"a", "b", "c"},
+		openAfter:    rapid.IntRange(1, 3).Draw(t, "open after"),
+		failures:     map[string]int{},
+		errors:       map[string]int{},
+		mustList:     map[string]bool{},
+		believedOpen: map[string]string{},
+	}
 }
 
 func (m *machine) run(t *rapid.T) {
-	m.ids++
-	seen := Observation{Current: m.current, At: m.at.Now, OpenAfter: m.openAfter, NewID: fmt.Sprint(m.ids)}
+	m.runs++
+	seen := Observation{Current: m.current, At: m.input.Now, OpenAfter: m.openAfter, NewID: fmt.Sprint(m.runs)}
+	statuses := append(checks.Statuses(), checks.StatusPass, checks.StatusError, notRun)
 	for _, id := range []string{"a", "b", "c"} {
-		status := rapid.SampledFrom(append(checks.Statuses(), checks.StatusPass, checks.StatusError, "not run")).Draw(t, id)
-		switch {
-		case !slices.Contains(m.current, id), status == checks.StatusPass:
-			delete(m.bad, id)
-			m.failures[id], m.errors[id] = 0, 0
-		case status == "not run":
-		case status.Broken():
-			m.failures[id], m.errors[id] = m.failures[id]+1, 0
-		case status == checks.StatusError:
-			m.errors[id]++
-		default:
-			m.failures[id], m.errors[id] = 0, 0
-		}
-		if status != "not run" && slices.Contains(m.current, id) {
+		status := rapid.SampledFrom(statuses).Draw(t, id)
+		m.updateModel(id, status)
+		if status != notRun && slices.Contains(m.current, id) {
 			seen.Results = append(seen.Results, result(id, status))
-			if status.Broken() && m.failures[id] >= m.openAfter || m.errors[id] >= 3 {
-				m.bad[id] = true
-			}
 		}
 	}
-	before := m.watch.Incident
+
+	before := m.state.Incident
 	var event Event
-	m.watch, event = m.watch.Step(seen)
-	after := m.watch.Incident
-	if (event == Opened) != (before == nil && after != nil) || before != nil && (after.ID != before.ID || before.Severity == contract.Error && after.Severity != contract.Error) {
+	m.state, event = m.state.Step(seen)
+	checkStep(t, event, before, m.state.Incident)
+
+	m.notify(t, event)
+	if event == Resolved {
+		m.state.Incident = nil
+	}
+}
+
+func (m *machine) updateModel(id string, status checks.Status) {
+	switch {
+	case !slices.Contains(m.current, id), status == checks.StatusPass:
+		delete(m.mustList, id)
+		m.failures[id] = 0
+		m.errors[id] = 0
+	case status == notRun:
+	case status.Broken():
+		m.failures[id]++
+		m.errors[id] = 0
+		if m.failures[id] >= m.openAfter {
+			m.mustList[id] = true
+		}
+	case status == checks.StatusError:
+		m.errors[id]++
+		if m.errors[id] >= 3 {
+			m.mustList[id] = true
+		}
+	default:
+		m.failures[id] = 0
+		m.errors[id] = 0
+	}
+}
+
+// checkStep fails the test if an event doesn't fit the change to the incident.
+func checkStep(t *rapid.T, event Event, before, after *Incident) {
+	isNew := before == nil && after != nil
+	if (event == Opened) != isNew {
 		t.Fatalf("%q took %+v to %+v", event, before, after)
 	}
-	if before != nil && event == "" && (after.Severity != before.Severity || slices.ContainsFunc(after.Checks, func(f Finding) bool { return !lists(before, f.ID) })) {
-		t.Fatalf("it got worse in silence: %+v to %+v", before, after)
+	if before == nil {
+		return
 	}
-	if m.notify(t, event); event == Resolved {
-		m.watch.Incident = nil
+
+	isDowngraded := before.Severity == contract.Error && after.Severity != contract.Error
+	if after.ID != before.ID || isDowngraded {
+		t.Fatalf("%q took %+v to %+v", event, before, after)
+	}
+
+	hasNewCheck := slices.ContainsFunc(after.Checks, func(f Finding) bool { return !lists(before, f.ID) })
+	isWorse := after.Severity != before.Severity || hasNewCheck
+	if isWorse && event == "" {
+		t.Fatalf("it got worse in silence: %+v to %+v", before, after)
 	}
 }
 
 func (m *machine) notify(t *rapid.T, event Event) {
-	incident := m.watch.Incident
+	incident := m.state.Incident
 	if incident == nil {
 		return
 	}
-	decision := Decide(incident, event, m.at)
-	incident.NoteDecision(event, decision, m.at.Now)
+
+	decision := Decide(incident, event, m.input)
+	incident.NoteDecision(event, decision, m.input.Now)
 	for _, n := range decision.Notices {
 		switch {
-		case n.Event != Resolved && m.at.SilencedUntil.After(m.at.Now):
+		case n.Event != Resolved && m.input.SilencedUntil.After(m.input.Now):
 			t.Fatalf("%v during a silence", n)
-		case n.Event == Opened && m.believes[n.To] != "", n.Event != Opened && m.believes[n.To] != incident.ID:
-			t.Fatalf("%v about %s, to a receiver that believes %q is open", n, incident.ID, m.believes[n.To])
-		case n.Event == Reminder && (incident.Acknowledged != nil || m.at.Now.Sub(m.heardAt) < m.at.RemindEvery):
+		case n.Event == Opened && m.believedOpen[n.To] != "",
+			n.Event != Opened && m.believedOpen[n.To] != incident.ID:
+			t.Fatalf("%v about %s, to a receiver that believes %q is open", n, incident.ID, m.believedOpen[n.To])
+		case n.Event == Reminder && !m.isReminderDue():
 			t.Fatalf("a needless reminder")
 		}
-		if m.believes[n.To] = incident.ID; n.Event == Resolved {
-			delete(m.believes, n.To)
+
+		m.believedOpen[n.To] = incident.ID
+		if n.Event == Resolved {
+			delete(m.believedOpen, n.To)
 		}
 	}
 	if slices.Contains([]Reason{Changed, SilenceEnded, ReminderDue}, decision.Reason) {
-		m.heardAt = m.at.Now
+		m.notifiedAt = m.input.Now
 	}
 }
 
+func (m *machine) isReminderDue() bool {
+	return m.state.Incident.Acknowledged == nil && m.input.Now.Sub(m.notifiedAt) >= m.input.RemindEvery
+}
+
 func (m *machine) check(t *rapid.T) {
-	incident := m.watch.Incident
+	incident := m.state.Incident
 	for _, id := range []string{"a", "b", "c"} {
-		if lists(incident, id) != m.bad[id] {
-			t.Fatalf("check %s: listed %v, but the model says %v", id, lists(incident, id), m.bad[id])
+		if lists(incident, id) != m.mustList[id] {
+			t.Fatalf("check %s: listed %v, but the model says %v", id, lists(incident, id), m.mustList[id])
 		}
 	}
 	if incident == nil {
-		if len(m.believes) > 0 {
-			t.Fatalf("%v never heard that it resolved", m.believes)
+		if len(m.believedOpen) > 0 {
+			t.Fatalf("%v never heard that it resolved", m.believedOpen)
 		}
 		return
 	}
-	if m.at.SilencedUntil.After(m.at.Now) {
+	if m.input.SilencedUntil.After(m.input.Now) {
 		return
 	}
-	for _, to := range m.at.Destinations {
-		if m.believes[to] != incident.ID {
+	for _, to := range m.input.Destinations {
+		if m.believedOpen[to] != incident.ID {
 			t.Fatalf("%s has not been told", to)
 		}
 	}
-	if incident.Withheld || incident.Acknowledged == nil && m.at.Now.Sub(m.heardAt) >= m.at.RemindEvery {
+	if incident.Withheld || m.isReminderDue() {
 		t.Fatal("news or a reminder is overdue")
 	}
 }
 
+func (m *machine) edit(t *rapid.T) {
+	m.current = drawSubset(t, "a", "b", "c")
+}
+
+func (m *machine) reroute(t *rapid.T) {
+	m.input.Destinations = drawSubset(t, "chat", "pager")
+	m.notify(t, "")
+}
+
+func (m *machine) silence(t *rapid.T) {
+	m.input.SilencedUntil = m.input.Now.Add(drawHours(t, 0, 6))
+	m.notify(t, "")
+}
+
+func (m *machine) acknowledge(*rapid.T) {
+	if m.state.Incident != nil {
+		m.state.Incident.Acknowledged = &Acknowledgement{}
+	}
+}
+
+// wait moves the clock on. The daemon looks at an incident again only at ReviewAt, so that must be enough.
+func (m *machine) wait(t *rapid.T) {
+	var review time.Time
+	if m.state.Incident != nil {
+		review = m.state.Incident.ReviewAt(m.input)
+	}
+
+	m.input.Now = m.input.Now.Add(drawHours(t, 1, 5))
+	if !review.IsZero() && !review.After(m.input.Now) {
+		m.notify(t, "")
+	}
+}
+
+func drawSubset(t *rapid.T, of ...string) []string {
+	return rapid.SliceOfDistinct(rapid.SampledFrom(of), rapid.ID).Draw(t, "some")
+}
+
+func drawHours(t *rapid.T, minHours, maxHours int) time.Duration {
+	return time.Duration(rapid.IntRange(minHours, maxHours).Draw(t, "hours")) * time.Hour
+}
+
 func TestIncidentRulesStateMachine(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "2026", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+	flags := map[string]string{"rapid.seed": "2026", "rapid.checks": "1000", "rapid.nofailfile": "true"}
+	for name, value := range flags {
 		if err := flag.Set(name, value); err != nil {
 			t.Fatal(err)
 		}
 	}
+
 	rapid.Check(t, func(t *rapid.T) {
-		m := &machine{
-			at: NotifyInput{Now: start, Destinations: []string{"chat"}, RemindEvery: 4 * time.Hour}, current: []string{"a", "b", "c"},
-			openAfter: rapid.IntRange(1, 3).Draw(t, "open after"),
-			failures:  map[string]int{}, errors: map[string]int{}, bad: map[string]bool{}, believes: map[string]string{},
-		}
-		some := func(t *rapid.T, of ...string) []string {
-			return rapid.SliceOfDistinct(rapid.SampledFrom(of), rapid.ID).Draw(t, "some")
-		}
+		m := newMachine(t)
 		t.Repeat(map[string]func(*rapid.T){
-			"":          m.check,
-			"run":       m.run,
-			"run again": m.run,
-			"edit":      func(t *rapid.T) { m.current = some(t, "a", "b", "c") },
-			"reroute":   func(t *rapid.T) { m.at.Destinations = some(t, "chat", "pager"); m.notify(t, "") },
-			"silence": func(t *rapid.T) {
-				m.at.SilencedUntil = m.at.Now.Add(time.Duration(rapid.IntRange(0, 6).Draw(t, "hours")) * time.Hour)
-				m.notify(t, "")
-			},
-			"acknowledge": func(*rapid.T) {
-				if m.watch.Incident != nil {
-					m.watch.Incident.Acknowledged = &Acknowledgement{}
-				}
-			},
-			// The daemon looks again only at ReviewAt, so that must be enough.
-			"wait": func(t *rapid.T) {
-				var review time.Time
-				if m.watch.Incident != nil {
-					review = m.watch.Incident.ReviewAt(m.at)
-				}
-				if m.at.Now = m.at.Now.Add(time.Duration(rapid.IntRange(1, 5).Draw(t, "hours")) * time.Hour); !review.IsZero() && !review.After(m.at.Now) {
-					m.notify(t, "")
-				}
-			},
+			"":            m.check,
+			"run":         m.run,
+			"run again":   m.run,
+			"edit":        m.edit,
+			"reroute":     m.reroute,
+			"silence":     m.silence,
+			"acknowledge": m.acknowledge,
+			"wait":        m.wait,
 		})
 	})
 }
 
 func TestAFailingCheckSendsOneMessageADay(t *testing.T) {
-	var watch State
+	var state State
 	var sent []string
 	for hour := range 48 {
 		now := start.Add(time.Duration(hour) * time.Hour)
 		var event Event
-		watch, event = watch.Step(Observation{Results: []checks.Result{result("a", checks.StatusFail)}, Current: []string{"a"}, At: now})
-		decision := Decide(watch.Incident, event, NotifyInput{Now: now, Destinations: []string{"chat", "mail"}, RemindEvery: 24 * time.Hour})
-		watch.Incident.NoteDecision(event, decision, now)
+		state, event = state.Step(Observation{
+			Results: []checks.Result{result("a", checks.StatusFail)},
+			Current: []string{"a"},
+			At:      now,
+		})
+
+		decision := Decide(state.Incident, event, NotifyInput{
+			Now:          now,
+			Destinations: []string{"chat", "mail"},
+			RemindEvery:  24 * time.Hour,
+		})
+		state.Incident.NoteDecision(event, decision, now)
 		for _, notice := range decision.Notices {
 			sent = append(sent, fmt.Sprint(hour, notice))
 		}
@@ -187,13 +274,18 @@ func TestAFailingCheckSendsOneMessageADay(t *testing.T) {
 	}
 }
 
-func TestABlipSeenByThreeSchedulesIsNoOutage(t *testing.T) {
-	var watch State
+func TestABriefFailureSeenByThreeSchedulesIsNoOutage(t *testing.T) {
+	var state State
 	var events []Event
 	for _, run := range []string{"a down", "b down", "c down", "a down", "a down", "b down", "c up"} {
-		outcome := checks.Outcome{Suite: &checks.Suite{Key: run[:1]}, Unreachable: map[string]string{"down": "refused"}[run[2:]]}
+		key, condition, _ := strings.Cut(run, " ")
+		outcome := checks.Outcome{Suite: &checks.Suite{Key: key}}
+		if condition == "down" {
+			outcome.Unreachable = "refused"
+		}
+
 		var event Event
-		watch, event = watch.StepWarehouse("w", []checks.Outcome{outcome}, start, "id")
+		state, event = state.StepWarehouse("w", []checks.Outcome{outcome}, start, "id")
 		events = append(events, event)
 	}
 	if want := []Event{"", "", "", "", Opened, "", Resolved}; !slices.Equal(events, want) {
@@ -208,16 +300,36 @@ func TestRouting(t *testing.T) {
 	}
 	router := Router{Default: []string{"fallback"}, Routes: []Route{
 		{Conditions: when("owner", "Finance"), To: []string{"finance"}},
-		{Conditions: when("contract", "fct_*"), Severities: []contract.Severity{contract.Error}, To: []string{"pager", "finance"}},
+		{
+			Conditions: when("contract", "fct_*"),
+			Severities: []contract.Severity{contract.Error},
+			To:         []string{"pager", "finance"},
+		},
 		{Conditions: when("tag", "mailed"), To: []string{ToOwners}},
 		{Conditions: when("warehouse", "eu"), To: []string{"eu"}},
 	}}
+
 	for want, incident := range map[string]*Incident{
-		"[finance]":         {Subject: Subject{Contract: "fct_a", Group: "finance"}, Severity: contract.Warn},
-		"[finance pager]":   {Subject: Subject{Contract: "fct_a", Owners: []string{"finance"}}, Severity: contract.Error},
-		"[ann@example.com]": {Subject: Subject{Tags: []string{"mailed"}, Owners: []string{"@sam", "ann@example.com", "x\r\nBcc: y@example.com"}}},
-		"[fallback]":        {Subject: Subject{Tags: []string{"mailed"}, Owners: []string{"@sam"}}},
-		"[eu]":              {Subject: Subject{Warehouse: "eu"}},
+		"[finance]": {
+			Subject:  Subject{Contract: "fct_a", Group: "finance"},
+			Severity: contract.Warn,
+		},
+		"[finance pager]": {
+			Subject:  Subject{Contract: "fct_a", Owners: []string{"finance"}},
+			Severity: contract.Error,
+		},
+		"[ann@example.com]": {
+			Subject: Subject{
+				Tags:   []string{"mailed"},
+				Owners: []string{"@sam", "ann@example.com", "x\r\nBcc: y@example.com"},
+			},
+		},
+		"[fallback]": {
+			Subject: Subject{Tags: []string{"mailed"}, Owners: []string{"@sam"}},
+		},
+		"[eu]": {
+			Subject: Subject{Warehouse: "eu"},
+		},
 	} {
 		if got := fmt.Sprint(router.Destinations(incident)); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -18,8 +18,8 @@ import (
 // builder turns the contracts that were read into a project's suites.
 type builder struct {
 	*Project
-	// places has each suite's index, by key.
-	places map[string]int
+	// suiteIndexes has each suite's place in Suites, by key.
+	suiteIndexes map[string]int
 	// usedOverrides has the indexes of the overrides that selected a contract.
 	usedOverrides map[int]bool
 }
@@ -31,19 +31,22 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 		Locations: map[string][]Location{},
 		Schedules: map[string]cron.Schedule{},
 	}
-	b := builder{Project: p, places: map[string]int{}, usedOverrides: map[int]bool{}}
+
+	b := builder{Project: p, suiteIndexes: map[string]int{}, usedOverrides: map[int]bool{}}
 	for _, source := range sources {
 		if w := p.Runner.Warehouses[source.Warehouse]; w != nil {
 			b.addSource(source, w)
 		}
 	}
+
 	for i, override := range cfg.Overrides {
 		if !b.usedOverrides[i] && problems.Err() == nil {
 			problems.Warnf(override.Pos, "this override selects nothing; check its select")
 		}
 	}
+
 	for _, suite := range p.Suites {
-		// The text was checked when it was read.
+		// The schedule was validated when the files were read.
 		p.Schedules[suite.Key], _ = cron.Parse(suite.Contract.Schedule, cfg.Zone)
 	}
 	return p
@@ -65,6 +68,7 @@ func (b builder) addSource(source readSource, w *runner.Warehouse) {
 		b.DisabledTests += project.DisabledTests
 		b.disabled = append(b.disabled, project.Disabled...)
 	}
+
 	dialect := w.Platform.Dialect
 	for _, c := range source.contracts {
 		b.Locations[c.Name] = append(b.Locations[c.Name], Location{w.Name, dialect.Path(c.Table).String()})
@@ -77,11 +81,12 @@ func (b builder) addSource(source readSource, w *runner.Warehouse) {
 	}
 }
 
-// applySettings gives a contract the config's defaults, and then its overrides.
+// applySettings gives a contract the config's defaults, and then the overrides that select the contract.
 func (b builder) applySettings(c *contract.Contract, source config.Source) {
 	c.Samples = source.Samples
 	c.OpenAfter = cmp.Or(c.OpenAfter, b.Config.Alerts.OpenAfter)
 	c.Schedule = cmp.Or(c.Schedule, source.Schedule, b.Config.Schedule)
+
 	subject := selector.Subject{
 		Contract:  c.Name,
 		Warehouse: source.Warehouse,
@@ -97,14 +102,14 @@ func (b builder) applySettings(c *contract.Contract, source config.Source) {
 	}
 }
 
-// addContract lists a contract. A second one of the same name for the same table joins the first.
+// addContract adds a contract's suite. Two contracts with the same name and table are merged into one suite.
 func (b builder) addContract(c *contract.Contract, w *runner.Warehouse) {
 	suite := checks.NewSuite(c, w.Name, w.Platform.Dialect)
-	if i, listed := b.places[suite.Key]; listed {
+	if i, listed := b.suiteIndexes[suite.Key]; listed {
 		b.Suites[i] = checks.NewSuite(merge(b.Suites[i].Contract, c), w.Name, w.Platform.Dialect)
 		return
 	}
-	b.places[suite.Key] = len(b.Suites)
+	b.suiteIndexes[suite.Key] = len(b.Suites)
 	b.Suites = append(b.Suites, suite)
 }
 
@@ -116,12 +121,14 @@ func merge(first, second *contract.Contract) *contract.Contract {
 		clause.Severity = cmp.Or(clause.Severity, second.Severity, contract.Error)
 		merged.Clauses = append(merged.Clauses, clause)
 	}
+
 	merged.Columns = slices.Clone(first.Columns)
 	for _, column := range second.Columns {
 		if !slices.ContainsFunc(merged.Columns, column.SameAs) {
 			merged.Columns = append(merged.Columns, column)
 		}
 	}
+
 	merged.Closed = first.Closed || second.Closed
 	merged.Personal = first.Personal || second.Personal
 	merged.Explicit = first.Explicit || second.Explicit

@@ -16,25 +16,24 @@ import (
 	"github.com/contractd/contractd/internal/contract/odcs"
 )
 
-// listFiles returns the YAML and JSON files that a path stands for, and whether it named one outright.
-func listFiles(source config.Source, problems *problem.List) (paths []string, named bool) {
+// listFiles returns the YAML and JSON files at a source's path, which is a file, a folder or a glob.
+// isNamedFile means that the path is that of a single file, other than dbt_project.yml.
+func listFiles(source config.Source, problems *problem.List) (paths []string, isNamedFile bool) {
 	roots := []string{source.Path}
 	info, err := os.Stat(source.Path)
-	if err == nil && !info.IsDir() && info.Name() != dbt.ProjectFile {
+	if err == nil && !info.IsDir() && !isProjectFile(source.Path) {
 		return roots, true
 	}
 	if err != nil {
-		if roots, _ = doublestar.FilepathGlob(source.Path); len(roots) == 0 && !source.MayBeEmpty {
-			remedy := "check the path, which is relative to the config file"
-			if filepath.Base(source.Path) == "manifest.json" {
-				remedy = "run dbt parse to write it, or " + remedy
-			}
-			problems.Errorf(source.Pos, "nothing is at %s; %s", source.Path, remedy)
-			return nil, false
-		}
+		roots, _ = doublestar.FilepathGlob(source.Path)
 	}
+	if len(roots) == 0 && !source.MayBeEmpty {
+		reportMissing(source, problems)
+		return nil, false
+	}
+
 	for _, root := range roots {
-		if filepath.Base(root) == dbt.ProjectFile {
+		if isProjectFile(root) {
 			root = filepath.Dir(root)
 		}
 		paths = append(paths, walk(root, problems)...)
@@ -42,29 +41,40 @@ func listFiles(source config.Source, problems *problem.List) (paths []string, na
 	if len(paths) == 0 && !source.MayBeEmpty {
 		problems.Errorf(source.Pos, "%s holds no YAML or JSON file; check the path", source.Path)
 	}
+
 	slices.Sort(paths)
 	return slices.Compact(paths), false
 }
 
-// walk lists the YAML and JSON files at or below root, passing over hidden and generated folders.
+func reportMissing(source config.Source, problems *problem.List) {
+	remedy := "check the path, which is relative to the config file"
+	if filepath.Base(source.Path) == "manifest.json" {
+		remedy = "run dbt parse to write it, or " + remedy
+	}
+	problems.Errorf(source.Pos, "nothing is at %s; %s", source.Path, remedy)
+}
+
+// walk lists the YAML and JSON files at or below root, skipping hidden and generated folders.
 func walk(root string, problems *problem.List) []string {
 	var paths []string
 	if isDir(root) {
 		// The trailing separator makes the walk follow a root that is a link.
 		root += string(filepath.Separator)
 	}
+
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			problems.Errorf(problem.Pos{File: path}, "cannot be read: %v", err)
-		case path != root && (strings.HasPrefix(entry.Name(), ".") || entry.IsDir() && isGenerated(path)):
+		case path != root && isSkipped(path, entry):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
 		case entry.Type() == fs.ModeSymlink && isDir(path):
-			// Following it could loop, as a local dbt package often links to its own parent.
-			problems.Warnf(problem.Pos{File: path}, "this link to a folder is not followed; to check what is in it, list it under contracts")
-		case !entry.IsDir() && slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			// Following the link could loop, as a local dbt package often links to its own parent.
+			problems.Warnf(problem.Pos{File: path},
+				"this link to a folder is not followed; to check what is in it, list it under contracts")
+		case !entry.IsDir() && isYAMLOrJSON(path):
 			paths = append(paths, path)
 		}
 		return nil
@@ -77,11 +87,31 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// isGenerated takes a folder such as logs for dbt's own only beside dbt_project.yml: deeper down it may hold models.
+func isProjectFile(path string) bool {
+	return filepath.Base(path) == dbt.ProjectFile
+}
+
+func isYAMLOrJSON(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".yml" || extension == ".yaml" || extension == ".json"
+}
+
+func isSkipped(path string, entry fs.DirEntry) bool {
+	isHidden := strings.HasPrefix(entry.Name(), ".")
+	return isHidden || entry.IsDir() && isGenerated(path)
+}
+
+// isGenerated reports whether a folder belongs to a tool, and so holds none of the user's contracts.
 func isGenerated(dir string) bool {
-	_, err := os.Stat(filepath.Join(filepath.Dir(dir), dbt.ProjectFile))
-	name := filepath.Base(dir)
-	return name == "node_modules" || name == "venv" || err == nil && slices.Contains([]string{"target", "logs", "integration_tests"}, name)
+	switch filepath.Base(dir) {
+	case "node_modules", "venv":
+		return true
+	case "target", "logs", "integration_tests":
+		// These are dbt's only beside dbt_project.yml. Deeper down, a folder named logs may hold models.
+		_, err := os.Stat(filepath.Join(filepath.Dir(dir), dbt.ProjectFile))
+		return err == nil
+	}
+	return false
 }
 
 // Files lists the files that a config's contracts are read from.
@@ -97,10 +127,12 @@ func Files(cfg *config.Config) (paths []string) {
 	return paths
 }
 
-// openFolders opens the dbt projects among paths, outermost first. One below another's dbt_packages is its package.
+// openFolders opens the dbt projects among paths, outermost first.
+// A project in dbt_packages is a package of the project around that folder.
 func openFolders(paths []string, problems *problem.List) (folders []*dbt.Folder) {
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return filepath.Base(path) != dbt.ProjectFile })
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !isProjectFile(path) })
 	slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })
+
 	for _, path := range paths {
 		folder := dbt.OpenFolder(filepath.Dir(path), problems)
 		if folder == nil {

@@ -21,7 +21,7 @@ type Offline struct {
 	Platforms []warehouse.Platform
 	// Name is the platform that the user asked for. Empty means the one that the files were written for.
 	Name string
-	// Fallback is for files that name no known platform. Empty makes that an error.
+	// Fallback is for files that name no known platform. With no fallback, such files are an error.
 	Fallback string
 }
 
@@ -33,8 +33,9 @@ func LoadOffline(cfg *config.Config, offline Offline, problems *problem.List) (*
 		source.Warehouse = ""
 		source.Target.Type = cmp.Or(strings.ToLower(offline.Name), source.Target.Type)
 	}
+
 	sources := readSources(cfg, true, problems)
-	platform, err := offline.choose(sources)
+	platform, err := offline.choosePlatform(sources)
 	if err != nil {
 		return nil, cmp.Or(problems.Err(), err)
 	}
@@ -58,11 +59,12 @@ func LoadOffline(cfg *config.Config, offline Offline, problems *problem.List) (*
 	return p, nil
 }
 
-func (o Offline) choose(sources []readSource) (warehouse.Platform, error) {
+func (o Offline) choosePlatform(sources []readSource) (warehouse.Platform, error) {
 	name := o.Name
 	for _, source := range sources {
 		name = cmp.Or(name, source.adapter)
 	}
+
 	platform, err := FindPlatform(o.Platforms, cmp.Or(name, o.Fallback))
 	if err != nil && o.Name == "" && o.Fallback != "" {
 		return FindPlatform(o.Platforms, o.Fallback)
@@ -75,6 +77,7 @@ func FindPlatform(platforms []warehouse.Platform, name string) (warehouse.Platfo
 	if name == AnyPlatform {
 		return warehouse.CoverageOnly(name, sqltext.Syntax{Backticks: true, DollarQuotes: true}), nil
 	}
+
 	var names []string
 	for _, platform := range platforms {
 		if strings.EqualFold(name, platform.Name) {
@@ -82,6 +85,7 @@ func FindPlatform(platforms []warehouse.Platform, name string) (warehouse.Platfo
 		}
 		names = append(names, platform.Name)
 	}
+
 	if name == "" {
 		return warehouse.Platform{}, fmt.Errorf(
 			"these files don't say which warehouse they are for; add --platform %s", problem.Hint("", names))

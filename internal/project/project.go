@@ -14,7 +14,7 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// Project is one consistent reading of the user's files. It never changes once loaded.
+// Project is one consistent reading of the user's files. A project never changes once loaded.
 type Project struct {
 	Config *config.Config
 	Runner *runner.Runner
@@ -22,7 +22,7 @@ type Project struct {
 	// Schedules are by suite key.
 	Schedules     map[string]cron.Schedule
 	DisabledTests int
-	// Locations has where each named resource is built, whether or not it promises anything.
+	// Locations has where each named resource is built, with a contract or without.
 	Locations map[string][]Location
 
 	// withoutPromises are the resources that promise nothing.
@@ -65,10 +65,12 @@ func (p *Project) WithNewContracts(next *Project) *Project {
 	merged := *p
 	merged.Suites = slices.Clone(p.Suites)
 	merged.Schedules = maps.Clone(p.Schedules)
+
 	known := map[string]bool{}
 	for _, suite := range p.Suites {
 		known[suite.Key] = true
 	}
+
 	for _, suite := range next.Suites {
 		w := p.Runner.Warehouses[suite.Warehouse]
 		isSamePlatform := w != nil && w.Platform.Name == next.Runner.Warehouses[suite.Warehouse].Platform.Name

@@ -6,7 +6,8 @@ import (
 	"os"
 )
 
-// Stamp returns text that changes when any of the files does. It follows links, as Kubernetes updates a ConfigMap by moving one.
+// Stamp returns text that changes when any of the files does.
+// Links are followed, because Kubernetes updates a ConfigMap by moving a link.
 func Stamp(paths ...string) string {
 	sum := sha256.New()
 	for _, path := range paths {

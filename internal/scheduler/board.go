@@ -32,8 +32,8 @@ type Burst struct {
 
 // Missed counts the further slots that have passed by now. The one run stands for them all.
 func (b Burst) Missed(now time.Time) (missed int) {
-	const mostCounted = 100_000
-	for due := b.Schedule.Next(b.Due); !due.After(now) && missed < mostCounted; due = b.Schedule.Next(due) {
+	const maxCounted = 100_000
+	for due := b.Schedule.Next(b.Due); !due.After(now) && missed < maxCounted; due = b.Schedule.Next(due) {
 		missed++
 	}
 	return missed
@@ -65,36 +65,38 @@ func (b *Board) Set(jobs []Job, now time.Time) map[string]Slot {
 			slot.Due = job.Schedule.Next(now)
 		}
 		slot.Schedule = job.Schedule.String()
-		b.slots[job.Key], made[job.Key] = slot, slot
+		b.slots[job.Key] = slot
+		made[job.Key] = slot
 	}
 	return made
 }
 
 // Take returns what is due, leaving out any job that is already taken or that busy holds back.
 func (b *Board) Take(now time.Time, busy func(key string) bool) []Burst {
-	type group struct {
-		lane, schedule string
-		due            int64
+	type burstKey struct {
+		group, schedule string
+		due             int64
 	}
 	var bursts []Burst
-	places := map[group]int{}
+	indexes := map[burstKey]int{}
 	for _, job := range b.jobs {
 		slot := b.slots[job.Key]
 		if b.taken[job.Key] || slot.Due.After(now) || busy(job.Key) {
 			continue
 		}
 		b.taken[job.Key] = true
-		g := group{job.Group, slot.Schedule, slot.Due.UnixMilli()}
-		if _, started := places[g]; !started {
-			places[g] = len(bursts)
+		key := burstKey{job.Group, slot.Schedule, slot.Due.UnixMilli()}
+		if _, started := indexes[key]; !started {
+			indexes[key] = len(bursts)
 			bursts = append(bursts, Burst{Schedule: job.Schedule, Due: slot.Due})
 		}
-		bursts[places[g]].Keys = append(bursts[places[g]].Keys, job.Key)
+		bursts[indexes[key]].Keys = append(bursts[indexes[key]].Keys, job.Key)
 	}
 	return bursts
 }
 
-// Done frees a burst's jobs, to be due again at next. It returns what Set does, for jobs whose schedule changed meanwhile.
+// Done frees a burst's jobs, to be due again at next.
+// The result is the new slots of jobs whose schedule changed during the run, which should be stored.
 func (b *Board) Done(burst Burst, next, now time.Time) map[string]Slot {
 	for _, key := range burst.Keys {
 		delete(b.taken, key)

@@ -24,11 +24,23 @@ func take(b *Board, at time.Time) (bursts []Burst, summary string) {
 }
 
 func TestDowntimeGivesOneCatchUpRun(t *testing.T) {
-	b := NewBoard(map[string]Slot{"a": {"@hourly", noon}, "b": {"@hourly", noon}, "later": {"@daily", noon.Add(12 * time.Hour)}})
+	b := NewBoard(map[string]Slot{
+		"a":     {"@hourly", noon},
+		"b":     {"@hourly", noon},
+		"later": {"@daily", noon.Add(12 * time.Hour)},
+	})
 	audit := job("audit", "@hourly")
 	audit.WaitForFirstSlot = true
 	now := noon.Add(330 * time.Minute)
-	made := b.Set([]Job{job("a", "@hourly"), job("b", "@hourly"), job("later", "@daily"), job("new", "@daily"), job("busy", "@daily"), audit}, now)
+	made := b.Set([]Job{
+		job("a", "@hourly"),
+		job("b", "@hourly"),
+		job("later", "@daily"),
+		job("new", "@daily"),
+		job("busy", "@daily"),
+		audit,
+	}, now)
+
 	bursts, got := take(b, now)
 	if want := "[a b] missed 5; [new] missed 0; "; got != want || len(made) != 3 {
 		t.Fatalf("got %s with new slots %v, want %s", got, made, want)

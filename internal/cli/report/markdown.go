@@ -41,7 +41,8 @@ func Markdown(w io.Writer, run Run) error {
 		}
 		contract := tableCell(r.Contract)
 		check := tableCell(r.Description)
-		writeRow(&table, string(r.Status), contract, check, tableCell(r.Message), tableCell(strings.Join(r.Owners, ", ")))
+		owners := tableCell(strings.Join(r.Owners, ", "))
+		writeRow(&table, string(r.Status), contract, check, tableCell(r.Message), owners)
 		if r.Query != "" && len(r.Query) < maxQueryLength {
 			fence := fenceFor(r.Query, 3)
 			fmt.Fprintf(&queries, "\n%s %s\n\n", contract, check)
@@ -65,8 +66,8 @@ func writeRow(text *strings.Builder, cells ...string) {
 	text.WriteString("| " + strings.Join(cells, " | ") + " |\n")
 }
 
-// tableCell is codeSpan for a table, with pipes escaped. A backslash before a pipe would undo the escape, so a space is put
-// between them.
+// tableCell is codeSpan for a table, with pipes escaped. A backslash before a pipe would undo the escape, so a space
+// is put between them.
 func tableCell(text string) string {
 	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(codeSpan(text))
 }

@@ -10,23 +10,26 @@ import (
 	"github.com/contractd/contractd/internal/service"
 )
 
-// Plan writes a plan, with its SQL if asked.
+// Plan writes a plan, and the plan's SQL if withSQL is set.
 func (t Text) Plan(plan service.Plan, withSQL bool) {
 	var rows [][]any
-	var last string
+	var lastContract string
 	counts := map[checks.Coverage]int{}
 	for _, check := range plan.Checks {
-		rows = append(rows, []any{once(&last, check.Contract), check.Description, state(check.Coverage), check.Reason})
+		name := once(&lastContract, check.Contract)
+		rows = append(rows, []any{name, check.Description, state(check.Coverage), check.Reason})
 		counts[check.Coverage]++
 	}
 	t.table([]string{"Contract", "Check", "Coverage", "Why"}, rows)
+
 	if withSQL {
 		for _, statement := range plan.Statements {
 			t.Code("", "\n-- "+statement.Contract+"\n"+statement.SQL+";")
 		}
 	}
 	t.estimates(plan.Statements)
-	t.month(plan)
+	t.monthlyCost(plan)
+
 	t.Linef("\n%s: %d enforced by the warehouse, %d tested by contractd, %d untestable.",
 		Count(len(plan.Checks), "check"), counts[checks.Enforced], counts[checks.Tested], counts[checks.Untestable])
 	if plan.DisabledTests > 0 {
@@ -37,31 +40,40 @@ func (t Text) Plan(plan service.Plan, withSQL bool) {
 	}
 }
 
+// estimates writes each statement's dry-run estimate, and the total for one run.
 func (t Text) estimates(statements []*service.Statement) {
 	var rows [][]any
 	var bytes int64
 	var dollars float64
-	total := "Each run"
+	totalLabel := "Each run"
 	for _, s := range statements {
-		switch {
-		case s.Estimate == nil:
-		case s.Bytes == nil:
-			rows, total = append(rows, []any{s.Contract, "unknown", "unknown", s.Note}), "Each run, at least"
-		default:
-			rows = append(rows, []any{s.Contract, humanize.IBytes(uint64(*s.Bytes)), price(*s.Dollars), s.Note})
-			bytes, dollars = bytes+*s.Bytes, dollars+*s.Dollars
+		if s.Estimate == nil {
+			continue
 		}
+		if s.Bytes == nil {
+			rows = append(rows, []any{s.Contract, "unknown", "unknown", s.Note})
+			totalLabel = "Each run, at least"
+			continue
+		}
+		rows = append(rows, []any{s.Contract, humanize.IBytes(uint64(*s.Bytes)), price(*s.Dollars), s.Note})
+		bytes += *s.Bytes
+		dollars += *s.Dollars
 	}
-	if len(rows) > 0 {
-		t.Linef("")
-		t.table([]string{"Dry run", "Reads", "On-demand price", "Note"}, append(rows, []any{total, humanize.IBytes(uint64(bytes)), price(dollars), ""}))
+	if len(rows) == 0 {
+		return
 	}
+
+	rows = append(rows, []any{totalLabel, humanize.IBytes(uint64(bytes)), price(dollars), ""})
+	t.Linef("")
+	t.table([]string{"Dry run", "Reads", "On-demand price", "Note"}, rows)
 }
 
-func (t Text) month(plan service.Plan) {
+// monthlyCost writes what 30 days of the schedules would cost on each warehouse.
+func (t Text) monthlyCost(plan service.Plan) {
 	if len(plan.Month) == 0 || plan.Assumed {
 		return
 	}
+
 	var rows [][]any
 	for _, m := range plan.Month {
 		var cost []string
@@ -74,13 +86,18 @@ func (t Text) month(plan service.Plan) {
 			cost = append(cost, "not known for "+Count(m.Unknown, "contract")+" with no estimate or recorded run")
 		}
 		if m.WakeSeconds > 0 {
-			cost = append(cost, fmt.Sprintf("at least %.1f warehouse hours if each burst wakes it", float64(m.WakeSeconds)/3600))
+			hours := float64(m.WakeSeconds) / 3600
+			cost = append(cost, fmt.Sprintf("at least %.1f warehouse hours if each burst wakes it", hours))
 		}
 		if m.OverBudget {
 			cost = append(cost, "OVER the daily budget of "+m.Budget.String())
 		}
-		rows = append(rows, []any{m.Warehouse, humanize.Comma(int64(m.Bursts)), humanize.Comma(int64(m.Statements)), strings.Join(cost, "; ")})
+
+		bursts := humanize.Comma(int64(m.Bursts))
+		statements := humanize.Comma(int64(m.Statements))
+		rows = append(rows, []any{m.Warehouse, bursts, statements, strings.Join(cost, "; ")})
 	}
+
 	t.Linef("")
 	t.table([]string{"In 30 days", "Bursts", "Statements", "Cost before reuse"}, rows)
 }

@@ -49,7 +49,8 @@ func (f *Folder) resourceDirs(kind string) (dirs []string) {
 	return dirs
 }
 
-// IncludesFile reports whether dbt would read a property file. Where the project has no folder of models, any file counts.
+// IncludesFile reports whether dbt would read a property file.
+// Where the project has no folder of models, any file counts.
 func (f *Folder) IncludesFile(path string) bool {
 	if !slices.ContainsFunc(f.resourceDirs(model), exists) {
 		return true

@@ -21,7 +21,11 @@ var testedOptions = []string{
 func readOption(option document.Entry, options *document.Value, column contract.Name) []contract.Clause {
 	v := option.Value
 	if !v.IsSet() || v.IsMapping() {
-		return []contract.Clause{{Kind: contract.Other, Expression: option.Key, UntestableReason: "it has no plain value"}}
+		return []contract.Clause{{
+			Kind:             contract.Other,
+			Expression:       option.Key,
+			UntestableReason: "it has no plain value",
+		}}
 	}
 
 	switch strings.ToLower(option.Key) {

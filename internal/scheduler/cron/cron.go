@@ -1,5 +1,5 @@
-// Package cron reads cron text and finds the next due time. It is the only
-// user of robfig/cron, whose traps it covers.
+// Package cron reads cron text and finds the next due time. No other package
+// uses robfig/cron, so the workarounds for that library are all here.
 package cron
 
 import (
@@ -24,51 +24,76 @@ type Schedule struct {
 func Parse(text string, zone *time.Location) (Schedule, error) {
 	fields := strings.Fields(text)
 	s := Schedule{text: strings.Join(fields, " "), zone: zone}
-	if len(fields) > 0 {
-		if key, name, _ := strings.Cut(fields[0], "="); strings.EqualFold(key, "TZ") || strings.EqualFold(key, "CRON_TZ") {
-			var err error
-			if s.zone, err = time.LoadLocation(name); err != nil {
-				return s, fmt.Errorf("unknown time zone %q; use an IANA name such as Europe/Berlin", name)
-			}
-			fields = fields[1:]
+
+	var err error
+	if name, hasZone := zoneName(fields); hasZone {
+		s.zone, err = time.LoadLocation(name)
+		if err != nil {
+			return s, fmt.Errorf("unknown time zone %q; use an IANA name such as Europe/Berlin", name)
 		}
+		fields = fields[1:]
 	}
+
 	fields = strings.Fields(strings.ToLower(strings.Join(fields, " ")))
 	if len(fields) > 0 && fields[0] == "@every" {
-		every, err := time.ParseDuration(strings.Join(fields[1:], ""))
-		if err != nil || every < time.Second {
-			return s, errors.New(`@every needs a time of 1s or more, such as "@every 15m" or "@every 48h"`)
-		}
-		s.every = every
-		return s, nil
+		s.every, err = parseInterval(fields[1:])
+	} else {
+		s.spec, err = parseSpec(fields)
 	}
+	return s, err
+}
+
+// zoneName returns the name in a leading TZ=Name or CRON_TZ=Name.
+func zoneName(fields []string) (name string, found bool) {
+	if len(fields) == 0 {
+		return "", false
+	}
+	key, name, _ := strings.Cut(fields[0], "=")
+	return name, strings.EqualFold(key, "TZ") || strings.EqualFold(key, "CRON_TZ")
+}
+
+// parseInterval reads the fields after @every.
+func parseInterval(fields []string) (time.Duration, error) {
+	every, err := time.ParseDuration(strings.Join(fields, ""))
+	if err != nil || every < time.Second {
+		return 0, errors.New(`@every needs a time of 1s or more, such as "@every 15m" or "@every 48h"`)
+	}
+	return every, nil
+}
+
+// parseSpec reads five cron fields or a descriptor. The result is in UTC, because Next applies the zone.
+func parseSpec(fields []string) (*robfig.SpecSchedule, error) {
 	if len(fields) > 0 && strings.Contains(fields[0], "=") {
-		return s, errors.New("only one TZ= may come before the cron fields")
+		return nil, errors.New("only one TZ= may come before the cron fields")
 	}
 	if len(fields) == 5 {
 		fields[4] = sundayAsZero(fields[4])
 	}
 	parsed, err := robfig.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
-		return s, fmt.Errorf(`%w; write five cron fields such as "*/15 * * * *", @hourly, @daily or "@every 30m"`, err)
+		return nil, fmt.Errorf(
+			`%w; write five cron fields such as "*/15 * * * *", @hourly, @daily or "@every 30m"`, err)
 	}
+
 	spec, ok := parsed.(*robfig.SpecSchedule)
 	if ok {
-		spec.Location, s.spec = time.UTC, spec
+		spec.Location = time.UTC
 	}
 	if !ok || spec.Next(time.Unix(0, 0)).IsZero() {
-		return s, errors.New("that date never comes; check the day of the month")
+		return spec, errors.New("that date never comes; check the day of the month")
 	}
-	return s, nil
+	return spec, nil
 }
 
 // sundayAsZero rewrites weekday 7, which crontab allows and the library refuses.
 func sundayAsZero(weekdays string) string {
 	parts := strings.Split(weekdays, ",")
 	for i, part := range parts {
-		if from, isRange := strings.CutSuffix(part, "-7"); part == "7" || part == "7-7" {
+		from, isRange := strings.CutSuffix(part, "-7")
+		switch {
+		case part == "7", part == "7-7":
 			parts[i] = "0"
-		} else if isRange {
+		case isRange:
 			parts[i] = from + "-6,0"
 		}
 	}
@@ -85,23 +110,28 @@ func (s Schedule) String() string {
 
 // Next returns the first due time after t. A time of day that the spring clock
 // change skips is due at the change, and one that autumn repeats is due once.
-// A schedule that runs in every hour keeps its rhythm through both.
+// A schedule that runs in every hour keeps the same interval through both changes.
 func (s Schedule) Next(t time.Time) time.Time {
 	if s.every > 0 {
 		// Anchored to the calendar, not to the caller, so that restarts and replicas agree.
 		return t.Truncate(s.every).Add(s.every)
 	}
-	if allHours := uint64(1<<24 - 1); s.spec.Hour&allHours == allHours {
+
+	const allHours = 1<<24 - 1
+	if s.spec.Hour&allHours == allHours {
 		return s.nextInAnyHour(t)
 	}
-	for wall := wallClock(t, s.zone); ; {
+
+	wall := wallClock(t, s.zone)
+	for {
 		wall = s.nextOnWall(wall)
-		if due := firstShowing(wall, s.zone); due.After(t) {
+		if due := firstMomentAt(wall, s.zone); due.After(t) {
 			return due
 		}
 	}
 }
 
+// nextOnWall returns the next due wall-clock time. Both times are written as UTC.
 func (s Schedule) nextOnWall(wall time.Time) time.Time {
 	if next := s.spec.Next(wall); !next.IsZero() {
 		return next
@@ -131,15 +161,16 @@ func wallClock(t time.Time, zone *time.Location) time.Time {
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// firstShowing returns the first moment at which zone's clocks show wall. If
-// they skip it, that is the moment at which they jump.
-func firstShowing(wall time.Time, zone *time.Location) time.Time {
+// firstMomentAt returns the first moment at which zone's clocks show wall. If
+// the clocks skip that time, the result is the moment of the jump.
+func firstMomentAt(wall time.Time, zone *time.Location) time.Time {
 	for _, side := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		_, offset := wall.Add(side).In(zone).Zone()
 		if t := wall.Add(-time.Duration(offset) * time.Second); wallClock(t, zone).Equal(wall) {
 			return t
 		}
 	}
+
 	_, jump := wall.Add(-24 * time.Hour).In(zone).ZoneBounds()
 	return jump.UTC()
 }

@@ -66,7 +66,8 @@ func classifyServerError(err *pgconn.PgError) error {
 	case class == dataException:
 		return warehouse.Errorf(warehouse.Rejected, "%s", warehouse.HideValues(err.Message))
 	case err.Code == insufficientPrivilege && err.Routine == "check_enable_rls":
-		return warehouse.Errorf(warehouse.Rejected, "%s, which could hide bad rows; give the role BYPASSRLS", err.Message)
+		return warehouse.Errorf(warehouse.Rejected,
+			"%s, which could hide bad rows; give the role BYPASSRLS", err.Message)
 	case err.Code == insufficientPrivilege:
 		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", err.Message)
 	}

@@ -61,9 +61,11 @@ func classify(err error) error {
 	case number >= firstDriverError && number <= lastDriverError:
 		return warehouse.Errorf(warehouse.Unreachable, "cannot reach Snowflake: %s", message)
 	case number == noWarehouse, number == monitorExhausted:
-		return warehouse.Errorf(warehouse.Unreachable, "%s; contractd doctor checks the warehouse and its grant", message)
+		return warehouse.Errorf(warehouse.Unreachable,
+			"%s; contractd doctor checks the warehouse and its grant", message)
 	case number == statementTimeout:
-		return warehouse.Errorf(warehouse.Limited, "%s; raise the warehouse's timeout if the table needs longer", message)
+		return warehouse.Errorf(warehouse.Limited,
+			"%s; raise the warehouse's timeout if the table needs longer", message)
 	case number == cancelled, number == lockTimeout, number == internalError:
 		return warehouse.Errorf(warehouse.Limited, "%s", message)
 	case number == notFoundOrDenied, number == cannotBeDone, number == lacksPrivileges:

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -19,23 +18,31 @@ import (
 	"github.com/contractd/contractd/internal/contract/dbt"
 )
 
-// Revision is a commit's files, checked out in a folder of their own. The repository's index and work tree are left alone.
+// Revision is a commit's files, checked out in a temporary folder.
+// The repository's index and work tree are left alone.
 type Revision struct {
-	ref, commit, top, dir string
+	ref    string
+	commit string
+	// repoRoot is the top of the repository's work tree.
+	repoRoot string
+	// tempDir holds the checked-out files and a separate git index.
+	tempDir string
 }
 
 // ErrNotFound means that git knows no such ref here.
 var ErrNotFound = errors.New("no such git ref")
 
-// Open finds a ref in the repository around the current folder. The caller closes it.
+// Open finds a ref in the repository around the current folder. The caller closes the revision.
 func Open(ctx context.Context, ref string) (*Revision, error) {
 	r := &Revision{ref: ref}
 	found, err := r.git(ctx, "", "rev-parse", "--show-toplevel", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotFound, err)
 	}
-	r.top, r.commit, _ = strings.Cut(strings.TrimSpace(found), "\n")
-	if r.dir, err = os.MkdirTemp("", "contractd-diff-"); err != nil {
+	r.repoRoot, r.commit, _ = strings.Cut(strings.TrimSpace(found), "\n")
+
+	r.tempDir, err = os.MkdirTemp("", "contractd-diff-")
+	if err != nil {
 		return nil, err
 	}
 	if _, err := r.git(ctx, "", "read-tree", r.commit); err != nil {
@@ -46,99 +53,152 @@ func Open(ctx context.Context, ref string) (*Revision, error) {
 }
 
 // Close removes the checked-out files.
-func (r *Revision) Close() { _ = os.RemoveAll(r.dir) }
+func (r *Revision) Close() { _ = os.RemoveAll(r.tempDir) }
 
-func (r *Revision) tree() string { return filepath.Join(r.dir, "tree") + string(filepath.Separator) }
+// tree returns the folder of the checked-out files, with a trailing separator.
+func (r *Revision) tree() string {
+	return filepath.Join(r.tempDir, "tree") + string(filepath.Separator)
+}
 
 func (r *Revision) git(ctx context.Context, input string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--literal-pathspecs"}, args...)...)
-	var complaint bytes.Buffer
-	cmd.Dir, cmd.Stdin, cmd.Stderr = r.top, strings.NewReader(input), &complaint
-	if r.dir != "" {
-		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(r.dir, "index"))
+	var stderr bytes.Buffer
+	cmd.Dir = r.repoRoot
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
+	if r.tempDir != "" {
+		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(r.tempDir, "index"))
 	}
+
 	output, err := cmd.Output()
-	if err != nil && complaint.Len() > 0 {
-		err = errors.New("git: " + strings.TrimSpace(complaint.String()))
+	if err != nil && stderr.Len() > 0 {
+		err = errors.New("git: " + strings.TrimSpace(stderr.String()))
 	}
 	return string(output), err
 }
 
-// Named writes the checked-out paths in text as git would name them.
+// Named rewrites the checked-out paths in text to git's form, such as main:models/orders.yml.
 func (r *Revision) Named(text string) string { return strings.ReplaceAll(text, r.tree(), r.ref+":") }
 
-// Config returns the commit's own version of a config, with its paths as they would be in the work tree. It is nil if there is none that can be read.
+// Config returns the commit's own version of a config, with source paths that point into the work tree.
+// The result is nil if the commit has no readable config.
 func (r *Revision) Config(ctx context.Context, path string, wiring config.Wiring) *config.Config {
 	if path == "" {
 		return nil
 	}
-	then, err := r.Sources(ctx, []config.Source{{Path: path}})
-	if err != nil || len(then) == 0 {
+	checkedOut, err := r.Sources(ctx, []config.Source{{Path: path}})
+	if err != nil || len(checkedOut) == 0 {
 		return nil
 	}
-	// Only its contracts and overrides are used, so its other faults don't matter.
-	cfg := config.Read(then[0].Path, wiring, config.Needs{}, &problem.List{})
-	for i := 0; cfg != nil && i < len(cfg.Sources); i++ {
-		if inside, isInside := strings.CutPrefix(cfg.Sources[i].Path+string(filepath.Separator), r.tree()); isInside {
-			cfg.Sources[i].Path = filepath.Join(r.top, inside)
+
+	// Only the contracts and overrides are used, so the config's other problems don't matter.
+	cfg := config.Read(checkedOut[0].Path, wiring, config.Needs{}, &problem.List{})
+	if cfg == nil {
+		return nil
+	}
+	for i, source := range cfg.Sources {
+		relative, isInside := strings.CutPrefix(source.Path+string(filepath.Separator), r.tree())
+		if isInside {
+			cfg.Sources[i].Path = filepath.Join(r.repoRoot, relative)
 		}
 	}
 	return cfg
 }
 
-// Sources checks out what sources name, and returns them pointed at that. One that is new since the commit is left out.
-func (r *Revision) Sources(ctx context.Context, sources []config.Source) (then []config.Source, err error) {
+// Sources checks out the sources' files, and returns sources that point at the checked-out copies.
+// A source that is new since the commit is left out.
+func (r *Revision) Sources(ctx context.Context, sources []config.Source) ([]config.Source, error) {
+	var checkedOut []config.Source
 	for _, source := range sources {
-		here, err := filepath.Abs(".")
-		if err == nil {
-			here, err = filepath.EvalSymlinks(here)
+		relative, isInside := r.relativePath(source.Path)
+		if !isInside {
+			return nil, fmt.Errorf("%s is outside the git repository, so it has no %s; pass it with --with",
+				source.Path, r.ref)
 		}
-		path := source.Path
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(here, path)
-		}
-		inside, relErr := filepath.Rel(r.top, path)
-		if err != nil || relErr != nil || !filepath.IsLocal(inside) {
-			return nil, fmt.Errorf("%s is outside the git repository, so it has no %s; pass it with --with", source.Path, r.ref)
-		}
-		root := inside
-		if _, err := os.Stat(path); err != nil && strings.ContainsAny(inside, "*?[{") || filepath.Base(path) == dbt.ProjectFile {
-			root, _ = doublestar.SplitPattern(filepath.ToSlash(inside))
-		}
+
+		root := r.checkOutRoot(relative)
 		files, err := r.git(ctx, "", "ls-files", "-z", "--", root)
 		if err != nil {
 			return nil, err
 		}
 		if files == "" {
-			if ignored, _ := r.git(ctx, "", "ls-files", "--others", "--ignored", "--exclude-standard", "--", root); ignored != "" {
-				return nil, fmt.Errorf("git ignores %s, so %s has no copy of it; name the dbt project's folder instead, or compare two manifests", source.Path, r.ref)
+			if r.hasIgnoredFiles(ctx, root) {
+				return nil, fmt.Errorf("git ignores %s, so %s has no copy of it; "+
+					"name the dbt project's folder instead, or compare two manifests", source.Path, r.ref)
 			}
 			continue
 		}
 		if err := r.checkOut(ctx, files); err != nil {
 			return nil, err
 		}
-		source.Path, source.MayBeEmpty = filepath.Join(r.tree(), inside), true
+
+		source.Path = filepath.Join(r.tree(), relative)
+		source.MayBeEmpty = true
 		source.Pos = problem.Pos{File: source.Path}
-		then = append(then, source)
+		checkedOut = append(checkedOut, source)
 	}
-	return then, nil
+	return checkedOut, nil
 }
 
-// checkOut also gives each dbt project today's installed packages, which git seldom has.
+// relativePath returns a path from the repository's root, and whether the path is known to be in the repository.
+func (r *Revision) relativePath(path string) (relative string, isInside bool) {
+	workDir, err := filepath.Abs(".")
+	if err != nil {
+		return "", false
+	}
+	workDir, err = filepath.EvalSymlinks(workDir)
+	if err != nil {
+		return "", false
+	}
+
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(workDir, path)
+	}
+	relative, err = filepath.Rel(r.repoRoot, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// checkOutRoot returns what to check out for a path. A glob or a dbt_project.yml needs the whole folder.
+func (r *Revision) checkOutRoot(relative string) string {
+	_, err := os.Stat(filepath.Join(r.repoRoot, relative))
+	isGlob := err != nil && strings.ContainsAny(relative, "*?[{")
+	if isGlob || filepath.Base(relative) == dbt.ProjectFile {
+		folder, _ := doublestar.SplitPattern(filepath.ToSlash(relative))
+		return folder
+	}
+	return relative
+}
+
+func (r *Revision) hasIgnoredFiles(ctx context.Context, root string) bool {
+	ignored, _ := r.git(ctx, "", "ls-files", "--others", "--ignored", "--exclude-standard", "--", root)
+	return ignored != ""
+}
+
+// checkOut writes the commit's version of files, which is a NUL-separated list of paths.
 func (r *Revision) checkOut(ctx context.Context, files string) error {
 	if _, err := r.git(ctx, files, "checkout-index", "--force", "--stdin", "-z", "--prefix", r.tree()); err != nil {
 		return err
 	}
-	for _, file := range slices.DeleteFunc(strings.Split(files, "\x00"), func(file string) bool { return filepath.Base(file) != dbt.ProjectFile }) {
-		packages := filepath.Join(filepath.Dir(file), "dbt_packages")
-		if from, to := filepath.Join(r.top, packages), filepath.Join(r.tree(), packages); isDir(from) && !isDir(to) {
-			if err := os.CopyFS(to, os.DirFS(from)); err != nil {
-				return err
-			}
+
+	for file := range strings.SplitSeq(files, "\x00") {
+		if filepath.Base(file) != dbt.ProjectFile {
+			continue
+		}
+		if err := r.copyPackages(filepath.Dir(file)); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// copyPackages gives a checked-out dbt project the packages that are installed now, because few people commit them.
+func (r *Revision) copyPackages(projectDir string) error {
+	from := filepath.Join(r.repoRoot, projectDir, "dbt_packages")
+	to := filepath.Join(r.tree(), projectDir, "dbt_packages")
+	if !isDir(from) || isDir(to) {
+		return nil
+	}
+	return os.CopyFS(to, os.DirFS(from))
 }
 
 func isDir(path string) bool {
