@@ -58,30 +58,6 @@ func (t *tableRun) updateMemory(started time.Time) {
 // failsOnRows reports whether a failure lies in rows that could age out of a window. Stale data has no such rows.
 func failsOnRows(kind contract.Kind) bool { return kind != contract.Fresh }
 
-// applyWindow limits a probe to the contract's window.
-// A check that is failing keeps all the rows that it failed on, so that bad rows can't age out of sight.
-func (t *tableRun) applyWindow(probe *checks.Probe) (*checks.Probe, error) {
-	if t.Full {
-		return probe, nil
-	}
-
-	window, err := probe.Window(t.now())
-	if at, seen := t.memory.SeenUntil[probe.ID]; seen && window != nil && at.Before(window.From) {
-		// No run has looked at the rows in between, as after an outage or a spent budget.
-		window, err = probe.Window(at)
-	}
-
-	if failedOn, failing := t.memory.FailedOn[probe.ID]; failing {
-		window = checks.Widest(window, failedOn)
-	}
-	if t.FailedOn != nil && failsOnRows(probe.Kind) {
-		if failedOn, failing := t.FailedOn(t.suite, probe.ID); failing {
-			window = checks.Widest(window, failedOn)
-		}
-	}
-	return probe.Within(window), err
-}
-
 // reuse judges a probe by its last measurement if that still holds. It returns the probes that are left to send.
 func (t *tableRun) reuse(probe *checks.Probe) []*checks.Probe {
 	m := t.memory.Measurements[probe.ID]

@@ -42,38 +42,45 @@ func newTableRun(suite *checks.Suite, session *Session, options Options, now fun
 
 func (t *tableRun) run(ctx context.Context, catalog checks.Catalog) checks.Outcome {
 	started := t.now()
-	plan := checks.Plan(t.suite, catalog)
+	steps := checks.Prepare(t.suite, catalog, t.prepareOptions(started))
 
 	var probes []*checks.Probe
-	for _, planned := range plan {
-		probes = append(probes, t.prepare(planned)...)
+	for _, step := range steps {
+		probes = append(probes, t.probesFor(step)...)
 	}
 	t.start(ctx, checks.Compile(probes))
 	t.running.Wait()
 
-	t.outcome.Results = make([]checks.Result, len(plan))
-	for i, planned := range plan {
-		t.outcome.Results[i] = t.withSample(ctx, planned, t.results[planned.ID])
+	t.outcome.Results = make([]checks.Result, len(steps))
+	for i, step := range steps {
+		t.outcome.Results[i] = t.withSample(ctx, step.Planned, t.results[step.ID])
 	}
 	t.updateMemory(started)
 	return t.outcome
 }
 
-// prepare records a check's result if no statement is needed for it, and otherwise returns the probes to send.
-func (t *tableRun) prepare(planned *checks.Planned) []*checks.Probe {
-	forceTest := t.ForceTest != nil && t.ForceTest(t.suite, planned.ID)
-	result, probe := planned.ResultOrProbe(forceTest)
-	if probe == nil {
-		t.results[result.ID] = result
-		return nil
+func (t *tableRun) prepareOptions(now time.Time) checks.PrepareOptions {
+	options := checks.PrepareOptions{Now: now, Full: t.Full, Memory: t.memory}
+	if t.ForceTest != nil {
+		options.ForceTest = func(checkID string) bool { return t.ForceTest(t.suite, checkID) }
 	}
+	if t.FailedOn != nil {
+		options.FailedOn = func(checkID string) (*checks.Window, bool) { return t.FailedOn(t.suite, checkID) }
+	}
+	return options
+}
 
-	probe, err := t.applyWindow(probe)
-	if err != nil {
-		t.results[planned.ID] = planned.Errored(err.Error())
-		return nil
+// probesFor records a check's result if no statement is needed for it, and otherwise returns the probes to send.
+func (t *tableRun) probesFor(step checks.Step) []*checks.Probe {
+	switch {
+	case step.Probe == nil:
+		t.results[step.ID] = step.Result
+	case step.WindowErr != nil:
+		t.results[step.ID] = step.Errored(step.WindowErr.Error())
+	default:
+		return t.reuse(step.Probe)
 	}
-	return t.reuse(probe)
+	return nil
 }
 
 // withSample adds some of the bad rows to a result, if the contract allows that.
