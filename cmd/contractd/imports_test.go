@@ -16,13 +16,17 @@ import (
 
 const module = "github.com/contractd/contractd/"
 
-// listedPackage is what go list says about one of our packages, its tests aside.
+// listedPackage is what go list says about one package of this module, not counting tests.
 type listedPackage struct {
-	ImportPath, Dir        string
-	GoFiles, Imports, Deps []string
+	ImportPath string
+	Dir        string
+	GoFiles    []string
+	Imports    []string
+	Deps       []string
 }
 
-// isUnder reports whether an import path is one of the prefixes, or below one. Ours are written without the module.
+// isUnder reports whether an import path is one of the prefixes, or below one.
+// A prefix in this module is written without the module's name.
 func isUnder(path string, prefixes ...string) bool {
 	path = strings.TrimPrefix(path, module) + "/"
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix+"/") })
@@ -32,8 +36,10 @@ func listPackages(t *testing.T) []listedPackage {
 	t.Helper()
 	output, err := exec.Command("go", "list", "-json=ImportPath,Dir,GoFiles,Imports,Deps", module+"...").Output()
 	testbed.Must(t, err)
+
 	var packages []listedPackage
-	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
+	decoder := json.NewDecoder(bytes.NewReader(output))
+	for decoder.More() {
 		var listed listedPackage
 		testbed.Must(t, decoder.Decode(&listed))
 		packages = append(packages, listed)
@@ -41,7 +47,7 @@ func listPackages(t *testing.T) []listedPackage {
 	return packages
 }
 
-// warehousePackages returns every package below internal/warehouse but those that all warehouses share.
+// warehousePackages returns every package below internal/warehouse except those that all warehouses share.
 func warehousePackages(packages []listedPackage) []string {
 	var paths []string
 	for _, p := range packages {
@@ -53,53 +59,93 @@ func warehousePackages(packages []listedPackage) []string {
 	return paths
 }
 
-// TestImportRules holds the rules in docs/architecture.md.
-func TestImportRules(t *testing.T) {
-	packages := listPackages(t)
-	warehouses := warehousePackages(packages)
+// importRule forbids some imports in the packages under from, other than the packages under except.
+type importRule struct {
+	name      string
+	from      []string
+	except    []string
+	forbidden []string
+	// directOnly allows a forbidden package as an indirect dependency.
+	directOnly bool
+}
+
+func importRules(warehouses []string) []importRule {
 	mayUseDrivers := append([]string{"cmd/contractd", "internal/testbed"}, warehouses...)
 	drivers := []string{"cloud.google.com/go", "github.com/duckdb", "github.com/snowflakedb"}
 	pure := []string{"internal/checks", "internal/scheduler", "internal/incident"}
-	rules := []struct {
-		name string
-		// A rule is for the packages under from, but not those under except.
-		from, except, forbidden []string
-		directOnly              bool
-	}{
-		{name: "drivers", from: []string{"internal"}, except: mayUseDrivers, forbidden: slices.Concat(warehouses, drivers)},
+
+	return []importRule{
 		{
-			name: "pgx, which is also the store's driver", from: []string{"internal"}, directOnly: true,
-			except: slices.Concat(mayUseDrivers, []string{"internal/store"}), forbidden: []string{"github.com/jackc"},
+			name:      "drivers",
+			from:      []string{"internal"},
+			except:    mayUseDrivers,
+			forbidden: slices.Concat(warehouses, drivers),
 		},
-		{name: "the store", from: slices.Concat(pure, []string{"internal/config"}), forbidden: []string{"internal/store"}},
-		{name: "no I/O", from: pure, directOnly: true, forbidden: []string{"os", "net/http", "database/sql", "context"}},
 		{
-			name: "the service is on top", from: []string{"internal"},
+			name:       "pgx, which is also the store's driver",
+			from:       []string{"internal"},
+			except:     slices.Concat(mayUseDrivers, []string{"internal/store"}),
+			forbidden:  []string{"github.com/jackc"},
+			directOnly: true,
+		},
+		{
+			name:      "the store",
+			from:      slices.Concat(pure, []string{"internal/config"}),
+			forbidden: []string{"internal/store"},
+		},
+		{
+			name:       "no I/O",
+			from:       pure,
+			forbidden:  []string{"os", "net/http", "database/sql", "context"},
+			directOnly: true,
+		},
+		{
+			name:      "the service is on top",
+			from:      []string{"internal"},
 			except:    []string{"internal/cli", "internal/server", "internal/daemon", "internal/demo"},
 			forbidden: []string{"internal/service", "internal/cli", "internal/server", "internal/daemon"},
 		},
 		{
-			name: "test code", from: []string{"cmd", "internal"},
-			except: []string{"internal/testbed"}, forbidden: []string{"internal/testbed"},
+			name:      "test code",
+			from:      []string{"cmd", "internal"},
+			except:    []string{"internal/testbed"},
+			forbidden: []string{"internal/testbed"},
 		},
 	}
-	for _, rule := range rules {
-		checked := 0
+}
+
+func (r importRule) appliesTo(p listedPackage) bool {
+	return isUnder(p.ImportPath, r.from...) && !isUnder(p.ImportPath, r.except...)
+}
+
+// forbiddenImport returns the first import of p that breaks the rule, or "" if there is none.
+func (r importRule) forbiddenImport(p listedPackage) string {
+	imports := p.Deps
+	if r.directOnly {
+		imports = p.Imports
+	}
+	for _, path := range imports {
+		if isUnder(path, r.forbidden...) {
+			return path
+		}
+	}
+	return ""
+}
+
+// TestImportRules enforces the rules in docs/architecture.md.
+func TestImportRules(t *testing.T) {
+	packages := listPackages(t)
+	for _, rule := range importRules(warehousePackages(packages)) {
+		if !slices.ContainsFunc(packages, rule.appliesTo) {
+			t.Errorf("%s: the rule is for no package", rule.name)
+		}
 		for _, p := range packages {
-			if !isUnder(p.ImportPath, rule.from...) || isUnder(p.ImportPath, rule.except...) {
+			if !rule.appliesTo(p) {
 				continue
 			}
-			checked++
-			imports := p.Deps
-			if rule.directOnly {
-				imports = p.Imports
+			if path := rule.forbiddenImport(p); path != "" {
+				t.Errorf("%s: %s imports %s", rule.name, p.ImportPath, path)
 			}
-			if i := slices.IndexFunc(imports, func(path string) bool { return isUnder(path, rule.forbidden...) }); i >= 0 {
-				t.Errorf("%s: %s imports %s", rule.name, p.ImportPath, imports[i])
-			}
-		}
-		if checked == 0 {
-			t.Errorf("%s: the rule is for no package", rule.name)
 		}
 	}
 }

@@ -13,5 +13,6 @@ import (
 var version string
 
 func main() {
-	os.Exit(cli.Main(cli.Program{Version: version, Wiring: wiring(), RunDemoScript: duckdb.Exec}))
+	program := cli.Program{Version: version, Wiring: wiring(), RunDemoScript: duckdb.Exec}
+	os.Exit(cli.Main(program))
 }

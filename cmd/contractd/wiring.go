@@ -13,8 +13,9 @@ import (
 	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
-// wiring lists every warehouse and channel. A new one is one more line here.
+// wiring lists every warehouse and channel. To add one, add a line here.
 func wiring() config.Wiring {
+	sparkSyntax := sqltext.Syntax{Backslashes: true, Backticks: true}
 	return config.Wiring{
 		Platforms: []warehouse.Platform{
 			duckdb.Platform(),
@@ -22,9 +23,8 @@ func wiring() config.Wiring {
 			snowflake.Platform(),
 			bigquery.Platform(),
 			warehouse.CoverageOnly("redshift", sqltext.Syntax{}, contract.NotNull),
-			warehouse.CoverageOnly("databricks", sqltext.Syntax{Backslashes: true, Backticks: true},
-				contract.NotNull, contract.Check),
-			warehouse.CoverageOnly("spark", sqltext.Syntax{Backslashes: true, Backticks: true}),
+			warehouse.CoverageOnly("databricks", sparkSyntax, contract.NotNull, contract.Check),
+			warehouse.CoverageOnly("spark", sparkSyntax),
 			warehouse.CoverageOnly("athena", sqltext.Syntax{}),
 		},
 		Channels: map[string]alert.Configure{

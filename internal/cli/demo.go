@@ -19,86 +19,133 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-func (a *app) demo() *cobra.Command {
+type demoOptions struct {
+	format *choice
+	dir    string
+	serve  bool
+	listen string
+}
+
+func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See the whole job on a small shop with planted faults",
-		Long:  "Build a small shop in DuckDB, check it against its dbt contracts, and receive the alerts on a local webhook.",
-		Args:  cobra.NoArgs,
+		Short: "Run contractd end to end on a sample shop with known faults",
+		Long: `Build a small sample shop with known faults in DuckDB, check it against its dbt
+contracts, and receive the alerts on a local webhook.`,
+		Args: cobra.NoArgs,
 	}
-	format := formatFlag(cmd)
-	keep := cmd.Flags().String("dir", "", "keep the shop, its contracts and its config in this new `folder`")
-	serving := cmd.Flags().Bool("serve", false, "give it three days of history, and serve its web pages until interrupted")
-	listen := cmd.Flags().String("listen", "127.0.0.1:8080", "with --serve, the `address` to listen on")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx, dir := cmd.Context(), *keep
-		if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-			return fmt.Errorf("%s is not empty; give --dir a new folder", dir)
-		}
-		if host, _, _ := net.SplitHostPort(*listen); !config.IsLoopback(host) {
-			return errors.New("--listen takes an address on this machine, such as 127.0.0.1:8081")
-		}
-		if dir == "" {
-			var err error
-			if dir, err = os.MkdirTemp("", "contractd-demo-"); err != nil {
-				return unchecked(err)
-			}
-			defer func() { _ = os.RemoveAll(dir) }()
-		}
-		if err := (demo.Shop{Dir: dir, RunScript: a.RunDemoScript}).Build(ctx, *serving); err != nil {
-			return unchecked(err)
-		}
-		hook, received, err := demo.Receive(ctx)
-		if err != nil {
-			return unchecked(err)
-		}
-		defer received()
-		// From inside the folder, the paths in reports are short.
-		home, err := os.Getwd()
-		if err = errors.Join(err, os.Setenv("CONTRACTD_DEMO_HOOK", hook), os.Setenv("CONTRACTD_DEMO_LISTEN", *listen), os.Chdir(dir)); err != nil {
-			return unchecked(err)
-		}
-		defer func() { _ = os.Chdir(home) }()
-		if a.configPath = "contractd.yaml"; *serving {
-			return a.serveDemo(ctx, *listen)
-		}
-		var shown report.Demo
-		if shown.Run, err = a.runDemo(ctx); err != nil {
-			return unchecked(err)
-		}
-		shown.Alerts = received()
-		return a.write(format, shown, func(t report.Text) { t.Demo(shown, *keep) })
-	}
+	o := &demoOptions{format: formatFlag(cmd)}
+	flags := cmd.Flags()
+	flags.StringVar(&o.dir, "dir", "", "keep the demo's database, contracts and config in this new `folder`")
+	flags.BoolVar(&o.serve, "serve", false, "simulate three days of history, and serve the web pages until interrupted")
+	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to listen on with --serve")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), o) }
 	return cmd
 }
 
-func (a *app) runDemo(ctx context.Context) (made report.Run, _ error) {
+func (o *demoOptions) validate() error {
+	if entries, _ := os.ReadDir(o.dir); len(entries) > 0 {
+		return fmt.Errorf("%s is not empty; give --dir a new folder", o.dir)
+	}
+	if host, _, _ := net.SplitHostPort(o.listen); !config.IsLoopback(host) {
+		return errors.New("--listen takes an address on this machine, such as 127.0.0.1:8081")
+	}
+	return nil
+}
+
+func (a *app) demo(ctx context.Context, o *demoOptions) error {
+	if err := o.validate(); err != nil {
+		return err
+	}
+
+	shop := demo.Shop{Dir: o.dir, RunScript: a.RunDemoScript}
+	if shop.Dir == "" {
+		tempDir, err := os.MkdirTemp("", "contractd-demo-")
+		if err != nil {
+			return unchecked(err)
+		}
+		defer func() { _ = os.RemoveAll(tempDir) }()
+		shop.Dir = tempDir
+	}
+	if err := shop.Build(ctx, o.serve); err != nil {
+		return unchecked(err)
+	}
+
+	hookURL, receivedAlerts, err := demo.Receive(ctx)
+	if err != nil {
+		return unchecked(err)
+	}
+	defer receivedAlerts()
+
+	originalDir, err := enterDemo(shop.Dir, hookURL, o.listen)
+	if err != nil {
+		return unchecked(err)
+	}
+	defer func() { _ = os.Chdir(originalDir) }()
+	a.configPath = "contractd.yaml"
+
+	if o.serve {
+		return a.serveDemo(ctx, o.listen)
+	}
+	run, err := a.runDemo(ctx)
+	if err != nil {
+		return unchecked(err)
+	}
+	result := report.Demo{Run: run, Alerts: receivedAlerts()}
+	return a.write(o.format, result, func(t report.Text) { t.Demo(result, o.dir) })
+}
+
+// enterDemo sets the variables that the demo's config uses. It also changes to the demo's folder, which keeps the
+// paths in reports short.
+func enterDemo(dir, hookURL, listen string) (originalDir string, err error) {
+	originalDir, err = os.Getwd()
+	return originalDir, errors.Join(
+		err,
+		os.Setenv("CONTRACTD_DEMO_HOOK", hookURL),
+		os.Setenv("CONTRACTD_DEMO_LISTEN", listen),
+		os.Chdir(dir),
+	)
+}
+
+func (a *app) runDemo(ctx context.Context) (report.Run, error) {
 	p, err := a.loadProject(config.Everything())
 	if err != nil {
-		return made, err
+		return report.Run{}, err
 	}
-	err = a.runJob(ctx, p, service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Recorder: &service.Recorder{Project: p}}, func(run report.Run) error {
-		made = run
+
+	job := service.Job{Run: store.Run{Trigger: "demo"}, Suites: p.Suites, Recorder: &service.Recorder{Project: p}}
+	var finished report.Run
+	err = a.runJob(ctx, p, job, func(run report.Run) error {
+		finished = run
 		return nil
 	})
-	return made, err
+	return finished, err
 }
 
 func (a *app) serveDemo(ctx context.Context, listen string) error {
-	// Better to hear now than after the wait.
-	trial, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
+	// The replay is slow, so report a busy address before the replay starts.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
 	if err != nil {
 		return fmt.Errorf("%w; give --listen a free address, such as 127.0.0.1:8081", err)
 	}
-	_ = trial.Close()
+	_ = listener.Close()
+
 	files, err := daemon.LoadFiles(a.configPath, a.Wiring, &problem.List{})
 	if err != nil {
 		return unchecked(err)
 	}
+
 	a.notef("Checking a small shop through its last three days, on a simulated clock…")
-	if err := (demo.Shop{Dir: ".", RunScript: a.RunDemoScript}).Replay(ctx, files.Project()); err != nil {
+	shop := demo.Shop{Dir: ".", RunScript: a.RunDemoScript}
+	if err := shop.Replay(ctx, files.Project()); err != nil {
 		return unchecked(err)
 	}
-	ready := func(address string) { a.text().Linef("Open %s in a browser. Ctrl-C stops the demo.", address) }
-	return unchecked((&daemon.Daemon{Files: files, Log: a.logger("text", zapcore.WarnLevel), Ready: ready}).Serve(ctx))
+
+	d := &daemon.Daemon{
+		Files: files,
+		Log:   a.logger("text", zapcore.WarnLevel),
+		Ready: func(address string) { a.text().Linef("Open %s in a browser. Ctrl-C stops the demo.", address) },
+	}
+	return unchecked(d.Serve(ctx))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,87 +15,124 @@ import (
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/doctor"
+	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/runner"
 )
 
-func (a *app) doctor() *cobra.Command {
+// everyChannel is the value of --notify when no name follows the flag.
+const everyChannel = "*"
+
+type doctorOptions struct {
+	format        *choice
+	selfTest      bool
+	scratchSchema string
+	warehouse     string
+	notify        []string
+}
+
+func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check logins, grants and channels, and prove that faults are caught",
-		Long: `Check each warehouse's login and that every contracted table can be read, and
-print the grants that are missing.
+		Short: "Check logins, grants and alert channels, and test that faults are detected",
+		Long: `Check that contractd can log in to each warehouse and read every table that has
+a contract, and print the missing grants.
 
---selftest is the only thing in contractd that writes to a warehouse. It plants
-a duplicate, an orphan and a NULL in two new tables, shows that each is caught,
-and drops the tables.`,
-		Example: "  contractd doctor\n  contractd doctor --selftest scratch\n  contractd doctor --notify=oncall",
-		Args:    cobra.NoArgs,
+--selftest is the only part of contractd that writes to a warehouse. It creates
+two tables, inserts a duplicate, an orphan and a NULL, shows that each fault is
+detected, and drops the tables.`,
+		Example: `  contractd doctor
+  contractd doctor --selftest scratch
+  contractd doctor --notify=oncall`,
+		Args: cobra.NoArgs,
 	}
-	format := formatFlag(cmd)
-	scratch := cmd.Flags().String("selftest", "", "run the self-test in this existing scratch `schema` (or database.schema)")
-	only := cmd.Flags().String("warehouse", "", "only this warehouse")
-	notify := cmd.Flags().StringSlice("notify", nil, "send a test message to every channel, or with --notify=NAME to one channel or e-mail address")
-	cmd.Flags().Lookup("notify").NoOptDefVal = everyChannel
+	o := &doctorOptions{format: formatFlag(cmd)}
+	flags := cmd.Flags()
+	flags.StringVar(&o.scratchSchema, "selftest", "",
+		"run the self-test in this existing scratch `schema` (or database.schema)")
+	flags.StringVar(&o.warehouse, "warehouse", "", "check only this warehouse")
+	flags.StringSliceVar(&o.notify, "notify", nil,
+		"send a test message to every channel, or with --notify=NAME to one channel or e-mail address")
+	flags.Lookup("notify").NoOptDefVal = everyChannel
+
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx := cmd.Context()
-		p, err := a.loadProject(config.Needs{Warehouses: true, Alerts: len(*notify) > 0})
-		if err != nil {
-			return err
-		}
-		names := slices.Sorted(maps.Keys(p.Runner.Warehouses))
-		if *only != "" {
-			if !slices.Contains(names, *only) {
-				return unknownWarehouse(p, *only)
-			}
-			names = []string{*only}
-		}
-		home, err := scratchSchema(*scratch, cmd.Flags().Changed("selftest"), names)
-		if err != nil {
-			return err
-		}
-		destinations, err := testDestinations(p.Config.Alerts.Directory, *notify)
-		if err != nil {
-			return err
-		}
-		var d report.Doctor
-		for _, name := range names {
-			d.Findings = append(d.Findings, doctor.Access(ctx, p.Runner.Warehouses[name], runner.ByWarehouse(p.Suites)[name])...)
-			if *scratch != "" {
-				d.Findings = append(d.Findings, doctor.SelfTest(ctx, p.Runner.Warehouses[name], home)...)
-			}
-		}
-		for _, destination := range destinations {
-			d.Findings = append(d.Findings, doctor.Notify(ctx, p.Config.Alerts.Directory, destination))
-		}
-		if err := a.write(format, d, func(t report.Text) { t.Doctor(d) }); err != nil {
-			return err
-		}
-		return exitFor(d.Counts())
+		o.selfTest = flags.Changed("selftest")
+		return a.doctor(cmd.Context(), o)
 	}
 	return cmd
 }
 
-func scratchSchema(text string, given bool, warehouses []string) (contract.Table, error) {
-	switch {
-	case given && text == "":
-		return contract.Table{}, errors.New("--selftest takes a schema, or database.schema")
-	case given && len(warehouses) > 1:
-		return contract.Table{}, errors.New("the self-test writes, so say where with --warehouse " + problem.Hint("", warehouses))
+func (a *app) doctor(ctx context.Context, o *doctorOptions) error {
+	p, err := a.loadProject(config.Needs{Warehouses: true, Alerts: len(o.notify) > 0})
+	if err != nil {
+		return err
 	}
-	return parseSchema("--selftest", text)
+	names, err := o.warehouseNames(p)
+	if err != nil {
+		return err
+	}
+	scratch, err := o.parseScratchSchema(names)
+	if err != nil {
+		return err
+	}
+	directory := p.Config.Alerts.Directory
+	destinations, err := testDestinations(directory, o.notify)
+	if err != nil {
+		return err
+	}
+
+	var result report.Doctor
+	suites := runner.ByWarehouse(p.Suites)
+	for _, name := range names {
+		warehouse := p.Runner.Warehouses[name]
+		result.Findings = append(result.Findings, doctor.Access(ctx, warehouse, suites[name])...)
+		if o.selfTest {
+			result.Findings = append(result.Findings, doctor.SelfTest(ctx, warehouse, scratch)...)
+		}
+	}
+	for _, destination := range destinations {
+		result.Findings = append(result.Findings, doctor.Notify(ctx, directory, destination))
+	}
+
+	if err := a.write(o.format, result, func(t report.Text) { t.Doctor(result) }); err != nil {
+		return err
+	}
+	return exitFor(result.Counts())
 }
 
-const everyChannel = "*"
-
-func testDestinations(directory alert.Directory, asked []string) ([]string, error) {
-	names := slices.Sorted(maps.Keys(directory.Channels))
-	if slices.Contains(asked, everyChannel) && len(names) > 0 {
+// warehouseNames returns the warehouses to check.
+func (o *doctorOptions) warehouseNames(p *project.Project) ([]string, error) {
+	names := slices.Sorted(maps.Keys(p.Runner.Warehouses))
+	if o.warehouse == "" {
 		return names, nil
 	}
-	for _, name := range asked {
+	if !slices.Contains(names, o.warehouse) {
+		return nil, unknownWarehouse(p, o.warehouse)
+	}
+	return []string{o.warehouse}, nil
+}
+
+func (o *doctorOptions) parseScratchSchema(warehouseNames []string) (contract.Table, error) {
+	if o.selfTest && o.scratchSchema == "" {
+		return contract.Table{}, errors.New("--selftest takes a schema, or database.schema")
+	}
+	if o.selfTest && len(warehouseNames) > 1 {
+		hint := problem.Hint("", warehouseNames)
+		return contract.Table{}, errors.New("the self-test writes, so say where with --warehouse " + hint)
+	}
+	return parseSchema("--selftest", o.scratchSchema)
+}
+
+// testDestinations returns the channels and e-mail addresses that get a test message.
+func testDestinations(directory alert.Directory, requested []string) ([]string, error) {
+	names := slices.Sorted(maps.Keys(directory.Channels))
+	if slices.Contains(requested, everyChannel) && len(names) > 0 {
+		return names, nil
+	}
+
+	for _, name := range requested {
 		if directory.Find(name) == nil {
 			return nil, fmt.Errorf("unknown channel %q %s", name, problem.Hint(name, names))
 		}
 	}
-	return asked, nil
+	return requested, nil
 }

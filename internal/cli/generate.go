@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,98 +15,147 @@ import (
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/contract/generate"
 	"github.com/contractd/contractd/internal/project"
 )
 
-func (a *app) generate() *cobra.Command {
+type generateOptions struct {
+	format    *choice
+	warehouse string
+	schema    string
+	infer     bool
+	output    string
+	force     bool
+}
+
+func (a *app) generateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "generate TABLE...",
-		Short: "Write a dbt or ODCS contract from live tables",
-		Long: `Write every column with its exact type, and the constraints that the catalog
-declares. TABLE is [DATABASE.][SCHEMA.]NAME, or SCHEMA.* for a whole schema.
-No row is read without --infer.`,
-		Example: "  contractd generate marts.orders marts.customers -o models/marts.yml\n  contractd generate 'marts.*' --format odcs --infer",
+		Short: "Generate dbt or ODCS contracts from existing tables",
+		Long: `Generate a contract for each table, with every column, its exact type, and the
+constraints that the warehouse's catalog declares.
+
+TABLE is [DATABASE.][SCHEMA.]NAME, or SCHEMA.* for a whole schema. No table rows
+are read without --infer.`,
+		Example: `  contractd generate marts.orders marts.customers -o models/marts.yml
+  contractd generate 'marts.*' --format odcs --infer`,
 	}
-	format := choiceFlag(cmd, "format", "the kind of contract", "dbt", "odcs")
-	named := cmd.Flags().String("warehouse", "", "the warehouse, if there are several")
-	schema := cmd.Flags().String("schema", "", "the schema of the tables that name none; with no TABLE, all of its tables")
-	infer := cmd.Flags().Bool("infer", false, "scan the tables, and suggest as comments the constraints that their data would pass")
-	output := cmd.Flags().StringP("output", "o", "", "write to this `file`, and not to stdout")
-	force := cmd.Flags().Bool("force", false, "replace the file if it exists")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if _, err := os.Lstat(*output); err == nil && !*force {
-			return fmt.Errorf("%s already exists; add --force to replace it", *output)
-		}
-		problems := &problem.List{}
-		cfg, err := a.readConfig(config.Needs{Warehouses: true, NoContracts: true}, problems)
-		if err != nil || problems.Err() != nil {
-			return errors.Join(err, problems.Err())
-		}
-		place, err := parseSchema("--schema", *schema)
-		if err != nil {
-			return err
-		}
-		home := []config.Source{{}}
-		home[0].Target.Home = place
-		if err := assign(home, cfg, *named); err != nil {
-			return err
-		}
-		tables, err := parseTables(args, home[0].Target.Home, *schema != "")
-		if err != nil {
-			return err
-		}
-		cfg.Sources, cfg.Overrides = nil, nil
-		draft, err := generate.Read(cmd.Context(), project.Load(cfg, problems).Runner.Warehouses[home[0].Warehouse], tables, *infer)
-		if err != nil {
-			return unchecked(err)
-		}
-		text := draft.ODCS()
-		if format.value == "dbt" {
-			if text, err = draft.DBT(); err != nil {
-				return err
-			}
-		}
-		if *output == "" {
-			_, err = io.WriteString(a.stdout, text)
-		} else if err = writeFile(*output, text, *force); err == nil {
-			a.notef("Wrote %s to %s. List it under contracts in the config, with its schema, and then: contractd run", report.Count(draft.Len(), "contract"), *output)
-		}
-		return unchecked(err)
-	}
+	o := &generateOptions{format: choiceFlag(cmd, "format", "the contract format", "dbt", "odcs")}
+	flags := cmd.Flags()
+	flags.StringVar(&o.warehouse, "warehouse", "", "the warehouse that holds the tables, if several are configured")
+	flags.StringVar(&o.schema, "schema", "", "the default schema for TABLE; with no TABLE, use every table in it")
+	flags.BoolVar(&o.infer, "infer", false,
+		"scan the tables, and add comments that suggest constraints the data would pass")
+	flags.StringVarP(&o.output, "output", "o", "", "write to this `file` instead of stdout")
+	flags.BoolVar(&o.force, "force", false, "overwrite the output file if it exists")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.generate(cmd.Context(), o, args) }
 	return cmd
 }
 
-func parseTables(args []string, home contract.Table, hasSchema bool) (tables []contract.Table, err error) {
-	if len(args) == 0 && hasSchema {
-		return []contract.Table{home}, nil
+func (a *app) generate(ctx context.Context, o *generateOptions, args []string) error {
+	if _, err := os.Lstat(o.output); err == nil && !o.force {
+		return fmt.Errorf("%s already exists; add --force to replace it", o.output)
+	}
+	draft, err := a.readDraft(ctx, o, args)
+	if err != nil {
+		return err
+	}
+
+	text := draft.ODCS()
+	if o.format.value == "dbt" {
+		text, err = draft.DBT()
+		if err != nil {
+			return err
+		}
+	}
+
+	if o.output == "" {
+		_, err := io.WriteString(a.stdout, text)
+		return unchecked(err)
+	}
+	if err := writeFile(o.output, text, o.force); err != nil {
+		return unchecked(err)
+	}
+	a.notef("Wrote %s to %s. List it under contracts in the config, with its schema, and then: contractd run",
+		report.Count(draft.Len(), "contract"), o.output)
+	return nil
+}
+
+// readDraft reads the tables that args name from the warehouse.
+func (a *app) readDraft(ctx context.Context, o *generateOptions, args []string) (*generate.Draft, error) {
+	problems := &problem.List{}
+	cfg, err := a.readConfig(config.Needs{Warehouses: true, NoContracts: true}, problems)
+	if err != nil || problems.Err() != nil {
+		return nil, errors.Join(err, problems.Err())
+	}
+	schema, err := parseSchema("--schema", o.schema)
+	if err != nil {
+		return nil, err
+	}
+
+	// The tables get the same warehouse and default schema as a path on the command line would.
+	sources := []config.Source{{Target: dbt.Target{Home: schema}}}
+	if err := assignWarehouse(sources, cfg, o.warehouse); err != nil {
+		return nil, err
+	}
+	source := sources[0]
+	tables, err := parseTables(args, source.Target.Home, o.schema != "")
+	if err != nil {
+		return nil, err
+	}
+
+	cfg.Sources = nil
+	cfg.Overrides = nil
+	warehouse := project.Load(cfg, problems).Runner.Warehouses[source.Warehouse]
+	draft, err := generate.Read(ctx, warehouse, tables, o.infer)
+	return draft, unchecked(err)
+}
+
+// parseTables parses the TABLE arguments. In the result, a table with no name stands for a whole schema.
+func parseTables(args []string, defaults contract.Table, hasSchemaFlag bool) ([]contract.Table, error) {
+	if len(args) == 0 && hasSchemaFlag {
+		return []contract.Table{defaults}, nil
 	}
 	if len(args) == 0 {
 		return nil, errors.New("name the tables, such as marts.orders, or a whole schema, such as 'marts.*'")
 	}
+
+	var tables []contract.Table
 	for _, arg := range args {
-		table, rest, ok := contract.CutTable(arg)
-		if schema, whole := strings.CutSuffix(arg, ".*"); whole {
-			table, err = parseSchema(arg, schema)
-		} else if !ok || rest != "" {
-			err = fmt.Errorf(`%s is not a table's name; write it like marts.orders, with double quotes around an odd part`, arg)
-		}
+		table, err := parseTable(arg)
 		if err != nil {
 			return nil, err
 		}
-		tables = append(tables, table.WithDefaults(home))
+		tables = append(tables, table.WithDefaults(defaults))
 	}
 	return tables, nil
 }
 
-// writeFile makes the file's folder. Without replace, it refuses a file that has appeared since the command began.
+func parseTable(arg string) (contract.Table, error) {
+	if schema, isWholeSchema := strings.CutSuffix(arg, ".*"); isWholeSchema {
+		return parseSchema(arg, schema)
+	}
+
+	table, rest, ok := contract.CutTable(arg)
+	if !ok || rest != "" {
+		return contract.Table{}, fmt.Errorf(
+			"%s is not a table's name; write it like marts.orders, with double quotes around an odd part", arg)
+	}
+	return table, nil
+}
+
+// writeFile creates a file and any missing folders. Without replace, writeFile refuses a file that has appeared since
+// the command began.
 func writeFile(path, text string, replace bool) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+
 	flags := os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	if replace {
 		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
 	}
 	file, err := os.OpenFile(path, flags, 0o644)
 	if err != nil {

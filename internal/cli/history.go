@@ -13,15 +13,21 @@ import (
 	"github.com/contractd/contractd/internal/service"
 )
 
-func (a *app) history() *cobra.Command {
+// maxHistoryLimit caps --limit, so that the value fits an int.
+const maxHistoryLimit = 1 << 20
+
+func (a *app) historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "history [CONTRACT...]",
-		Short:   "Show recent runs and incidents",
-		Example: "  contractd history\n  contractd history 'fct_*' --limit 5\n  contractd history --run k3x9a2mfq7de",
+		Use:   "history [CONTRACT...]",
+		Short: "Show recent runs and incidents",
+		Example: `  contractd history
+  contractd history 'fct_*' --limit 5
+  contractd history --run k3x9a2mfq7de`,
 	}
 	format := formatFlag(cmd)
-	limit := cmd.Flags().UintP("limit", "n", 20, "the most runs, and the most incidents, to show")
+	limit := cmd.Flags().UintP("limit", "n", 20, "show at most this many runs and this many incidents")
 	runID := cmd.Flags().String("run", "", "show every result of the run with this `id`")
+
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
 		ctx := cmd.Context()
 		return a.withService(ctx, func(s *service.Service) error {
@@ -32,11 +38,12 @@ func (a *app) history() *cobra.Command {
 			if *runID != "" {
 				return a.showRun(ctx, s, *runID, contracts, format)
 			}
-			h, err := s.History(ctx, contracts, int(min(*limit, 1<<20)))
+
+			history, err := s.History(ctx, contracts, int(min(*limit, maxHistoryLimit)))
 			if err != nil {
 				return unchecked(err)
 			}
-			return a.write(format, h, func(t report.Text) { t.History(h) })
+			return a.write(format, history, func(t report.Text) { t.History(history) })
 		})
 	}
 	return cmd
@@ -48,6 +55,7 @@ func recordedContracts(ctx context.Context, s *service.Service, patterns []strin
 	if err != nil || len(wanted) == 0 {
 		return nil, err
 	}
+
 	names, err := s.RecordedContracts(ctx, wanted)
 	if err == nil && len(names) == 0 {
 		err = fmt.Errorf("no recorded contract is named like %s", strings.Join(patterns, " or "))
@@ -55,7 +63,7 @@ func recordedContracts(ctx context.Context, s *service.Service, patterns []strin
 	return names, unchecked(err)
 }
 
-func (a *app) showRun(ctx context.Context, s *service.Service, id string, contracts []string, format *choice) (err error) {
+func (a *app) showRun(ctx context.Context, s *service.Service, id string, contracts []string, format *choice) error {
 	run, err := s.RunDetail(ctx, strings.ToLower(id), contracts)
 	if errors.Is(err, service.ErrNotFound) {
 		return fmt.Errorf("there is no run %s; contractd history lists them", id)

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,45 +11,51 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-func (a *app) incidents() *cobra.Command {
+func (a *app) incidentsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "incidents [ID]",
 		Short: "List open incidents and undelivered alerts, or show one incident",
 		Args:  cobra.MaximumNArgs(1),
 	}
 	format := formatFlag(cmd)
-	all := cmd.Flags().Bool("all", false, "resolved incidents too")
-	limit := cmd.Flags().Uint16P("limit", "n", 200, "the most to list")
+	all := cmd.Flags().Bool("all", false, "include resolved incidents")
+	limit := cmd.Flags().Uint16P("limit", "n", 200, "list at most this many incidents and this many alerts")
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		return a.withService(ctx, func(s *service.Service) (err error) {
+		return a.withService(ctx, func(s *service.Service) error {
 			if len(args) == 1 {
-				incident, err := s.Incident(ctx, args[0])
-				if err != nil {
-					return fromService(err)
-				}
-				return a.write(format, incident, func(t report.Text) { t.Incident(incident) })
+				return a.showIncident(ctx, s, args[0], format)
 			}
-			var list report.Incidents
-			if list.Incidents, err = s.Incidents(ctx, store.IncidentFilter{OpenOnly: !*all, Limit: int(*limit)}); err != nil {
-				return unchecked(err)
-			}
-			if list.Undelivered, err = s.Undelivered(ctx, int(*limit), 0); err != nil {
-				return unchecked(err)
-			}
-			if len(list.Incidents) == int(*limit) {
-				a.notef("warning: only the newest %d are listed; raise --limit for more", *limit)
-			}
-			return a.write(format, list, func(t report.Text) { t.Incidents(list, time.Now()) })
+			return a.listIncidents(ctx, s, store.IncidentFilter{OpenOnly: !*all, Limit: int(*limit)}, format)
 		})
 	}
 	return cmd
 }
 
-// fromService tells the user's mistakes from the store's trouble.
-func fromService(err error) error {
-	if _, refused := errors.AsType[service.InvalidRequest](err); refused || errors.Is(err, service.ErrNotFound) {
-		return err
+func (a *app) showIncident(ctx context.Context, s *service.Service, id string, format *choice) error {
+	incident, err := s.Incident(ctx, id)
+	if err != nil {
+		return fromService(err)
 	}
-	return unchecked(err)
+	return a.write(format, incident, func(t report.Text) { t.Incident(incident) })
+}
+
+func (a *app) listIncidents(
+	ctx context.Context, s *service.Service, filter store.IncidentFilter, format *choice,
+) error {
+	incidents, err := s.Incidents(ctx, filter)
+	if err != nil {
+		return unchecked(err)
+	}
+	undelivered, err := s.Undelivered(ctx, filter.Limit, 0)
+	if err != nil {
+		return unchecked(err)
+	}
+
+	if len(incidents) == filter.Limit {
+		a.notef("warning: only the newest %d are listed; raise --limit for more", filter.Limit)
+	}
+	list := report.Incidents{Incidents: incidents, Undelivered: undelivered}
+	return a.write(format, list, func(t report.Text) { t.Incidents(list, time.Now()) })
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/project"
@@ -19,105 +17,145 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-func (a *app) run() *cobra.Command {
+type runOptions struct {
+	format         *choice
+	selection      *selection
+	hasRunResults  bool
+	runResultsPath string
+	allowEmpty     bool
+	junitPath      string
+	markdownPath   string
+	all            bool
+	full           bool
+	alert          bool
+	quiet          bool
+}
+
+func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [SELECTION...]",
-		Short: "Check now, and record the results",
+		Short: "Run the checks now and record the results",
 		Example: `  contractd run
   contractd run --select 'fct_*' --select tag:hourly --format json
   contractd run --run-results target/run_results.json --junit contracts.xml`,
 	}
-	format, selected := formatFlag(cmd, "junit", "markdown"), a.selectFlag(cmd)
-	runResults := cmd.Flags().String("run-results", "", "check only what this dbt run_results.json `file` built, and the foreign keys that point at it")
-	allowEmpty := cmd.Flags().Bool("allow-empty", false, "exit 0 if the build made nothing that has a contract")
-	files := map[string]*string{
-		"junit":    cmd.Flags().String("junit", "", "also write JUnit XML to this `file`"),
-		"markdown": cmd.Flags().String("markdown", "", "also write Markdown to this `file`"),
-	}
-	all := cmd.Flags().Bool("all", false, "also test what the warehouse enforces")
-	full := cmd.Flags().Bool("full", false, "read every row afresh: reuse nothing, and ignore windows")
-	alerting := cmd.Flags().Bool("alert", false, "also open and resolve incidents, and send their alerts")
-	quiet := cmd.Flags().BoolP("quiet", "q", false, "show only what needs attention")
+	o := &runOptions{format: formatFlag(cmd, "junit", "markdown"), selection: a.selectFlag(cmd)}
+	flags := cmd.Flags()
+	flags.StringVar(&o.runResultsPath, "run-results", "",
+		"check only the tables built in this dbt run_results.json `file`, and the foreign keys that reference them")
+	flags.BoolVar(&o.allowEmpty, "allow-empty", false, "exit 0 if dbt built nothing that has a contract")
+	flags.StringVar(&o.junitPath, "junit", "", "also write a JUnit XML report to this `file`")
+	flags.StringVar(&o.markdownPath, "markdown", "", "also write a Markdown report to this `file`")
+	flags.BoolVar(&o.all, "all", false, "also test the constraints that the warehouse enforces")
+	flags.BoolVar(&o.full, "full", false, "scan every row, without reusing earlier results or applying time windows")
+	flags.BoolVar(&o.alert, "alert", false, "also open and resolve incidents, and send their alerts")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show only the results that need attention")
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, err := a.loadProject(config.Needs{Store: true, Warehouses: true, Alerts: *alerting})
-		if err != nil {
-			return err
-		}
-		var built []string
-		if cmd.Flags().Changed("run-results") {
-			if built, _, err = project.ReadBuilt(*runResults); err != nil {
-				return err
-			}
-		}
-		job := service.Job{Run: store.Run{Trigger: "cli"}, All: *all, Full: *full}
-		if job.Suites, err = a.pick(p, append(*selected, args...), built); *allowEmpty && errors.Is(err, errNothingBuilt) {
-			a.notef("The build made nothing that has a contract.")
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if *alerting {
-			job.Recorder = &service.Recorder{Project: p}
-		}
-		var verdict error
-		err = a.runJob(cmd.Context(), p, job, func(run report.Run) error {
-			verdict = exitFor(run.Counts)
-			return a.writeRun(run, format, *quiet, files)
-		})
-		if err != nil && verdict != nil {
-			a.notef("%v", err)
-		}
-		return cmp.Or(verdict, unchecked(err))
+		o.hasRunResults = flags.Changed("run-results")
+		return a.run(cmd.Context(), o, args)
 	}
 	return cmd
 }
 
-// writeRun prints a run, and saves it in each of the formats that files gives a path for.
-func (a *app) writeRun(run report.Run, format *choice, quiet bool, files map[string]*string) error {
-	writers := map[string]func(io.Writer, report.Run) error{"junit": report.JUnit, "markdown": report.Markdown}
-	var errs []error
-	for name, path := range files {
-		if *path != "" {
-			var text bytes.Buffer
-			errs = append(errs, writers[name](&text, run), os.WriteFile(*path, text.Bytes(), 0o644))
+func (a *app) run(ctx context.Context, o *runOptions, args []string) error {
+	p, err := a.loadProject(config.Needs{Store: true, Warehouses: true, Alerts: o.alert})
+	if err != nil {
+		return err
+	}
+
+	var built []string
+	if o.hasRunResults {
+		built, _, err = project.ReadBuilt(o.runResultsPath)
+		if err != nil {
+			return err
 		}
 	}
-	if write := writers[format.value]; write != nil {
-		return errors.Join(append(errs, write(a.stdout, run))...)
+	suites, err := a.selectSuites(p, append(*o.selection, args...), built)
+	if o.allowEmpty && errors.Is(err, errNothingBuilt) {
+		a.notef("The build made nothing that has a contract.")
+		return nil
 	}
-	return errors.Join(append(errs, a.write(format, run, func(t report.Text) { t.Run(run, quiet) }))...)
+	if err != nil {
+		return err
+	}
+
+	job := service.Job{Run: store.Run{Trigger: "cli"}, Suites: suites, All: o.all, Full: o.full}
+	if o.alert {
+		job.Recorder = &service.Recorder{Project: p}
+	}
+	var verdict error
+	err = a.runJob(ctx, p, job, func(run report.Run) error {
+		verdict = exitFor(run.Counts)
+		return a.writeRun(o, run)
+	})
+
+	if verdict == nil {
+		return unchecked(err)
+	}
+	// The verdict decides the exit code, so any other error is only printed.
+	if err != nil {
+		a.notef("%v", err)
+	}
+	return verdict
 }
 
-// runJob makes, records and shows a run, and then sends its alerts if the job has a recorder.
+// writeRun saves the report files that the flags ask for, and prints the run.
+func (a *app) writeRun(o *runOptions, run report.Run) error {
+	junitErr := saveRun(o.junitPath, report.JUnit, run)
+	markdownErr := saveRun(o.markdownPath, report.Markdown, run)
+	printErr := a.printRun(o, run)
+	return errors.Join(junitErr, markdownErr, printErr)
+}
+
+// saveRun writes a run to a file, unless path is empty.
+func saveRun(path string, render func(io.Writer, report.Run) error, run report.Run) error {
+	if path == "" {
+		return nil
+	}
+	var text bytes.Buffer
+	renderErr := render(&text, run)
+	writeErr := os.WriteFile(path, text.Bytes(), 0o644)
+	return errors.Join(renderErr, writeErr)
+}
+
+func (a *app) printRun(o *runOptions, run report.Run) error {
+	switch o.format.value {
+	case "junit":
+		return report.JUnit(a.stdout, run)
+	case "markdown":
+		return report.Markdown(a.stdout, run)
+	default:
+		return a.write(o.format, run, func(t report.Text) { t.Run(run, o.quiet) })
+	}
+}
+
+// runJob runs, records and shows a job. If the job has a recorder, runJob then sends the alerts.
 func (a *app) runJob(ctx context.Context, p *project.Project, job service.Job, show func(report.Run) error) error {
 	s, err := service.Open(ctx, p.Config.Store, p)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	var stopProgress func()
-	job.Finished, stopProgress = a.progress(len(job.Suites))
-	done, runErr := s.Run(ctx, job)
+
+	countFinished, stopProgress := a.startProgress(len(job.Suites))
+	job.Finished = countFinished
+	result, runErr := s.Run(ctx, job)
 	stopProgress()
-	if done == nil {
+	if result == nil {
 		return runErr
 	}
 
-	// The verdict is worth showing even if it couldn't be kept, and alerts worth sending even if it couldn't be shown.
-	showErr := show(report.Run(done.Detail()))
+	// Show the results even if they could not be stored, and send the alerts even if the results could not be shown.
+	showErr := show(report.Run(result.Detail()))
 	if runErr != nil || job.Recorder == nil {
 		return errors.Join(showErr, runErr)
 	}
+
 	pending, err := s.Deliver(ctx, a.logger("text", zapcore.WarnLevel))
 	if pending > 0 {
-		a.notef("warning: %s not delivered yet; serve, or the next run --alert, will try again", report.Count(pending, "alert"))
+		a.notef("warning: %s not delivered yet; serve, or the next run --alert, will try again",
+			report.Count(pending, "alert"))
 	}
 	return errors.Join(showErr, err)
-}
-
-func exitFor(counts checks.Tally) error {
-	if code := map[checks.Status]int{checks.StatusFail: exitFailed, checks.StatusError: exitUnchecked}[counts.Verdict()]; code != exitOK {
-		return exitError{code: code}
-	}
-	return nil
 }

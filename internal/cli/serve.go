@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"syscall"
@@ -13,42 +14,53 @@ import (
 	"github.com/contractd/contractd/internal/daemon"
 )
 
-func (a *app) serve() *cobra.Command {
+func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run each contract on its schedule, and alert",
-		Long: `Run each contract on its schedule, open and resolve incidents, deliver their
-alerts, and serve the API. The files are read again when they change, and on
-SIGHUP. SIGINT and SIGTERM stop it.`,
+		Short: "Check each contract on its schedule, and send alerts",
+		Long: `Check each contract on its schedule, open and resolve incidents, deliver their
+alerts, and serve the API. The config and contracts are reloaded when they
+change, and on SIGHUP. SIGINT and SIGTERM stop the daemon.`,
 		Args: cobra.NoArgs,
 	}
-	logFormat := choiceFlag(cmd, "log-format", "text at a terminal and JSON elsewhere, unless set", "auto", "text", "json")
-	logLevel := choiceFlag(cmd, "log-level", "the least that is logged", "info", "warn", "error")
+	logFormat := choiceFlag(cmd, "log-format", "the log format (auto is text at a terminal, and JSON otherwise)",
+		"auto", "text", "json")
+	logLevel := choiceFlag(cmd, "log-level", "the minimum level to log", "info", "warn", "error")
+
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		reload := make(chan os.Signal, 1)
-		signal.Notify(reload, syscall.SIGHUP)
-		path, problems := a.findConfig(), &problem.List{}
-		if path == "" {
-			return errNoConfig
-		}
-		files, err := daemon.LoadFiles(path, a.Wiring, problems)
-		if err != nil {
-			return err
-		}
-		if _, err := a.pick(files.Project(), nil, nil); err != nil {
-			return err
-		}
 		level, _ := zapcore.ParseLevel(logLevel.value)
-		log, cfg := a.logger(logFormat.value, level), files.Project().Config
-		for _, p := range problems.All() {
-			if p.Warning {
-				log.Warn("in the files", zap.Stringer("problem", p))
-			}
-		}
-		if len(cfg.Alerts.Channels) == 0 {
-			log.Warn("the config has no alert channel, so incidents are recorded but nobody is told")
-		}
-		return unchecked((&daemon.Daemon{Files: files, Log: log, Reload: reload}).Serve(cmd.Context()))
+		return a.serve(cmd.Context(), a.logger(logFormat.value, level))
 	}
 	return cmd
+}
+
+func (a *app) serve(ctx context.Context, log *zap.Logger) error {
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+
+	path := a.findConfig()
+	if path == "" {
+		return errNoConfig
+	}
+	problems := &problem.List{}
+	files, err := daemon.LoadFiles(path, a.Wiring, problems)
+	if err != nil {
+		return err
+	}
+	// Refuse to start with nothing to check.
+	if _, err := a.selectSuites(files.Project(), nil, nil); err != nil {
+		return err
+	}
+
+	for _, p := range problems.All() {
+		if p.Warning {
+			log.Warn("in the files", zap.Stringer("problem", p))
+		}
+	}
+	if len(files.Project().Config.Alerts.Channels) == 0 {
+		log.Warn("the config has no alert channel, so incidents are recorded but nobody is told")
+	}
+
+	d := &daemon.Daemon{Files: files, Log: log, Reload: reload}
+	return unchecked(d.Serve(ctx))
 }

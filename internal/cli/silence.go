@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -11,47 +12,69 @@ import (
 	"github.com/contractd/contractd/internal/service"
 )
 
-func (a *app) silence() *cobra.Command {
+func (a *app) silenceCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "silence [INCIDENT | SELECTION...]",
-		Short:   "Hold back alerts for a time, or list the silences",
-		Long:    "Hold back alerts for a time. Checks still run, and whatever is still open when the silence ends is announced then.",
-		Example: "  contractd silence orders --for 2h -m 'backfill'\n  contractd silence warehouse:analytics --for 1d\n  contractd silence --end 7hq2mx4kd3ab",
+		Use:   "silence [INCIDENT | SELECTION...]",
+		Short: "Mute alerts for a time, or list the silences",
+		Long: `Mute alerts for a time. Checks still run. When the silence ends, alerts are sent
+for the incidents that are still open. With no arguments, list the silences.`,
+		Example: `  contractd silence orders --for 2h -m 'backfill'
+  contractd silence warehouse:analytics --for 1d
+  contractd silence --end 7hq2mx4kd3ab`,
 	}
 	format := formatFlag(cmd)
-	by, comment := remarkFlags(cmd)
-	lasting := cmd.Flags().String("for", "1h", "how long it lasts, up to 90d")
-	end := cmd.Flags().String("end", "", "end the silence with this `id` now")
+	actor := actorFlags(cmd)
+	durationText := cmd.Flags().String("for", "1h", "how long the silence lasts, up to 90d")
+	endID := cmd.Flags().String("end", "", "end the silence with this `id` now")
+
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
-		ctx := cmd.Context()
-		length, ok := document.ParseDuration(*lasting)
+		duration, ok := document.ParseDuration(*durationText)
 		if !ok {
-			return fmt.Errorf("--for %s is not a length of time; write it like 30m, 2h or 3d", *lasting)
+			return fmt.Errorf("--for %s is not a length of time; write it like 30m, 2h or 3d", *durationText)
 		}
+
+		ctx := cmd.Context()
 		return a.withService(ctx, func(s *service.Service) error {
-			if *end != "" {
-				silence, err := s.EndSilence(ctx, *end)
-				if err != nil {
-					return fromService(err)
-				}
-				return a.write(format, silence, func(t report.Text) { t.Linef("Ended the silence on %s.", silence.About) })
+			switch {
+			case *endID != "":
+				return a.endSilence(ctx, s, *endID, format)
+			case len(targets) == 0 && !cmd.Flags().Changed("for"):
+				return a.listSilences(ctx, s, format)
+			default:
+				request := service.SilenceRequest{Targets: targets, For: duration, Actor: *actor}
+				return a.startSilence(ctx, s, request, format)
 			}
-			if len(targets) == 0 && !cmd.Flags().Changed("for") {
-				silences, err := s.Silences(ctx)
-				if err != nil {
-					return unchecked(err)
-				}
-				return a.write(format, map[string]any{"silences": silences}, func(t report.Text) { t.Silences(silences) })
-			}
-			silence, covered, err := s.Silence(ctx, service.SilenceRequest{Targets: targets, For: length, Actor: service.Actor{By: *by, Comment: *comment}})
-			if err != nil {
-				return fromService(err)
-			}
-			return a.write(format, silence, func(t report.Text) {
-				t.Silences([]incident.Silence{silence})
-				t.Linef("\nIt covers %s now. To end it early: contractd silence --end %s", report.Count(covered, "open incident"), silence.ID)
-			})
 		})
 	}
 	return cmd
+}
+
+func (a *app) endSilence(ctx context.Context, s *service.Service, id string, format *choice) error {
+	silence, err := s.EndSilence(ctx, id)
+	if err != nil {
+		return fromService(err)
+	}
+	return a.write(format, silence, func(t report.Text) { t.Linef("Ended the silence on %s.", silence.About) })
+}
+
+func (a *app) listSilences(ctx context.Context, s *service.Service, format *choice) error {
+	silences, err := s.Silences(ctx)
+	if err != nil {
+		return unchecked(err)
+	}
+	return a.write(format, map[string]any{"silences": silences}, func(t report.Text) { t.Silences(silences) })
+}
+
+func (a *app) startSilence(
+	ctx context.Context, s *service.Service, request service.SilenceRequest, format *choice,
+) error {
+	silence, covered, err := s.Silence(ctx, request)
+	if err != nil {
+		return fromService(err)
+	}
+	return a.write(format, silence, func(t report.Text) {
+		t.Silences([]incident.Silence{silence})
+		t.Linef("\nIt covers %s now. To end it early: contractd silence --end %s",
+			report.Count(covered, "open incident"), silence.ID)
+	})
 }

@@ -18,16 +18,20 @@ import (
 
 // sourceOptions say how to read contracts that are named on the command line.
 type sourceOptions struct {
-	platform, warehouse, schema string
-	// fallback is the platform of files that name none.
-	fallback string
+	platform  string
+	warehouse string
+	schema    string
+	// fallbackPlatform is for files that name no platform.
+	fallbackPlatform string
 }
 
 func (a *app) sourceFlags(cmd *cobra.Command) *sourceOptions {
 	o := &sourceOptions{}
-	cmd.Flags().StringVar(&o.platform, "platform", "", "assume this kind of warehouse, with no connection")
-	cmd.Flags().StringVar(&o.warehouse, "warehouse", "", "the configured warehouse that PATH is for, if there are several")
-	cmd.Flags().StringVar(&o.schema, "schema", "", "the schema of the tables whose files name none")
+	flags := cmd.Flags()
+	flags.StringVar(&o.platform, "platform", "", "assume this warehouse type, and don't connect")
+	flags.StringVar(&o.warehouse, "warehouse", "", "the warehouse that PATH describes, if several are configured")
+	flags.StringVar(&o.schema, "schema", "", "the default schema, for tables whose files don't name one")
+
 	var names []string
 	for _, platform := range a.Wiring.Platforms {
 		names = append(names, platform.Name)
@@ -36,72 +40,110 @@ func (a *app) sourceFlags(cmd *cobra.Command) *sourceOptions {
 	return o
 }
 
-// readProject reads the given paths, or else the config's contracts. It is
-// offline with --platform, or when there are paths and no config.
-func (a *app) readProject(paths []string, o *sourceOptions, needs config.Needs, problems *problem.List) (p *project.Project, offline bool, err error) {
-	assumed := project.Offline{Platforms: a.Wiring.Platforms, Name: o.platform, Fallback: o.fallback}
+func (o *sourceOptions) sourcesAt(paths []string) []config.Source {
 	var sources []config.Source
 	for _, path := range paths {
-		sources = append(sources, config.Source{Path: path, Pos: problem.Pos{File: path}, Target: dbt.Target{Home: contract.Table{Schema: contract.ParseName(o.schema)}}})
+		sources = append(sources, config.Source{
+			Path:   path,
+			Pos:    problem.Pos{File: path},
+			Target: dbt.Target{Home: contract.Table{Schema: contract.ParseName(o.schema)}},
+		})
 	}
-	if len(paths) > 0 && (o.platform != "" || a.findConfig() == "") {
-		p, err = project.LoadOffline(&config.Config{Sources: sources}, assumed, problems)
-		return p, true, err
-	}
-	if o.platform != "" {
-		needs = config.Needs{}
-	}
-	cfg, err := a.readConfig(needs, problems)
-	switch {
-	case err != nil:
-		return nil, false, err
-	case o.platform != "":
-		p, err = project.LoadOffline(cfg, assumed, problems)
-		return p, true, err
-	case len(paths) > 0 && problems.Err() == nil:
-		if err := assign(sources, cfg, o.warehouse); err != nil {
-			return nil, false, err
-		}
-		cfg.Sources, cfg.Overrides = sources, nil
-	}
-	return project.Load(cfg, problems), false, nil
+	return sources
 }
 
-// assign gives paths from the command line a warehouse, and the default schema of the config's own contracts on it.
-func assign(sources []config.Source, cfg *config.Config, wanted string) error {
+// readProject reads the given paths, or else the config's contracts. The project is offline with --platform, or when
+// there are paths and no config.
+func (a *app) readProject(
+	paths []string, o *sourceOptions, needs config.Needs, problems *problem.List,
+) (p *project.Project, offline bool, err error) {
+	sources := o.sourcesAt(paths)
+	offline = o.platform != "" || (len(sources) > 0 && a.findConfig() == "")
+	if offline {
+		p, err = a.readOffline(sources, o, problems)
+	} else {
+		p, err = a.readOnline(sources, o, needs, problems)
+	}
+	return p, offline, err
+}
+
+// readOffline reads sources, or else the config's contracts, for an assumed platform.
+func (a *app) readOffline(sources []config.Source, o *sourceOptions, problems *problem.List) (*project.Project, error) {
+	assumed := project.Offline{Platforms: a.Wiring.Platforms, Name: o.platform, Fallback: o.fallbackPlatform}
+	if len(sources) > 0 {
+		return project.LoadOffline(&config.Config{Sources: sources}, assumed, problems)
+	}
+
+	cfg, err := a.readConfig(config.Needs{}, problems)
+	if err != nil {
+		return nil, err
+	}
+	return project.LoadOffline(cfg, assumed, problems)
+}
+
+// readOnline reads sources, or else the config's contracts, for the config's warehouses.
+func (a *app) readOnline(
+	sources []config.Source, o *sourceOptions, needs config.Needs, problems *problem.List,
+) (*project.Project, error) {
+	cfg, err := a.readConfig(needs, problems)
+	if err != nil {
+		return nil, err
+	}
+
+	if len(sources) > 0 && problems.Err() == nil {
+		if err := assignWarehouse(sources, cfg, o.warehouse); err != nil {
+			return nil, err
+		}
+		cfg.Sources = sources
+		cfg.Overrides = nil
+	}
+	return project.Load(cfg, problems), nil
+}
+
+// assignWarehouse gives sources from the command line a warehouse, and the default schema of the config's own
+// contracts on that warehouse. name may be empty if the config has only one warehouse.
+func assignWarehouse(sources []config.Source, cfg *config.Config, name string) error {
 	var names []string
 	for _, w := range cfg.Warehouses {
 		names = append(names, w.Name)
 	}
 	if len(names) == 1 {
-		wanted = cmp.Or(wanted, names[0])
+		name = cmp.Or(name, names[0])
 	}
-	if !slices.Contains(names, wanted) {
-		return errors.New("say which warehouse this is for with --warehouse " + problem.Hint(wanted, names))
+	if !slices.Contains(names, name) {
+		return errors.New("say which warehouse this is for with --warehouse " + problem.Hint(name, names))
 	}
+
 	for i := range sources {
-		sources[i].Warehouse = wanted
-		target := cfg.TargetOf(wanted)
-		for _, own := range cfg.Sources {
-			if own.Warehouse == wanted {
-				target, sources[i].Server, sources[i].SkipTests = own.Target, own.Server, own.SkipTests
+		source := &sources[i]
+		source.Warehouse = name
+
+		target := cfg.TargetOf(name)
+		for _, configured := range cfg.Sources {
+			if configured.Warehouse == name {
+				target = configured.Target
+				source.Server = configured.Server
+				source.SkipTests = configured.SkipTests
 			}
 		}
-		target.Home = sources[i].Target.Home.WithDefaults(target.Home)
-		sources[i].Target = target
+		target.Home = source.Target.Home.WithDefaults(target.Home)
+		source.Target = target
 	}
 	return nil
 }
 
-// parseSchema reads a schema or database.schema. what names it in the error.
-func parseSchema(what, text string) (contract.Table, error) {
+// parseSchema parses a schema or database.schema. label names the flag or argument in an error.
+func parseSchema(label, text string) (contract.Table, error) {
 	parts, rest, ok := contract.CutTable(text)
-	if text != "" && (!ok || rest != "" || parts.Database.Text != "") {
-		return parts, errors.New(what + " takes a schema, or database.schema")
+	isSchema := ok && rest == "" && parts.Database.Text == ""
+	if text != "" && !isSchema {
+		return parts, errors.New(label + " takes a schema, or database.schema")
 	}
+	// CutTable took the last part for a table's name, so each part moves up one level.
 	return contract.Table{Database: parts.Schema, Schema: parts.Name}, nil
 }
 
 func unknownWarehouse(p *project.Project, name string) error {
-	return fmt.Errorf("unknown warehouse %q %s", name, problem.Hint(name, slices.Sorted(maps.Keys(p.Runner.Warehouses))))
+	names := slices.Sorted(maps.Keys(p.Runner.Warehouses))
+	return fmt.Errorf("unknown warehouse %q %s", name, problem.Hint(name, names))
 }

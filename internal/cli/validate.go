@@ -13,57 +13,87 @@ import (
 	"github.com/contractd/contractd/internal/project"
 )
 
-func (a *app) validate() *cobra.Command {
+type validateOptions struct {
+	format       *choice
+	source       *sourceOptions
+	ignoredCodes []string
+}
+
+func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [PATH...]",
 		Short: "Check the config and contract files, without connecting",
-		Long:  "Check the config and its contracts, or the given paths, and report every problem at once.",
+		Long: `Check the config and its contracts, or the given paths, and report every problem
+at once. This doesn't connect to a warehouse.`,
 	}
-	format, from := formatFlag(cmd), a.sourceFlags(cmd)
-	from.fallback = project.AnyPlatform
-	ignored := cmd.Flags().StringSlice("ignore", nil, "turn off the warnings with these `codes`")
-	cmd.RunE = func(_ *cobra.Command, paths []string) error {
-		problems := &problem.List{}
-		for _, code := range *ignored {
-			if err := problems.Ignore(code); err != nil {
-				return err
-			}
-		}
-		p, _, err := a.readProject(paths, from, config.Everything(), problems)
-		if _, inFiles := errors.AsType[problem.Errors](err); err != nil && !inFiles {
-			return err
-		}
-		v := validation(p, problems)
-		err = a.write(format, v, func(t report.Text) {
-			for _, item := range problems.All() {
-				a.notef("%s", item)
-			}
-			t.Validation(v)
-		})
-		if err == nil && !v.Valid {
-			return exitError{code: exitBadInput}
-		}
-		return err
-	}
+	o := &validateOptions{format: formatFlag(cmd), source: a.sourceFlags(cmd)}
+	o.source.fallbackPlatform = project.AnyPlatform
+	cmd.Flags().StringSliceVar(&o.ignoredCodes, "ignore", nil, "turn off the warnings with these `codes`")
+
+	cmd.RunE = func(_ *cobra.Command, paths []string) error { return a.validate(o, paths) }
 	return cmd
 }
 
-func validation(p *project.Project, problems *problem.List) report.Validation {
-	v := report.Validation{Problems: []report.Problem{}}
-	if p != nil {
-		for _, item := range p.Declared().Items {
-			checks.LintContract(item.Contract, time.Now(), problems)
-		}
-		for _, suite := range p.Suites {
-			suite.Lint(problems)
-			v.Contracts, v.Checks = v.Contracts+1, v.Checks+len(suite.Checks)
+func (a *app) validate(o *validateOptions, paths []string) error {
+	problems := &problem.List{}
+	for _, code := range o.ignoredCodes {
+		if err := problems.Ignore(code); err != nil {
+			return err
 		}
 	}
+
+	// Errors in the files go into the report. Any other error ends the command.
+	p, _, err := a.readProject(paths, o.source, config.Everything(), problems)
+	_, isInFiles := errors.AsType[problem.Errors](err)
+	if err != nil && !isInFiles {
+		return err
+	}
+	if p != nil {
+		lintProject(p, problems)
+	}
+
+	validation := newValidation(p, problems)
+	err = a.write(o.format, validation, func(t report.Text) {
+		for _, item := range problems.All() {
+			a.notef("%s", item)
+		}
+		t.Validation(validation)
+	})
+	if err == nil && !validation.Valid {
+		return exitError{code: exitBadInput}
+	}
+	return err
+}
+
+func lintProject(p *project.Project, problems *problem.List) {
+	for _, item := range p.Declared().Items {
+		checks.LintContract(item.Contract, time.Now(), problems)
+	}
+	for _, suite := range p.Suites {
+		suite.Lint(problems)
+	}
+}
+
+// newValidation builds the report. p is nil if the project could not be read.
+func newValidation(p *project.Project, problems *problem.List) report.Validation {
+	validation := report.Validation{Valid: problems.Err() == nil, Problems: []report.Problem{}}
+	if p != nil {
+		validation.Contracts = len(p.Suites)
+		for _, suite := range p.Suites {
+			validation.Checks += len(suite.Checks)
+		}
+	}
+
 	for _, item := range problems.All() {
-		v.Problems = append(v.Problems, report.Problem{
-			File: item.Pos.File, Line: item.Pos.Line, Column: item.Pos.Column, Within: item.Pos.Within, Message: item.Message, Warning: item.Warning, Code: item.Code,
+		validation.Problems = append(validation.Problems, report.Problem{
+			File:    item.Pos.File,
+			Line:    item.Pos.Line,
+			Column:  item.Pos.Column,
+			Within:  item.Pos.Within,
+			Message: item.Message,
+			Warning: item.Warning,
+			Code:    item.Code,
 		})
 	}
-	v.Valid = problems.Err() == nil
-	return v
+	return validation
 }
