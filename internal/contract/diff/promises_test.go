@@ -188,8 +188,11 @@ func TestFreshnessChanges(t *testing.T) {
 		{
 			name:  "may now be empty",
 			setup: withClause(freshness(6*time.Hour, 24*time.Hour)),
-			edit:  func(c *contract.Contract) { c.Clauses[0].Freshness.AllowEmpty = true },
-			want:  "breaking freshness_loosened orders",
+			edit: func(c *contract.Contract) {
+				c.Clauses[0] = freshness(6*time.Hour, 24*time.Hour)
+				c.Clauses[0].Freshness.AllowEmpty = true
+			},
+			want: "breaking freshness_loosened orders",
 		},
 		{
 			name:  "earlier warning but later error",
