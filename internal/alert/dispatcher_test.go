@@ -65,7 +65,10 @@ func (f *fixture) queue(channel, subject string, event incident.Event) {
 		At:       time.Now(),
 		Incident: &incident.Incident{ID: subject, Subject: incident.Subject{Key: subject}},
 	}
-	err := f.store.Write(f.Context(), func(tx *store.Tx) error { return tx.Enqueue(f.Context(), channel, message) })
+	err := f.store.Write(f.Context(), func(tx *store.Tx) error {
+		tx.Enqueue(channel, message)
+		return nil
+	})
 	testbed.Must(f, err)
 }
 

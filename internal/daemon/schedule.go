@@ -103,7 +103,8 @@ func (d *scheduleLoop) saveSlots(ctx context.Context, slots map[string]scheduler
 		return true
 	}
 	return d.write(ctx, "store the due times", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
-		return nil, tx.SaveSlots(ctx, slots)
+		tx.SaveSlots(slots)
+		return nil, nil
 	})
 }
 

@@ -84,5 +84,6 @@ func (t *task) record(ctx context.Context, tx *store.Tx, report *service.Report)
 	for _, key := range t.burst.Keys {
 		slots[key] = scheduler.Slot{Schedule: t.burst.Schedule.String(), Due: t.next}
 	}
-	return changes, tx.SaveSlots(ctx, slots)
+	tx.SaveSlots(slots)
+	return changes, nil
 }

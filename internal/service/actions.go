@@ -40,10 +40,9 @@ func (s *Service) Acknowledge(ctx context.Context, id string, actor Actor) (stor
 		inc.Acknowledged = &incident.Acknowledgement{At: now, By: actor.By, Comment: actor.Comment}
 		event := store.Event{At: now, Event: "acknowledged", Detail: actor.byline()}
 		inc.Events = append(inc.Events, event)
-		if err := tx.SaveIncident(ctx, &inc.Incident, now); err != nil {
-			return err
-		}
-		return tx.AddEvent(ctx, inc.ID, event)
+		tx.SaveIncident(&inc.Incident, now)
+		tx.AddEvent(inc.ID, event)
+		return nil
 	})
 	return inc, err
 }
@@ -130,9 +129,7 @@ func addToTimelines(ctx context.Context, tx *store.Tx, silence incident.Silence,
 		}
 		covered++
 		event := store.Event{At: silence.CreatedAt, Event: "silenced", Detail: detail}
-		if err := tx.AddEvent(ctx, state.Incident.ID, event); err != nil {
-			return 0, err
-		}
+		tx.AddEvent(state.Incident.ID, event)
 	}
 	return covered, nil
 }

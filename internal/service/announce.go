@@ -36,9 +36,7 @@ func (r Recorder) begin(ctx context.Context, tx *store.Tx, at time.Time) (*txSta
 // save stores a subject's next state, and announces its event.
 func (s *txState) save(ctx context.Context, key string, next incident.State, event incident.Event) error {
 	if len(next.Streaks)+len(s.states[key].Streaks) > 0 {
-		if err := s.tx.SaveStreaks(ctx, key, next.Streaks); err != nil {
-			return err
-		}
+		s.tx.SaveStreaks(key, next.Streaks)
 	}
 	if next.Incident == nil {
 		return nil
@@ -57,14 +55,10 @@ func (s *txState) announce(ctx context.Context, inc *incident.Incident, event in
 	}
 	decision := incident.Decide(inc, event, input)
 	inc.NoteDecision(event, decision, s.at)
-	if err := s.tx.SaveIncident(ctx, inc, inc.ReviewAt(input)); err != nil {
-		return err
-	}
+	s.tx.SaveIncident(inc, inc.ReviewAt(input))
 	for _, notice := range decision.Notices {
 		message := alert.Message{Event: notice.Event, At: s.at, Incident: inc}
-		if err := s.tx.Enqueue(ctx, notice.To, message); err != nil {
-			return err
-		}
+		s.tx.Enqueue(notice.To, message)
 	}
 
 	event = timelineEvent(event, decision)
@@ -72,7 +66,8 @@ func (s *txState) announce(ctx context.Context, inc *incident.Incident, event in
 		return nil
 	}
 	s.changes = append(s.changes, Change{event, inc})
-	return s.tx.AddEvent(ctx, inc.ID, store.Event{At: s.at, Event: string(event), Detail: timelineDetail(inc)})
+	s.tx.AddEvent(inc.ID, store.Event{At: s.at, Event: string(event), Detail: timelineDetail(inc)})
+	return nil
 }
 
 func timelineEvent(event incident.Event, decision incident.Decision) incident.Event {

@@ -31,9 +31,7 @@ func (r Recorder) AnnounceChanges(
 	}
 	for _, to := range slices.Sorted(maps.Keys(byChannel)) {
 		message := alert.Message{Event: alert.Changed, At: at.UTC(), Changes: byChannel[to]}
-		if err := tx.Enqueue(ctx, to, message); err != nil {
-			return nil, err
-		}
+		tx.Enqueue(to, message)
 	}
 	return breaking, nil
 }

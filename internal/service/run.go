@@ -131,9 +131,7 @@ func (r *Report) Summarize(ctx context.Context, tx *store.Tx, name string, chann
 	}
 	for _, name := range channels {
 		message := alert.Message{Event: alert.Audited, At: r.Run.FinishedAt, Audit: audit}
-		if err := tx.Enqueue(ctx, name, message); err != nil {
-			return err
-		}
+		tx.Enqueue(name, message)
 	}
 	return nil
 }

@@ -2,56 +2,94 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// maxArguments keeps statements short, as the SQLite driver's time to bind arguments is quadratic in their number.
-const maxArguments = 140
+// The most arguments in one statement. The SQLite driver's time to bind them is quadratic in their number.
+// On PostgreSQL, each statement is a round trip.
+const (
+	maxSQLiteArguments   = 140
+	maxPostgresArguments = 10_000
+)
 
-// batch inserts many rows with few statements. After an error it inserts no more, and flushAll returns the error.
+// insertion is an INSERT statement without its VALUES list.
+type insertion struct {
+	// into is the table and its columns, such as "streaks (subject_key, body)".
+	into string
+	// onConflict, if set, makes the statement an upsert.
+	onConflict string
+}
+
+// batch is the rows that wait for one insertion.
 type batch struct {
-	tx *Tx
-	// insert is the SQL before the VALUES list, and suffix is the SQL after it.
-	insert string
-	suffix string
-
-	rows []string
-	args []any
-	err  error
+	insertion
+	rows [][]any
+	// places has each upserted row's index, by its key.
+	places map[string]int
 }
 
-func newBatch(tx *Tx, insert, suffix string) *batch {
-	return &batch{tx: tx, insert: insert, suffix: suffix}
+// insert adds a row later: before the transaction's next read or other statement, or at its commit. The rows of a
+// table thus take few statements. Tables are written in the order of their first rows.
+func (tx *Tx) insert(statement insertion, values ...any) {
+	b := tx.batchFor(statement)
+	b.rows = append(b.rows, values)
 }
 
-func (b *batch) add(ctx context.Context, values ...any) {
-	placeholders := make([]string, len(values))
-	for i := range values {
-		placeholders[i] = "$" + strconv.Itoa(len(b.args)+i+1)
+// upsert is insert for a row that replaces any waiting row with the same key.
+// PostgreSQL refuses a statement that changes a row twice.
+func (tx *Tx) upsert(statement insertion, key string, values ...any) {
+	b := tx.batchFor(statement)
+	if place, isWaiting := b.places[key]; isWaiting {
+		b.rows[place] = values
+		return
 	}
-	b.rows = append(b.rows, "("+strings.Join(placeholders, ", ")+")")
-	b.args = append(b.args, values...)
-
-	if len(b.args) >= maxArguments {
-		b.flush(ctx)
-	}
+	b.places[key] = len(b.rows)
+	b.rows = append(b.rows, values)
 }
 
-func (b *batch) flush(ctx context.Context) {
-	if b.err == nil && len(b.rows) > 0 {
-		b.err = b.tx.exec(ctx, b.insert+" VALUES "+strings.Join(b.rows, ", ")+" "+b.suffix, b.args...)
+func (tx *Tx) batchFor(statement insertion) *batch {
+	for _, b := range *tx.waiting {
+		if b.insertion == statement {
+			return b
+		}
 	}
-	b.rows = b.rows[:0]
-	b.args = b.args[:0]
+	b := &batch{insertion: statement, places: map[string]int{}}
+	*tx.waiting = append(*tx.waiting, b)
+	return b
 }
 
-func flushAll(ctx context.Context, batches ...*batch) error {
+// flush writes the rows that are waiting.
+func (q queries) flush(ctx context.Context) error {
+	if q.waiting == nil {
+		return nil
+	}
+	batches := *q.waiting
+	*q.waiting = nil
+
+	maxArguments := maxSQLiteArguments
+	if q.isPostgres {
+		maxArguments = maxPostgresArguments
+	}
 	for _, b := range batches {
-		b.flush(ctx)
-		if b.err != nil {
-			return b.err
+		for rows := range slices.Chunk(b.rows, maxArguments/len(b.rows[0])) {
+			if _, err := q.db.ExecContext(ctx, b.sql(rows), storable(slices.Concat(rows...))...); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (i insertion) sql(rows [][]any) string {
+	tuples := make([]string, len(rows))
+	for r, row := range rows {
+		placeholders := make([]string, len(row))
+		for c := range row {
+			placeholders[c] = "$" + strconv.Itoa(r*len(row)+c+1)
+		}
+		tuples[r] = "(" + strings.Join(placeholders, ", ") + ")"
+	}
+	return "INSERT INTO " + i.into + " VALUES " + strings.Join(tuples, ", ") + " " + i.onConflict
 }

@@ -3,25 +3,17 @@ package store
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/contractd/contractd/internal/checks"
 )
 
 // Memories returns what earlier runs left for the suites with these keys.
 func (q queries) Memories(ctx context.Context, keys []string) (map[string]checks.Memory, error) {
-	memories := map[string]checks.Memory{}
-	for chunk := range slices.Chunk(keys, maxArguments) {
-		wanted, args := inList("suite_key", chunk)
-		query := `SELECT suite_key, body FROM memories WHERE ` + wanted
-		found, err := collectByKey(ctx, q, jsonColumn[checks.Memory], query, args...)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(memories, found)
+	if len(keys) == 0 {
+		return nil, nil
 	}
-	return memories, nil
+	wanted, args := inList(q, "suite_key", keys)
+	return collectByKey(ctx, q, jsonColumn[checks.Memory], `SELECT suite_key, body FROM memories WHERE `+wanted, args...)
 }
 
 // Spent returns what a warehouse with a budget has cost on a day.

@@ -47,8 +47,8 @@ func (f fixture) saveRun(id string, at time.Time, outcomes ...checks.Outcome) Ru
 	return run
 }
 
-func (f fixture) enqueue(tx *Tx, channel string, event incident.Event, i *incident.Incident) error {
-	return tx.Enqueue(f.Context(), channel, alert.Message{Event: event, At: noon, Incident: i})
+func (f fixture) enqueue(tx *Tx, channel string, event incident.Event, i *incident.Incident) {
+	tx.Enqueue(channel, alert.Message{Event: event, At: noon, Incident: i})
 }
 
 func must[T any](value T, err error) T {

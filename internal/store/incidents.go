@@ -16,7 +16,7 @@ func (q queries) IncidentStates(ctx context.Context) (map[string]incident.State,
 	if err != nil {
 		return nil, err
 	}
-	const selectStreaks = `SELECT subject_key, body FROM streaks`
+	const selectStreaks = `SELECT subject_key, body FROM streaks WHERE body <> '` + noStreaks + `'`
 	streaksByKey, err := collectByKey(ctx, q, jsonColumn[map[string]incident.Streak], selectStreaks)
 	if err != nil {
 		return nil, err
@@ -33,29 +33,36 @@ func (q queries) IncidentStates(ctx context.Context) (map[string]incident.State,
 }
 
 // SaveStreaks replaces a subject's streaks.
-func (tx *Tx) SaveStreaks(ctx context.Context, key string, streaks map[string]incident.Streak) error {
-	if len(streaks) == 0 {
-		return tx.exec(ctx, `DELETE FROM streaks WHERE subject_key = $1`, key)
+func (tx *Tx) SaveStreaks(key string, streaks map[string]incident.Streak) {
+	// An empty row can be written in a batch, where a delete can't. Prune removes it.
+	body := noStreaks
+	if len(streaks) > 0 {
+		body = toJSON(streaks)
 	}
-
-	const upsert = `INSERT INTO streaks (subject_key, body) VALUES ($1, $2)
-		ON CONFLICT (subject_key) DO UPDATE SET body = excluded.body`
-	return tx.exec(ctx, upsert, key, toJSON(streaks))
+	statement := insertion{
+		into:       `streaks (subject_key, body)`,
+		onConflict: `ON CONFLICT (subject_key) DO UPDATE SET body = excluded.body`,
+	}
+	tx.upsert(statement, key, key, body)
 }
 
+// noStreaks is the body of a subject whose streaks have all ended.
+const noStreaks = "{}"
+
 // SaveIncident stores an incident as it now stands, to be reviewed at reviewAt unless that is zero.
-// A second open incident for the same subject is refused.
-func (tx *Tx) SaveIncident(ctx context.Context, inc *incident.Incident, reviewAt time.Time) error {
+// A second open incident for the same subject fails the transaction.
+func (tx *Tx) SaveIncident(inc *incident.Incident, reviewAt time.Time) {
 	var resolvedAt *int64
 	if inc.ResolvedAt != nil {
 		resolvedAt = nullMillis(*inc.ResolvedAt)
 	}
 
-	const upsert = `INSERT INTO incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body, worst)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at,
-			body = excluded.body, worst = excluded.worst`
-	return tx.exec(ctx, upsert,
+	statement := insertion{
+		into: `incidents (id, subject_key, contract, opened_at, resolved_at, review_at, body, worst)`,
+		onConflict: `ON CONFLICT (id) DO UPDATE SET resolved_at = excluded.resolved_at, review_at = excluded.review_at,
+			body = excluded.body, worst = excluded.worst`,
+	}
+	tx.upsert(statement, inc.ID,
 		inc.ID, inc.Key, inc.Contract, inc.OpenedAt.UnixMilli(),
 		resolvedAt, nullMillis(reviewAt), toJSON(inc), inc.Worst().Rank())
 }
@@ -86,9 +93,9 @@ type Event struct {
 }
 
 // AddEvent appends to an incident's timeline.
-func (tx *Tx) AddEvent(ctx context.Context, incidentID string, event Event) error {
-	return tx.exec(ctx, `INSERT INTO incident_events (incident_id, at, event, detail) VALUES ($1, $2, $3, $4)`,
-		incidentID, event.At.UnixMilli(), event.Event, event.Detail)
+func (tx *Tx) AddEvent(incidentID string, event Event) {
+	statement := insertion{into: `incident_events (incident_id, at, event, detail)`}
+	tx.insert(statement, incidentID, event.At.UnixMilli(), event.Event, event.Detail)
 }
 
 // Incident is an incident with its timeline and the state of its messages.
@@ -131,9 +138,9 @@ type IncidentFilter struct {
 
 // Incidents returns the newest incidents first.
 func (q queries) Incidents(ctx context.Context, filter IncidentFilter) ([]Incident, error) {
-	wanted, args := inList("contract", filter.Contracts, filter.Limit, filter.Offset)
+	wanted, args := inList(q, "contract", filter.Contracts, filter.Limit, filter.Offset)
 	if filter.Key != "" {
-		wanted, args = inList("subject_key", []string{filter.Key}, filter.Limit, filter.Offset)
+		wanted, args = inList(q, "subject_key", []string{filter.Key}, filter.Limit, filter.Offset)
 	}
 	if filter.OpenOnly {
 		wanted += " AND resolved_at IS NULL"

@@ -88,17 +88,15 @@ func (s *Store) lockForWrite(ctx context.Context, tx *sql.Tx) error {
 	}
 
 	// A process that is paused inside a write would hold that lock for ever, so the server must end its session.
-	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '8s'`); err != nil {
-		return err
-	}
+	const limitIdling = `set_config('idle_in_transaction_session_timeout', '8s', true)`
 	if s.leadership == nil {
-		_, err := tx.ExecContext(ctx, `SELECT FROM lease FOR UPDATE`)
+		_, err := tx.ExecContext(ctx, `SELECT `+limitIdling+` FROM lease FOR UPDATE`)
 		return err
 	}
 
 	const renewLease = `UPDATE lease SET expires_at = clock_timestamp() + make_interval(secs => $2)
-		WHERE epoch = $1 RETURNING epoch`
-	err := tx.QueryRowContext(ctx, renewLease, s.leadership.epoch, s.leadership.length.Seconds()).Scan(new(int64))
+		WHERE epoch = $1 RETURNING ` + limitIdling
+	err := tx.QueryRowContext(ctx, renewLease, s.leadership.epoch, s.leadership.length.Seconds()).Scan(new(string))
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrNotLeader
 	}

@@ -60,7 +60,7 @@ func (q queries) Backlogs(ctx context.Context) ([]Backlog, error) {
 }
 
 // Enqueue puts a message in the outbox, under an id of its own.
-func (tx *Tx) Enqueue(ctx context.Context, channel string, message alert.Message) error {
+func (tx *Tx) Enqueue(channel string, message alert.Message) {
 	// No channel shows more checks than this, and the incident itself keeps them all.
 	const maxChecks = 50
 	message = message.Shortened(maxChecks)
@@ -78,10 +78,8 @@ func (tx *Tx) Enqueue(ctx context.Context, channel string, message alert.Message
 		thread = string(message.Event)
 	}
 
-	const insert = `INSERT INTO outbox (id, thread, incident_id, channel, event, body, created_at, state)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, 'pending')`
-	return tx.exec(ctx, insert,
-		message.ID, thread, incidentID, channel, string(message.Event), toJSON(message), message.At.UnixMilli())
+	tx.insert(insertion{into: `outbox (id, thread, incident_id, channel, event, body, created_at, state)`},
+		message.ID, thread, incidentID, channel, string(message.Event), toJSON(message), message.At.UnixMilli(), Pending)
 }
 
 // sendable is true of a message that is due at $1, unclaimed, and first in its thread.
@@ -106,7 +104,7 @@ func (s *Store) Claim(
 		if err != nil || len(messages) == 0 {
 			return err
 		}
-		claimed, args := inList("id", messageIDs(messages), until.UnixMilli())
+		claimed, args := inList(s.queries, "id", messageIDs(messages), until.UnixMilli())
 		return tx.exec(ctx, `UPDATE outbox SET claimed_until = $1 WHERE `+claimed, args...)
 	})
 	if err != nil {
@@ -147,7 +145,7 @@ func (s *Store) RecordAttempt(ctx context.Context, messages []alert.QueuedMessag
 	}
 
 	dueAt := max(0, attempt.RetryAt.UnixMilli())
-	tried, args := inList("id", messageIDs(messages), state, attempt.At.UnixMilli(), dueAt, attempt.Error)
+	tried, args := inList(s.queries, "id", messageIDs(messages), state, attempt.At.UnixMilli(), dueAt, attempt.Error)
 	update := `UPDATE outbox
 		SET state = $1, attempted_at = $2, due_at = $3, error = $4, attempts = attempts + 1, claimed_until = 0
 		WHERE state = 'pending' AND ` + tried

@@ -134,7 +134,7 @@ func (q queries) StuckChannels(ctx context.Context) ([]string, error) {
 
 // DueTimes returns when the jobs with these keys next run.
 func (q queries) DueTimes(ctx context.Context, keys []string) (map[string]time.Time, error) {
-	wanted, args := inList("job_key", keys)
+	wanted, args := inList(q, "job_key", keys)
 	columns := func(due *time.Time) []any { return []any{fromMillis{due}} }
 	return collectByKey(ctx, q, columns, `SELECT job_key, due_at FROM schedules WHERE `+wanted, args...)
 }

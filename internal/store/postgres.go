@@ -25,6 +25,10 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		// Batches differ in length, so preparing each would add a round trip and save nothing.
+		config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	}
 	// A separate schema keeps contractd's tables apart from the others in the database.
 	ownSchema := config.RuntimeParams["search_path"] == ""
 	if ownSchema {

@@ -9,6 +9,9 @@ import (
 )
 
 func (q queries) exec(ctx context.Context, query string, args ...any) error {
+	if err := q.flush(ctx); err != nil {
+		return err
+	}
 	_, err := q.db.ExecContext(ctx, query, storable(args)...)
 	return err
 }
@@ -17,10 +20,14 @@ func (q queries) exec(ctx context.Context, query string, args ...any) error {
 func storable(args []any) []any {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
+			args[i] = storableText(text)
 		}
 	}
 	return args
+}
+
+func storableText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
 }
 
 // scanTargets returns the destinations in item that a row's columns are scanned into.
@@ -28,6 +35,9 @@ type scanTargets[T any] func(item *T) []any
 
 // collect runs a query and reads each row into a T.
 func collect[T any](ctx context.Context, q queries, targets scanTargets[T], query string, args ...any) ([]T, error) {
+	if err := q.flush(ctx); err != nil {
+		return nil, err
+	}
 	rows, err := q.db.QueryContext(ctx, query, storable(args)...)
 	if err != nil {
 		return nil, err
@@ -116,16 +126,22 @@ func (m fromMillis) Scan(column any) error {
 	return nil
 }
 
-// inList returns the condition "column IN (values)", and args with the values appended for its placeholders.
-// With no values, the condition is always true.
-func inList(column string, values []string, args ...any) (string, []any) {
+// inList returns the condition "column IN (values)", and args with the values appended as one argument, so that
+// there can be any number of them. With no values, the condition is always true.
+func inList[T string | int64](q queries, column string, values []T, args ...any) (string, []any) {
 	if len(values) == 0 {
 		return "1 = 1", args
 	}
-	placeholders := make([]string, len(values))
-	for i, value := range values {
-		args = append(args, value)
-		placeholders[i] = fmt.Sprintf("$%d", len(args))
+	if texts, isText := any(values).([]string); isText {
+		cleaned := make([]string, len(texts))
+		for i, text := range texts {
+			cleaned[i] = storableText(text)
+		}
+		values = any(cleaned).([]T)
 	}
-	return column + " IN (" + strings.Join(placeholders, ", ") + ")", args
+
+	if q.isPostgres {
+		return fmt.Sprintf("%s = ANY($%d)", column, len(args)+1), append(args, values)
+	}
+	return fmt.Sprintf("%s IN (SELECT value FROM json_each($%d))", column, len(args)+1), append(args, toJSON(values))
 }

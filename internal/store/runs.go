@@ -38,7 +38,7 @@ func (q queries) Runs(ctx context.Context, contracts []string, limit, offset int
 		return collect(ctx, q, jsonColumn[Run], query, limit, offset)
 	}
 
-	wanted, args := inList("contract", contracts, limit, offset)
+	wanted, args := inList(q, "contract", contracts, limit, offset)
 	query := `SELECT summary FROM runs WHERE seq IN (
 		SELECT DISTINCT run_seq FROM outcomes WHERE ` + wanted + ` ORDER BY run_seq DESC LIMIT $1 OFFSET $2)
 		ORDER BY seq DESC`
@@ -58,8 +58,8 @@ type ResultFilter struct {
 
 // Results returns a run's results in their original order.
 func (q queries) Results(ctx context.Context, runID string, filter ResultFilter) ([]checks.Result, error) {
-	contracts, args := inList("o.contract", filter.Contracts, runID)
-	statuses, args := inList("r.status", statusNames(filter.Statuses), args...)
+	contracts, args := inList(q, "o.contract", filter.Contracts, runID)
+	statuses, args := inList(q, "r.status", statusNames(filter.Statuses), args...)
 	query := `SELECT d.summary, r.status, r.evidence
 		FROM outcomes o
 		JOIN results r ON r.run_seq = o.run_seq AND r.suite_key = o.suite_key

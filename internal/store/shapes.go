@@ -20,29 +20,32 @@ func (tx *Tx) SwapShapes(ctx context.Context, shapes []diff.Shape) (old []diff.S
 		return nil, nil
 	}
 
-	rows := newBatch(tx, `INSERT INTO shapes (shape_key, body)`,
-		`ON CONFLICT (shape_key) DO UPDATE SET body = excluded.body`)
+	statement := insertion{
+		into:       `shapes (shape_key, body)`,
+		onConflict: `ON CONFLICT (shape_key) DO UPDATE SET body = excluded.body`,
+	}
 	for key, body := range bodies {
 		if stored[key] != body {
-			rows.add(ctx, key, body)
+			tx.insert(statement, key, body)
 		}
 	}
 
+	var removed []string
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		var shape diff.Shape
 		if err := json.Unmarshal([]byte(stored[key]), &shape); err != nil {
 			return nil, err
 		}
 		old = append(old, shape)
-
-		if _, kept := bodies[key]; kept {
-			continue
-		}
-		if err := tx.exec(ctx, `DELETE FROM shapes WHERE shape_key = $1`, key); err != nil {
-			return nil, err
+		if _, kept := bodies[key]; !kept {
+			removed = append(removed, key)
 		}
 	}
-	return old, flushAll(ctx, rows)
+	if len(removed) == 0 {
+		return old, nil
+	}
+	isRemoved, args := inList(tx.queries, "shape_key", removed)
+	return old, tx.exec(ctx, `DELETE FROM shapes WHERE `+isRemoved, args...)
 }
 
 // encodeShapes returns each shape's JSON, by key. If two shapes have one key, such as a model and a mesh's stub of

@@ -13,11 +13,12 @@ func (q queries) Slots(ctx context.Context) (map[string]scheduler.Slot, error) {
 }
 
 // SaveSlots sets jobs' next due times.
-func (tx *Tx) SaveSlots(ctx context.Context, slots map[string]scheduler.Slot) error {
-	rows := newBatch(tx, `INSERT INTO schedules (job_key, schedule, due_at)`,
-		`ON CONFLICT (job_key) DO UPDATE SET schedule = excluded.schedule, due_at = excluded.due_at`)
-	for key, slot := range slots {
-		rows.add(ctx, key, slot.Schedule, slot.Due.UnixMilli())
+func (tx *Tx) SaveSlots(slots map[string]scheduler.Slot) {
+	statement := insertion{
+		into:       `schedules (job_key, schedule, due_at)`,
+		onConflict: `ON CONFLICT (job_key) DO UPDATE SET schedule = excluded.schedule, due_at = excluded.due_at`,
 	}
-	return flushAll(ctx, rows)
+	for key, slot := range slots {
+		tx.upsert(statement, key, key, slot.Schedule, slot.Due.UnixMilli())
+	}
 }

@@ -22,12 +22,13 @@ var ErrNotFound = errors.New("not found")
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
 	queries
-	// writer is a pool of its own so that on SQLite, which takes one writer at a time, writes queue up in Go.
 	writer *sql.DB
 	reader *sql.DB
+	// writeTurn holds an item during a write. Writes wait here in order, and so tie up no connection.
+	writeTurn chan struct{}
 	// path is the SQLite file. It is empty on PostgreSQL.
 	path string
-	// leadership is nil except on the store that Lead returned.
+	// leadership is nil except on the store that AcquireLease returned.
 	leadership *leadership
 }
 
@@ -39,8 +40,10 @@ type queries struct {
 	db interface {
 		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-		QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 	}
+	isPostgres bool
+	// waiting holds the rows that a transaction has yet to insert. It is nil outside a transaction.
+	waiting *[]*batch
 }
 
 // Open opens the store at location, an SQLite file or a PostgreSQL URL, creating and migrating it as needed.
@@ -57,11 +60,12 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store %s: %w", name, err)
 	}
-	s.db = s.reader
+	s.queries = queries{db: s.reader, isPostgres: IsPostgres(location)}
+	s.writeTurn = make(chan struct{}, 1)
 	return s, nil
 }
 
-func (s *Store) isSQLite() bool { return s.path != "" }
+func (s *Store) isSQLite() bool { return !s.isPostgres }
 
 // Ping reports whether the store answers.
 func (s *Store) Ping(ctx context.Context) error { return s.reader.PingContext(ctx) }
@@ -95,19 +99,30 @@ func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Cl
 
 // Write runs work in one transaction: all of it is stored, or none. Writes take turns, across processes too.
 func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
+	select {
+	case s.writeTurn <- struct{}{}:
+		defer func() { <-s.writeTurn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+
+	sqlTx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }()
+	defer func() { _ = sqlTx.Rollback() }()
+	if err := s.lockForWrite(ctx, sqlTx); err != nil {
+		return err
+	}
 
-	if err := s.lockForWrite(ctx, tx); err != nil {
+	tx := &Tx{queries{db: sqlTx, isPostgres: s.isPostgres, waiting: new([]*batch)}}
+	if err := work(tx); err != nil {
 		return err
 	}
-	if err := work(&Tx{queries{tx}}); err != nil {
+	if err := tx.flush(ctx); err != nil {
 		return err
 	}
-	return tx.Commit()
+	return sqlTx.Commit()
 }
 
 // NewID returns a random id that is short enough to type.

@@ -114,12 +114,9 @@ func testRuns(f fixture) {
 func testAtomic(f fixture) {
 	ctx := f.Context()
 	err := f.Write(ctx, func(tx *Tx) error {
-		return errors.Join(
-			tx.SaveRun(ctx, Run{ID: "r"}, nil),
-			tx.SaveIncident(ctx, newIncident("i", "k"), noon),
-			f.enqueue(tx, "c", incident.Opened, newIncident("i", "k")),
-			errors.New("crash"),
-		)
+		tx.SaveIncident(newIncident("i", "k"), noon)
+		f.enqueue(tx, "c", incident.Opened, newIncident("i", "k"))
+		return errors.Join(tx.SaveRun(ctx, Run{ID: "r"}, nil), errors.New("crash"))
 	})
 
 	f.equal("the error", err.Error(), "crash")
@@ -132,15 +129,17 @@ func testIncidents(f fixture) {
 	ctx := f.Context()
 	streaks := map[string]incident.Streak{"c": {Errors: 2, Since: noon}}
 	f.write(func(tx *Tx) error {
-		return errors.Join(
-			tx.SaveIncident(ctx, newIncident("one", "k"), noon.Add(time.Hour)),
-			tx.AddEvent(ctx, "one", Event{noon, "opened", "why"}),
-			tx.SaveStreaks(ctx, "k", streaks),
-		)
+		tx.SaveIncident(newIncident("one", "k"), noon.Add(time.Hour))
+		tx.AddEvent("one", Event{noon, "opened", "why"})
+		tx.SaveStreaks("k", streaks)
+		return nil
 	})
 	wantStates := map[string]incident.State{"k": {Incident: newIncident("one", "k"), Streaks: streaks}}
 	f.equal("states", must(f.IncidentStates(ctx)), wantStates)
-	err := f.Write(ctx, func(tx *Tx) error { return tx.SaveIncident(ctx, newIncident("two", "k"), noon) })
+	err := f.Write(ctx, func(tx *Tx) error {
+		tx.SaveIncident(newIncident("two", "k"), noon)
+		return nil
+	})
 	f.equal("a second open incident is refused", err != nil, true)
 	f.equal("not yet to review", len(must(f.ToReview(ctx, noon))), 0)
 
@@ -155,10 +154,9 @@ func testIncidents(f fixture) {
 	resolved := newIncident("one", "k")
 	resolved.ResolvedAt = &noon
 	f.write(func(tx *Tx) error {
-		return errors.Join(
-			tx.SaveIncident(ctx, resolved, time.Time{}),
-			tx.SaveIncident(ctx, newIncident("two", "k"), time.Time{}),
-		)
+		tx.SaveIncident(resolved, time.Time{})
+		tx.SaveIncident(newIncident("two", "k"), time.Time{})
+		return nil
 	})
 	f.equal("open", must(f.Incidents(ctx, IncidentFilter{OpenOnly: true, Limit: 9}))[0].ID, "two")
 	f.equal("timeline", must(f.Incident(ctx, "one")).Events, []Event{{noon, "opened", "why"}})
@@ -170,10 +168,9 @@ func testOutbox(f fixture) {
 	ctx := f.Context()
 	later := noon.Add(time.Minute)
 	f.write(func(tx *Tx) error {
-		return errors.Join(
-			f.enqueue(tx, "c", incident.Opened, newIncident("i", "k")),
-			f.enqueue(tx, "c", incident.Resolved, newIncident("i", "k")),
-		)
+		f.enqueue(tx, "c", incident.Opened, newIncident("i", "k"))
+		f.enqueue(tx, "c", incident.Resolved, newIncident("i", "k"))
+		return nil
 	})
 	taken := must(f.Claim(ctx, "c", 0, noon, later))
 	f.equal("first in its thread", taken[0].Event, incident.Opened)
@@ -211,7 +208,9 @@ func testQueue(f fixture) {
 
 	slots := map[string]scheduler.Slot{"a": {Schedule: "@daily", Due: noon}}
 	f.write(func(tx *Tx) error {
-		return errors.Join(tx.SaveSlots(ctx, map[string]scheduler.Slot{"a": {}}), tx.SaveSlots(ctx, slots))
+		tx.SaveSlots(map[string]scheduler.Slot{"a": {}})
+		tx.SaveSlots(slots)
+		return nil
 	})
 	f.equal("slots", must(f.Slots(ctx)), slots)
 }
@@ -228,13 +227,12 @@ func testPrune(f fixture) {
 		ended.ResolvedAt = &noon
 		unsent := newIncident("unsent", "b")
 		unsent.ResolvedAt = &noon
-		return errors.Join(
-			tx.SaveIncident(ctx, ended, noon),
-			tx.AddEvent(ctx, "ended", Event{}),
-			tx.SaveIncident(ctx, unsent, noon),
-			f.enqueue(tx, "c", incident.Resolved, unsent),
-			tx.SaveIncident(ctx, newIncident("open", "c"), noon),
-		)
+		tx.SaveIncident(ended, noon)
+		tx.AddEvent("ended", Event{})
+		tx.SaveIncident(unsent, noon)
+		f.enqueue(tx, "c", incident.Resolved, unsent)
+		tx.SaveIncident(newIncident("open", "c"), noon)
+		return nil
 	})
 
 	testbed.Must(f, f.Prune(ctx, later))
@@ -253,7 +251,8 @@ func testConcurrentWrites(f fixture) {
 	ctx := f.Context()
 	increment := func(tx *Tx) error {
 		n := must(tx.IncidentStates(ctx))["k"].Streaks["c"].Failures
-		return tx.SaveStreaks(ctx, "k", map[string]incident.Streak{"c": {Failures: n + 1}})
+		tx.SaveStreaks("k", map[string]incident.Streak{"c": {Failures: n + 1}})
+		return nil
 	}
 
 	var wg sync.WaitGroup
