@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/warehouse"
@@ -50,19 +51,24 @@ func (w *Warehouse) withinLimits(ctx context.Context, work func(ctx context.Cont
 		return ctx.Err()
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, w.limits.Timeout)
+	deadline := time.Now().Add(w.limits.Timeout)
+	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 
-	err := recoverPanic(ctx, work)
+	err := recoverPanic(limited, work)
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return warehouse.Errorf(warehouse.Limited,
-			"gave up after %s; raise the warehouse's timeout if it needs longer", w.limits.Timeout)
+	// The clock decides, because the server's own time-out can arrive before the context's timer fires.
+	case ctx.Err() == nil && !time.Now().Before(deadline):
+		return warehouse.Timeoutf("gave up after %s; raise the warehouse's timeout if it needs longer", w.limits.Timeout)
 	}
 	return w.redacted(err)
 }
+
+// IsTimeout reports whether a statement used up the warehouse's whole timeout.
+// It is false of a lock time-out, a quota and a cap on bytes.
+func IsTimeout(err error) bool { return warehouse.IsTimeout(err) }
 
 func recoverPanic(ctx context.Context, work func(ctx context.Context) error) (err error) {
 	defer func() {
@@ -74,7 +80,11 @@ func recoverPanic(ctx context.Context, work func(ctx context.Context) error) (er
 }
 
 func (w *Warehouse) redacted(err error) error {
-	return warehouse.Errorf(warehouse.CauseOf(err), "%s", w.redact(err.Error()))
+	return &warehouse.Error{
+		Cause:    warehouse.CauseOf(err),
+		Err:      errors.New(w.redact(err.Error())),
+		TimedOut: warehouse.IsTimeout(err),
+	}
 }
 
 // Open connects. The caller closes the session.

@@ -17,6 +17,8 @@ func (p Path) String() string { return strings.Join(p, ".") }
 // Table is what the catalog says about a table or view.
 type Table struct {
 	Path Path
+	// Database is the one in which the table was looked for. It is empty where Path names it.
+	Database string
 	// MissingReason is empty if the table was found. Otherwise it says that there is no such table, and what to check.
 	MissingReason string
 	// MayBeHidden means that a missing table might only lack a grant.

@@ -26,6 +26,8 @@ const (
 type Error struct {
 	Cause Cause
 	Err   error
+	// TimedOut means that a statement used up its whole timeout, here or on the server.
+	TimedOut bool
 }
 
 func (e *Error) Error() string { return e.Err.Error() }
@@ -50,6 +52,17 @@ func HideValues(message string) string { return quotedValue.ReplaceAllString(mes
 // Errorf makes an Error.
 func Errorf(cause Cause, format string, args ...any) error {
 	return &Error{Cause: cause, Err: fmt.Errorf(format, args...)}
+}
+
+// Timeoutf makes the Error of a statement that used up its whole timeout.
+func Timeoutf(format string, args ...any) error {
+	return &Error{Cause: Limited, Err: fmt.Errorf(format, args...), TimedOut: true}
+}
+
+// IsTimeout reports whether any Error that err wraps has TimedOut set.
+func IsTimeout(err error) bool {
+	classified, ok := errors.AsType[*Error](err)
+	return ok && (classified.TimedOut || IsTimeout(classified.Err))
 }
 
 // ErrReadOnly is what Write returns on a connection that wasn't opened for writing.

@@ -105,6 +105,8 @@ func (c *conn) classify(err error) error {
 		return warehouse.Errorf(warehouse.Limited,
 			"not run, and not billed: %s; raise the warehouse's max_bytes_billed, now %s",
 			message, humanize.IBytes(uint64(c.maxBytesBilled)))
+	case reason == "timeout", reason == "stopped" && strings.Contains(message, "timed out"):
+		return warehouse.Timeoutf("%s; raise the warehouse's timeout if the table needs longer", message)
 	case reason == "accessDenied":
 		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", message)
 	case strings.Contains(message, "partition elimination"):

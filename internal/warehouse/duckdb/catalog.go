@@ -82,6 +82,9 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 		for j, constraint := range table.Constraints {
 			table.Constraints[j].Parent = unambiguousPath(constraint.Parent, found.database)
 		}
+		if len(table.Path) < 3 {
+			table.Database = found.database
+		}
 		tables[i] = table
 	}
 	return tables, nil

@@ -58,6 +58,9 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 		table.MatchConditions(request.Conditions, func(condition string) string {
 			return c.normalForm(ctx, table, condition)
 		})
+		if len(table.Path) < 3 {
+			table.Database = database
+		}
 		tables[i] = table
 	}
 	return tables, nil

@@ -53,9 +53,10 @@ func classify(err error) error {
 
 func classifyServerError(err *pgconn.PgError) error {
 	switch class := err.Code[:2]; {
+	case err.Code == queryCanceled && strings.Contains(err.Message, "statement timeout"):
+		return warehouse.Timeoutf("%s; raise the warehouse's timeout if the table needs longer", err.Message)
 	case err.Code == queryCanceled:
-		return warehouse.Errorf(warehouse.Limited,
-			"%s; raise the warehouse's timeout if the table needs longer", err.Message)
+		return warehouse.Errorf(warehouse.Limited, "%s", err.Message)
 	case err.Code == lockNotAvailable:
 		return warehouse.Errorf(warehouse.Limited,
 			"another session holds a lock on the table (%s); raise lock_timeout to wait longer", err.Message)

@@ -64,8 +64,7 @@ func classify(err error) error {
 		return warehouse.Errorf(warehouse.Unreachable,
 			"%s; contractd doctor checks the warehouse and its grant", message)
 	case number == statementTimeout:
-		return warehouse.Errorf(warehouse.Limited,
-			"%s; raise the warehouse's timeout if the table needs longer", message)
+		return warehouse.Timeoutf("%s; raise the warehouse's timeout if the table needs longer", message)
 	case number == cancelled, number == lockTimeout, number == internalError:
 		return warehouse.Errorf(warehouse.Limited, "%s", message)
 	case number == notFoundOrDenied, number == cannotBeDone, number == lacksPrivileges:
