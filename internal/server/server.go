@@ -1,4 +1,4 @@
-// Package server joins the daemon's HTTP side: the API, the metrics and the pages, behind one guard.
+// Package server routes HTTP requests to the API, the metrics and the pages, after checking their origin.
 package server
 
 import (
@@ -16,11 +16,12 @@ import (
 
 // New returns the daemon's HTTP handler.
 func New(svc *service.Service, metricsHandler http.Handler, log *zap.Logger) http.Handler {
-	programs := api.New(svc, metricsHandler, log)
+	apiHandler := api.New(svc, metricsHandler, log)
 	pages := web.New(svc, log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
+
 		cfg := svc.Status().Project.Config.Daemon
 		if err := auth.CheckOrigin(cfg, r); err != nil {
 			api.WriteError(w, http.StatusForbidden, err)
@@ -28,11 +29,11 @@ func New(svc *service.Service, metricsHandler http.Handler, log *zap.Logger) htt
 		}
 
 		isProbe := r.URL.Path == "/healthz" || r.URL.Path == "/readyz"
-		isForPrograms := r.URL.Path == "/metrics" || strings.HasPrefix(r.URL.Path, "/api/")
+		isAPI := r.URL.Path == "/metrics" || strings.HasPrefix(r.URL.Path, "/api/")
 		switch {
-		case isProbe, isForPrograms && auth.HasToken(cfg, r):
-			programs.ServeHTTP(w, r)
-		case isForPrograms:
+		case isProbe, isAPI && auth.HasToken(cfg, r):
+			apiHandler.ServeHTTP(w, r)
+		case isAPI:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			api.WriteError(w, http.StatusUnauthorized, errors.New("send the token as Authorization: Bearer TOKEN"))
 		default:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
@@ -21,42 +22,49 @@ type contractView struct {
 	Last      *store.Latest `json:"last"`
 }
 
-func (s *handler) listContracts(r *http.Request) (any, error) {
-	limit, offset, err := page(r)
+func (h *handler) listContracts(r *http.Request) (any, error) {
+	limit, offset, err := readPaging(r)
 	if err != nil {
 		return nil, err
 	}
 	selection, err := selector.Parse(r.URL.Query()["select"]...)
 	if err != nil {
-		return nil, failure{http.StatusBadRequest, err}
+		return nil, statusError{http.StatusBadRequest, err}
 	}
-	all, err := s.service.Contracts(r.Context())
+
+	all, err := h.service.Contracts(r.Context())
 	if err != nil {
 		return nil, err
 	}
 	selected := all.Select(selection)
 	shown := selected[min(offset, len(selected)):]
 	shown = shown[:min(limit, len(shown))]
-	dueTimes, err := s.service.DueTimes(r.Context(), shown)
+
+	dueTimes, err := h.service.DueTimes(r.Context(), shown)
 	if err != nil {
 		return nil, err
 	}
 
 	views := make([]contractView, len(shown))
 	for i, c := range shown {
-		views[i] = contractView{
-			Name:      c.Contract.Name,
-			Warehouse: c.Warehouse,
-			Table:     c.Table,
-			Owners:    contract.Union(c.Contract.Owners),
-			Tags:      contract.Union(c.Contract.Tags),
-			Checks:    len(c.Checks),
-			Schedule:  c.Schedule.String(),
-			NextRun:   dueTimes[c.Key],
-		}
-		if c.Last.RunID != "" {
-			views[i].Last = &c.Last
-		}
+		views[i] = newContractView(c, dueTimes[c.Key])
 	}
-	return map[string]any{"contracts": views, "total": len(selected), "problems": s.service.Status().LoadError}, nil
+	return map[string]any{"contracts": views, "total": len(selected), "problems": h.service.Status().LoadError}, nil
+}
+
+func newContractView(c *service.Contract, nextRun time.Time) contractView {
+	view := contractView{
+		Name:      c.Contract.Name,
+		Warehouse: c.Warehouse,
+		Table:     c.Table,
+		Owners:    contract.Union(c.Contract.Owners),
+		Tags:      contract.Union(c.Contract.Tags),
+		Checks:    len(c.Checks),
+		Schedule:  c.Schedule.String(),
+		NextRun:   nextRun,
+	}
+	if c.Last.RunID != "" {
+		view.Last = &c.Last
+	}
+	return view
 }

@@ -16,7 +16,8 @@ import (
 
 func jsonFields(t reflect.Type) (names []string) {
 	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name != "" {
 			names = append(names, name)
 		}
 	}
@@ -33,20 +34,34 @@ func TestOpenAPIDescribesEveryRouteAndField(t *testing.T) {
 	if err := yaml.Unmarshal(openAPI, &spec); err != nil {
 		t.Fatal(err)
 	}
+
 	var described []string
 	for path, methods := range spec.Paths {
 		for method := range methods {
 			described = append(described, strings.ToUpper(method)+" "+path)
 		}
 	}
-	served := slices.AppendSeq([]string{"GET /metrics", "GET /api/v1/openapi.yaml"}, maps.Keys(new(handler).endpoints()))
-	if slices.Sort(served); !slices.Equal(served, slices.Sorted(slices.Values(described))) {
+	slices.Sort(described)
+
+	served := []string{"GET /metrics", "GET /api/v1/openapi.yaml"}
+	served = slices.AppendSeq(served, maps.Keys(new(handler).endpoints()))
+	slices.Sort(served)
+	if !slices.Equal(served, described) {
 		t.Errorf("served %v\ndescribed %v", served, described)
 	}
-	for name, value := range map[string]any{
-		"Contract": contractView{}, "Run": store.Run{}, "Result": checks.Result{}, "Incident": store.Incident{}, "Delivery": store.Delivery{}, "Silence": incident.Silence{},
-	} {
-		if got, want := slices.Sorted(maps.Keys(spec.Components.Schemas[name].Properties)), jsonFields(reflect.TypeOf(value)); !slices.Equal(got, want) {
+
+	valuesBySchema := map[string]any{
+		"Contract": contractView{},
+		"Run":      store.Run{},
+		"Result":   checks.Result{},
+		"Incident": store.Incident{},
+		"Delivery": store.Delivery{},
+		"Silence":  incident.Silence{},
+	}
+	for name, value := range valuesBySchema {
+		got := slices.Sorted(maps.Keys(spec.Components.Schemas[name].Properties))
+		want := jsonFields(reflect.TypeOf(value))
+		if !slices.Equal(got, want) {
 			t.Errorf("%s is described with %v\nbut has %v", name, got, want)
 		}
 	}

@@ -15,92 +15,125 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-// runRequest is the body of POST /api/v1/runs, unless that is run_results.json itself.
+// runRequest is the body of POST /api/v1/runs, unless the body is run_results.json itself.
 type runRequest struct {
-	Select     words           `json:"select"`
+	Select     stringList      `json:"select"`
 	RunResults json.RawMessage `json:"run_results"`
 	All        bool            `json:"all"`
 	Full       bool            `json:"full"`
 	Wait       any             `json:"wait"`
 }
 
-func readRunRequest(r *http.Request) (asked runRequest, err error) {
+// readRunRequest merges the body with the query's parameters.
+func readRunRequest(r *http.Request) (runRequest, error) {
 	body, err := readBody(r)
 	if err != nil {
-		return asked, err
+		return runRequest{}, err
 	}
-	var dbtFile struct{ Results []struct{} }
-	if json.Unmarshal(body, &dbtFile) == nil && dbtFile.Results != nil {
-		asked.RunResults = body
-	} else if err := decode(body, &asked); err != nil {
-		return asked, err
+
+	var params runRequest
+	if isDBTRunResults(body) {
+		params.RunResults = body
+	} else if err := decode(body, &params); err != nil {
+		return runRequest{}, err
 	}
-	asked.Select = append(asked.Select, r.URL.Query()["select"]...)
-	asked.All = asked.All || r.URL.Query().Get("all") == "true"
-	asked.Full = asked.Full || r.URL.Query().Get("full") == "true"
-	return asked, nil
+
+	query := r.URL.Query()
+	params.Select = append(params.Select, query["select"]...)
+	params.All = params.All || query.Get("all") == "true"
+	params.Full = params.Full || query.Get("full") == "true"
+	return params, nil
 }
 
-func (s *handler) queueRun(r *http.Request) (any, error) {
-	asked, err := readRunRequest(r)
-	if err != nil {
-		return nil, err
-	}
-	wait, err := readWait(r, asked.Wait)
-	if err != nil {
-		return nil, err
-	}
-	request := store.Request{Trigger: "api", Select: asked.Select, All: asked.All, Full: asked.Full}
-	_, err = selector.Parse(asked.Select...)
-	if err == nil && asked.RunResults != nil {
-		request.Trigger = "build"
-		request.Built, err = dbt.BuiltTables(asked.RunResults)
-	}
-	if err != nil {
-		return nil, failure{http.StatusBadRequest, err}
-	}
-	id, err := s.service.QueueSelection(r.Context(), request)
-	if err != nil {
-		return nil, err
-	}
-	return s.awaitRun(r.Context(), id, wait)
+func isDBTRunResults(body []byte) bool {
+	var file struct{ Results []struct{} }
+	err := json.Unmarshal(body, &file)
+	return err == nil && file.Results != nil
 }
 
-// readWait reads true, false, or a length of time.
+func (params runRequest) toStoreRequest() (store.Request, error) {
+	if _, err := selector.Parse(params.Select...); err != nil {
+		return store.Request{}, err
+	}
+
+	request := store.Request{Trigger: "api", Select: params.Select, All: params.All, Full: params.Full}
+	if params.RunResults == nil {
+		return request, nil
+	}
+
+	built, err := dbt.BuiltTables(params.RunResults)
+	if err != nil {
+		return store.Request{}, err
+	}
+	request.Trigger = "build"
+	request.Built = built
+	return request, nil
+}
+
+func (h *handler) queueRun(r *http.Request) (any, error) {
+	params, err := readRunRequest(r)
+	if err != nil {
+		return nil, err
+	}
+	wait, err := readWait(r, params.Wait)
+	if err != nil {
+		return nil, err
+	}
+	request, err := params.toStoreRequest()
+	if err != nil {
+		return nil, statusError{http.StatusBadRequest, err}
+	}
+
+	id, err := h.service.QueueSelection(r.Context(), request)
+	if err != nil {
+		return nil, err
+	}
+	return h.awaitRun(r.Context(), id, wait)
+}
+
+// readWait reads how long to wait for a run: true, false, or a duration. The query overrides the body.
 func readWait(r *http.Request, inBody any) (time.Duration, error) {
-	const longest = time.Hour
-	text := r.URL.Query().Get("wait")
+	const (
+		defaultWait = 10 * time.Minute
+		maxWait     = time.Hour
+	)
+	query := r.URL.Query()
+	text := query.Get("wait")
 	if inBody != nil {
 		text = cmp.Or(text, fmt.Sprint(inBody))
 	}
-	switch wait, ok := document.ParseDuration(text); {
-	case text == "true", text == "1", text == "" && r.URL.Query().Has("wait"):
-		return 10 * time.Minute, nil
+
+	wait, isDuration := document.ParseDuration(text)
+	isBareFlag := text == "" && query.Has("wait")
+	switch {
+	case text == "true", text == "1", isBareFlag:
+		return defaultWait, nil
 	case text == "", text == "false", text == "0":
 		return 0, nil
-	case ok && wait <= longest:
+	case isDuration && wait <= maxWait:
 		return wait, nil
 	}
-	return 0, fail(http.StatusBadRequest, "wait is true, or a time of up to 1h such as 90s")
+	return 0, badRequestf("wait is true, or a time of up to 1h such as 90s")
 }
 
-func (s *handler) getRun(r *http.Request) (any, error) {
+func (h *handler) getRun(r *http.Request) (any, error) {
 	wait, err := readWait(r, nil)
 	if err != nil {
 		return nil, err
 	}
-	return s.awaitRun(r.Context(), r.PathValue("id"), wait)
+	return h.awaitRun(r.Context(), r.PathValue("id"), wait)
 }
 
-func (s *handler) awaitRun(ctx context.Context, id string, wait time.Duration) (any, error) {
-	run, err := s.service.AwaitRun(ctx, id, wait)
+func (h *handler) awaitRun(ctx context.Context, id string, wait time.Duration) (any, error) {
+	run, err := h.service.AwaitRun(ctx, id, wait)
 	if err != nil {
 		return nil, err
 	}
 	if run == nil {
 		return withStatus{http.StatusAccepted, map[string]string{"id": id, "state": "queued"}}, nil
 	}
-	detail, err := s.service.RunDetail(ctx, id, nil)
+
+	detail, err := h.service.RunDetail(ctx, id, nil)
 	return finishedRun{"finished", detail}, err
 }
 
@@ -109,11 +142,11 @@ type finishedRun struct {
 	service.RunDetail
 }
 
-func (s *handler) listRuns(r *http.Request) (any, error) {
-	limit, offset, err := page(r)
+func (h *handler) listRuns(r *http.Request) (any, error) {
+	limit, offset, err := readPaging(r)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.service.Runs(r.Context(), r.URL.Query()["contract"], limit, offset)
+	runs, err := h.service.Runs(r.Context(), r.URL.Query()["contract"], limit, offset)
 	return map[string]any{"runs": runs}, err
 }

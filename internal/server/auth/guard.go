@@ -1,4 +1,4 @@
-// Package auth decides which HTTP requests get in: their host and origin, the token, and the pages' sessions.
+// Package auth decides which HTTP requests are allowed, by their host, origin, token and session.
 package auth
 
 import (
@@ -24,16 +24,17 @@ func CheckOrigin(cfg config.Daemon, r *http.Request) error {
 	return nil
 }
 
-// isHostAllowed stops DNS rebinding. That attack needs a name, so a public listener takes any bare address,
-// which is what probes send.
+// isHostAllowed stops DNS rebinding. That attack needs a name, so a public listener accepts any IP address
+// as the host. Health probes send an IP address.
 func isHostAllowed(cfg config.Daemon, host string) bool {
-	listening, _, _ := net.SplitHostPort(cfg.Listen)
+	listenHost, _, _ := net.SplitHostPort(cfg.Listen)
 	_, err := netip.ParseAddr(host)
-	isBareAddress := err == nil
-	if config.IsLoopback(host) || (isBareAddress && !config.IsLoopback(listening)) {
+	isIPAddress := err == nil
+	if config.IsLoopback(host) || (isIPAddress && !config.IsLoopback(listenHost)) {
 		return true
 	}
-	allowed := append([]string{listening}, cfg.AllowedHosts...)
+
+	allowed := append([]string{listenHost}, cfg.AllowedHosts...)
 	isSame := func(other string) bool { return strings.EqualFold(hostname(other), host) }
 	return host != "" && slices.ContainsFunc(allowed, isSame)
 }

@@ -13,7 +13,7 @@ import (
 // gauges reads the service at each scrape.
 type gauges struct{ service *service.Service }
 
-// Describe sends nothing, as which series exist depends on the store.
+// Describe sends nothing, because the set of series depends on the store.
 func (gauges) Describe(chan<- *prometheus.Desc) {}
 
 // scrape is one collection of the gauges.
@@ -23,7 +23,8 @@ type scrape chan<- prometheus.Metric
 func (s scrape) gauge(name, help string, labels ...string) func(value float64, labelValues ...string) {
 	desc := prometheus.NewDesc("contractd_"+name, help, labels, nil)
 	return func(value float64, labelValues ...string) {
-		if metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labelValues...); err == nil {
+		metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labelValues...)
+		if err == nil {
 			s <- metric
 		}
 	}
@@ -32,6 +33,7 @@ func (s scrape) gauge(name, help string, labels ...string) func(value float64, l
 func (g gauges) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
+
 	status := g.service.Status()
 	figures, err := g.service.Figures(ctx)
 
@@ -48,14 +50,17 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 
 func (s scrape) sendTotals(figures service.Figures) {
 	s.gauge("runs_queued", "Requested runs that have not finished.")(float64(figures.QueuedRuns))
+
 	budgetUsed := s.gauge("budget_used_ratio", "The share of today's budget that is spent.", "warehouse")
 	for name, share := range figures.BudgetUsed {
 		budgetUsed(share, name)
 	}
+
 	open := s.gauge("incidents_open", "Open incidents.", "severity")
 	for severity, n := range figures.OpenIncidents {
 		open(float64(n), string(severity))
 	}
+
 	undelivered := s.gauge("alerts_undelivered", "Messages that are pending, or failed for good.", "channel", "state")
 	for _, backlog := range figures.Backlogs {
 		undelivered(float64(backlog.Count), backlog.Channel, backlog.State)
@@ -67,6 +72,7 @@ func (s scrape) sendContracts(contracts []*service.Contract) {
 	status := s.gauge("contract_status",
 		"A contract's worst status in its last run or open incident: 0 fine, 1 warn, 2 error, 3 fail.", labels...)
 	ranAt := s.gauge("contract_last_run_timestamp_seconds", "When a contract was last checked.", labels...)
+
 	for _, c := range contracts {
 		if c.Last.RunID != "" {
 			status(statusNumber(c.Worst()), c.Contract.Name, c.Warehouse, c.Table)

@@ -14,53 +14,75 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-// Metrics counts this process's work. The gauges are read from the store at each scrape, so every replica reports the same.
+// Metrics counts this process's work.
+// The gauges are read from the store at each scrape, so every replica reports the same values.
 type Metrics struct {
 	http.Handler
-	runs, results, attempts            *prometheus.CounterVec
-	statements, reused, seconds, bytes *prometheus.CounterVec
-	missed                             prometheus.Counter
-	duration                           prometheus.Histogram
+
+	runs          *prometheus.CounterVec
+	results       *prometheus.CounterVec
+	alertAttempts *prometheus.CounterVec
+	statements    *prometheus.CounterVec
+	reusedResults *prometheus.CounterVec
+	querySeconds  *prometheus.CounterVec
+	bytesBilled   *prometheus.CounterVec
+	missedSlots   prometheus.Counter
+	runDuration   prometheus.Histogram
 }
 
 // New returns the metrics of a daemon.
 func New(svc *service.Service) *Metrics {
-	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: "contractd_" + name, Help: help}, labels)
-	}
 	m := &Metrics{
-		runs:       counter("runs_total", "Runs recorded.", "trigger", "verdict"),
-		results:    counter("results_total", "Results recorded.", "status"),
-		attempts:   counter("alert_attempts_total", "Attempts to deliver an alert.", "channel", "outcome"),
-		statements: counter("statements_total", "Statements sent to read data.", "warehouse"),
-		reused:     counter("results_reused_total", "Results that needed no statement, as their tables were unchanged.", "warehouse"),
-		seconds:    counter("query_seconds_total", "Time in statements, spent or saved by reuse.", "warehouse", "use"),
-		bytes:      counter("bytes_billed_total", "Bytes billed, spent or saved by reuse.", "warehouse", "use"),
-		missed:     prometheus.NewCounter(prometheus.CounterOpts{Name: "contractd_missed_slots_total", Help: "Slots that a catch-up run stood in for."}),
-		duration: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "contractd_run_duration_seconds", Help: "How long runs took.", Buckets: prometheus.ExponentialBuckets(0.1, 4, 8),
+		runs:          newCounter("runs_total", "Runs recorded.", "trigger", "verdict"),
+		results:       newCounter("results_total", "Results recorded.", "status"),
+		alertAttempts: newCounter("alert_attempts_total", "Attempts to deliver an alert.", "channel", "outcome"),
+		statements:    newCounter("statements_total", "Statements sent to read data.", "warehouse"),
+		reusedResults: newCounter("results_reused_total",
+			"Results that needed no statement, as their tables were unchanged.", "warehouse"),
+		querySeconds: newCounter("query_seconds_total",
+			"Time in statements, spent or saved by reuse.", "warehouse", "use"),
+		bytesBilled: newCounter("bytes_billed_total", "Bytes billed, spent or saved by reuse.", "warehouse", "use"),
+		missedSlots: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "contractd_missed_slots_total",
+			Help: "Slots that a catch-up run stood in for.",
+		}),
+		runDuration: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name:    "contractd_run_duration_seconds",
+			Help:    "How long runs took.",
+			Buckets: prometheus.ExponentialBuckets(0.1, 4, 8),
 		}),
 	}
+
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.runs, m.results, m.attempts, m.statements, m.reused, m.seconds, m.bytes, m.missed, m.duration, gauges{svc},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(
+		m.runs, m.results, m.alertAttempts, m.statements, m.reusedResults,
+		m.querySeconds, m.bytesBilled, m.missedSlots, m.runDuration,
+		gauges{svc},
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
 	m.Handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	return m
+}
+
+func newCounter(name, help string, labels ...string) *prometheus.CounterVec {
+	return prometheus.NewCounterVec(prometheus.CounterOpts{Name: "contractd_" + name, Help: help}, labels)
 }
 
 // Ran counts a recorded run.
 func (m *Metrics) Ran(run store.Run, outcomes []checks.Outcome) {
 	for _, o := range outcomes {
 		m.statements.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Statements))
-		m.reused.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Reused))
+		m.reusedResults.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Reused))
 		for use, cost := range map[string]checks.Cost{"spent": o.Cost, "saved": o.Saved} {
-			m.seconds.WithLabelValues(o.Suite.Warehouse, use).Add(cost.Seconds)
-			m.bytes.WithLabelValues(o.Suite.Warehouse, use).Add(float64(cost.Bytes))
+			m.querySeconds.WithLabelValues(o.Suite.Warehouse, use).Add(cost.Seconds)
+			m.bytesBilled.WithLabelValues(o.Suite.Warehouse, use).Add(float64(cost.Bytes))
 		}
 	}
+
 	m.runs.WithLabelValues(run.Trigger, string(run.Verdict)).Inc()
-	m.missed.Add(float64(run.Missed))
-	m.duration.Observe(run.FinishedAt.Sub(run.StartedAt).Seconds())
+	m.missedSlots.Add(float64(run.Missed))
+	m.runDuration.Observe(run.FinishedAt.Sub(run.StartedAt).Seconds())
 	for status, n := range run.Counts {
 		m.results.WithLabelValues(string(status)).Add(float64(n))
 	}
@@ -74,5 +96,5 @@ func (m *Metrics) Attempted(channel string, attempt alert.Attempt) {
 	} else if attempt.RetryAt.IsZero() {
 		outcome = store.Failed
 	}
-	m.attempts.WithLabelValues(channel, outcome).Inc()
+	m.alertAttempts.WithLabelValues(channel, outcome).Inc()
 }

@@ -7,96 +7,133 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/store"
 )
 
-const stripLength = 24
-
-// strip is recent runs as bars, oldest first. Each status has a height of its own, and a path that draws all its bars.
-type strip struct {
-	Label string
-	Paths map[checks.Status]string
-}
-
-func newStrip(newestFirst []store.Outcome) strip {
-	s, tally := strip{Paths: map[checks.Status]string{}}, checks.Tally{}
-	for i, outcome := range newestFirst {
-		height := 6
-		if tall, isBad := map[checks.Status]int{checks.StatusFail: 20, checks.StatusError: 16, checks.StatusWarn: 12}[outcome.Status]; isBad {
-			height = tall
-		}
-		s.Paths[outcome.Status] += fmt.Sprintf("M%d 21v-%dh4v%[2]dz", 1+6*(stripLength-1-i), height)
-		tally[outcome.Status]++
-	}
-	s.Label = fmt.Sprintf("The last %d runs: %s", len(newestFirst), tally)
-	return s
-}
-
-// A chart's drawing area. It is stretched to fit, so all text stands outside it.
-const chartWidth, chartHeight = 600.0, 120.0
+// A chart's drawing area. The browser stretches the area to fit, so all text is outside the SVG.
+const (
+	chartWidth  = 600.0
+	chartHeight = 120.0
+	chartMargin = 5
+)
 
 type point struct {
 	at    time.Time
 	value float64
 }
 
-// chart is a line or bars over time, from zero.
+// series is the data of one chart.
+type series struct {
+	title string
+	bars  bool
+	// points are oldest first.
+	points []point
+	// limit is zero if there is no limit to draw.
+	limit       float64
+	format      func(float64) string
+	emptyReason string
+}
+
+// chart is a line or bars over time. The vertical axis starts at zero.
 type chart struct {
 	Title, Latest, Top, From, To string
 	Path                         string
 	Bars                         bool
-	// Limit is a path across the chart, and LimitLabel its value.
+	// Limit is the path of a line across the chart, and LimitLabel is the value at that line.
 	Limit, LimitLabel string
-	Hovers            []hover
-	// Empty says why there is nothing to draw.
-	Empty string
+	Tooltips          []tooltip
+	// EmptyReason says why there is nothing to draw.
+	EmptyReason string
 }
 
-// hover is the slice of a chart that names one point.
-type hover struct {
+// tooltip is a vertical band of a chart that shows one point's label on hover.
+type tooltip struct {
 	X, Width float64
 	Label    string
 }
 
-// draw takes points oldest first. limit is zero for none, and lastRun has the zone to show.
-func (c chart) draw(points []point, limit float64, lastRun time.Time, format func(float64) string) chart {
-	if len(points) == 0 {
-		return c
+// scale maps times and values to the drawing area.
+type scale struct {
+	from, to time.Time
+	top      float64
+}
+
+func (s scale) x(at time.Time) float64 {
+	span := max(1, s.to.Sub(s.from).Seconds())
+	return chartWidth - chartMargin - (chartWidth-2*chartMargin)*s.to.Sub(at).Seconds()/span
+}
+
+func (s scale) y(value float64) float64 {
+	return chartHeight - 1 - (chartHeight-chartMargin)*value/max(s.top, 1e-9)
+}
+
+// draw lays out the series. lastRun is the time of the contract's newest run.
+func (s series) draw(lastRun time.Time, zone *time.Location) chart {
+	if len(s.points) == 0 {
+		return chart{Title: s.title, Bars: s.bars, EmptyReason: s.emptyReason}
 	}
-	first, last := points[0], points[len(points)-1]
-	top := max(limit, slices.MaxFunc(points, func(a, b point) int { return cmp.Compare(a.value, b.value) }).value)
-	clock := func(t time.Time) string { return t.In(lastRun.Location()).Format("2 Jan 15:04") }
-	c.Empty, c.Latest, c.Top, c.From, c.To = "", format(last.value), format(top), clock(first.at), clock(last.at)
+
+	first := s.points[0]
+	last := s.points[len(s.points)-1]
+	highest := slices.MaxFunc(s.points, func(a, b point) int { return cmp.Compare(a.value, b.value) })
+	axes := scale{from: first.at, to: last.at, top: max(s.limit, highest.value)}
+
+	c := chart{
+		Title:    s.title,
+		Latest:   s.format(last.value),
+		Top:      s.format(axes.top),
+		From:     chartTime(first.at, zone),
+		To:       chartTime(last.at, zone),
+		Path:     s.path(axes),
+		Bars:     s.bars,
+		Tooltips: s.tooltips(axes, zone),
+	}
 	if last.at.Before(lastRun) {
 		c.Latest = "not measured"
 	}
-	const margin = 5
-	x := func(p point) float64 {
-		return chartWidth - margin - (chartWidth-2*margin)*last.at.Sub(p.at).Seconds()/max(1, last.at.Sub(first.at).Seconds())
-	}
-	y := func(value float64) float64 { return chartHeight - 1 - (chartHeight-margin)*value/max(top, 1e-9) }
-	var path strings.Builder
-	left := 0.0
-	for i, p := range points {
-		switch {
-		case c.Bars && p.value == 0:
-		case c.Bars:
-			fmt.Fprintf(&path, "M%.1f %.0fV%.1f", x(p), chartHeight, y(p.value))
-		case i == 0:
-			fmt.Fprintf(&path, "M%.1f %.1fh0", x(p), y(p.value))
-		default:
-			fmt.Fprintf(&path, "L%.1f %.1f", x(p), y(p.value))
-		}
-		right := chartWidth
-		if i+1 < len(points) {
-			right = math.Round((x(p) + x(points[i+1])) / 2)
-		}
-		c.Hovers, left = append(c.Hovers, hover{left, max(0, right-left), clock(p.at) + ": " + format(p.value)}), right
-	}
-	if c.Path = path.String(); limit > 0 {
-		c.Limit, c.LimitLabel = fmt.Sprintf("M0 %.1fH%.0f", y(limit), chartWidth), format(limit)
+	if s.limit > 0 {
+		c.Limit = fmt.Sprintf("M0 %.1fH%.0f", axes.y(s.limit), chartWidth)
+		c.LimitLabel = s.format(s.limit)
 	}
 	return c
+}
+
+func (s series) path(axes scale) string {
+	var path strings.Builder
+	for i, p := range s.points {
+		x := axes.x(p.at)
+		y := axes.y(p.value)
+		switch {
+		case s.bars && p.value == 0:
+			// Zero has no bar.
+		case s.bars:
+			fmt.Fprintf(&path, "M%.1f %.0fV%.1f", x, chartHeight, y)
+		case i == 0:
+			// The segment of length zero makes a single point visible as a dot.
+			fmt.Fprintf(&path, "M%.1f %.1fh0", x, y)
+		default:
+			fmt.Fprintf(&path, "L%.1f %.1f", x, y)
+		}
+	}
+	return path.String()
+}
+
+// tooltips divides the chart's width halfway between each point and the next.
+func (s series) tooltips(axes scale, zone *time.Location) []tooltip {
+	tooltips := make([]tooltip, len(s.points))
+	left := 0.0
+	for i, p := range s.points {
+		right := chartWidth
+		if i+1 < len(s.points) {
+			right = math.Round((axes.x(p.at) + axes.x(s.points[i+1].at)) / 2)
+		}
+
+		label := chartTime(p.at, zone) + ": " + s.format(p.value)
+		tooltips[i] = tooltip{X: left, Width: max(0, right-left), Label: label}
+		left = right
+	}
+	return tooltips
+}
+
+func chartTime(t time.Time, zone *time.Location) string {
+	return t.In(zone).Format("2 Jan 15:04")
 }

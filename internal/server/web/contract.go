@@ -6,125 +6,143 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
-const (
-	clausesPerPage = 50
-	mostConsumers  = 30
-)
+const clausesPerPage = 50
 
 type contractPage struct {
 	overviewRow
 	Stale bool
-	// Blocker is the incident of its warehouse that kept it from being checked.
-	Blocker    string
-	Silences   []incident.Silence
-	Charts     []chart
-	Clauses    []clause
-	Pager      pager
-	Downstream consumers
-	Incidents  []store.Incident
+	// BlockingIncident is the ID of the warehouse's incident that kept the contract from being checked.
+	BlockingIncident string
+	Silences         []incident.Silence
+	Charts           []chart
+	Clauses          []clause
+	Pager            pager
+	Downstream       consumerList
+	Incidents        []store.Incident
 }
 
-// clause is a check with its last result. Until it has one, Status is empty.
+// clause is a check with the check's last result. Status is empty if there is no result yet.
 type clause struct {
 	checks.Result
 	At  time.Time
 	SQL string
 }
 
-// consumers are the first few of what is downstream, exposures first.
-type consumers struct {
-	Shown []contract.Consumer
-	More  int
-}
+func (s *Site) showContract(v *visit) error {
+	// The notice is read first, so that the page has the results of a run that the notice calls finished.
+	if err := s.setRunNotice(v); err != nil {
+		return err
+	}
 
-func fewConsumers(all []contract.Consumer) consumers {
-	exposures := slices.DeleteFunc(slices.Clone(all), func(c contract.Consumer) bool { return !c.IsExposure() })
-	all = append(exposures, slices.DeleteFunc(slices.Clone(all), contract.Consumer.IsExposure)...)
-	return consumers{all[:min(len(all), mostConsumers)], max(0, len(all)-mostConsumers)}
-}
+	all, err := s.service.Contracts(v.r.Context())
+	if err != nil {
+		return err
+	}
+	c, err := all.Find(v.r.PathValue("key"))
+	if err != nil {
+		return err
+	}
+	page, err := s.loadContractPage(v, all, c)
+	if err != nil {
+		return err
+	}
 
-func (s *Site) contract(v *visit) error {
-	// First, so that a run which is said to have finished is among what is read.
-	if err := s.noteRun(v); err != nil {
-		return err
-	}
-	l, err := s.service.Contracts(v.r.Context())
-	if err != nil {
-		return err
-	}
-	e, err := l.Find(v.r.PathValue("key"))
-	if err != nil {
-		return err
-	}
-	rows, err := s.rows(v, []*service.Contract{e})
-	if err != nil {
-		return err
-	}
-	// A contract with many checks gets a shorter history, so that its page stays quick.
-	const mostResults, fewestRuns, mostRuns = 3000, 12, 72
-	history, err := s.service.OutcomesWithResults(v.r.Context(), e.Key, min(max(mostResults/len(e.Checks), fewestRuns), mostRuns))
-	if err != nil {
-		return err
-	}
-	subject := incident.SubjectOf(e.Suite)
-	page := contractPage{
-		overviewRow: rows[0], Blocker: l.BlockingIncident(e), Stale: e.IsStale(v.Now),
-		Charts: charts(e.Suite, history, v.Now.Location()), Downstream: fewConsumers(subject.Downstream),
-	}
-	if page.Silences, err = s.service.SilencesOn(v.r.Context(), subject); err != nil {
-		return err
-	}
-	page.Clauses, page.Pager = paged(v, "page", clausesPerPage, clauses(e.Suite, history))
-	addSQL(page.Clauses, e.Suite, v)
-	if page.Incidents, err = s.service.Incidents(v.r.Context(), store.IncidentFilter{Key: e.Key, Limit: 5}); err != nil {
-		return err
-	}
-	v.Title, v.Section = e.Contract.Name, "overview"
+	v.Title = c.Contract.Name
+	v.Section = "overview"
 	return s.render(v, http.StatusOK, "contract", page)
 }
 
-// clauses lists those that need attention first.
-func clauses(suite *checks.Suite, history []store.Outcome) []clause {
-	last := map[string]clause{}
-	for _, outcome := range history {
+func (s *Site) loadContractPage(v *visit, all service.Contracts, c *service.Contract) (contractPage, error) {
+	const maxIncidents = 5
+	ctx := v.r.Context()
+	subject := incident.SubjectOf(c.Suite)
+
+	rows, err := s.overviewRows(ctx, []*service.Contract{c})
+	if err != nil {
+		return contractPage{}, err
+	}
+	history, err := s.service.OutcomesWithResults(ctx, c.Key, historyLength(len(c.Checks)))
+	if err != nil {
+		return contractPage{}, err
+	}
+	silences, err := s.service.SilencesOn(ctx, subject)
+	if err != nil {
+		return contractPage{}, err
+	}
+	incidents, err := s.service.Incidents(ctx, store.IncidentFilter{Key: c.Key, Limit: maxIncidents})
+	if err != nil {
+		return contractPage{}, err
+	}
+
+	page := contractPage{
+		overviewRow:      rows[0],
+		Stale:            c.IsStale(v.Now),
+		BlockingIncident: all.BlockingIncident(c),
+		Silences:         silences,
+		Charts:           trendCharts(c.Suite, history, v.Now.Location()),
+		Downstream:       newConsumerList(subject.Downstream),
+		Incidents:        incidents,
+	}
+	page.Clauses, page.Pager = paginate(v, "page", clausesPerPage, clausesWorstFirst(c.Suite, history))
+	addSQL(v, c.Suite, page.Clauses)
+	return page, nil
+}
+
+// historyLength returns how many runs to read. A contract with many checks gets fewer, so that the page stays quick.
+func historyLength(checkCount int) int {
+	const (
+		maxResults = 3000
+		minRuns    = 12
+		maxRuns    = 72
+	)
+	return min(max(maxResults/checkCount, minRuns), maxRuns)
+}
+
+func clausesWorstFirst(suite *checks.Suite, newestFirst []store.Outcome) []clause {
+	latestByID := map[string]clause{}
+	for _, outcome := range newestFirst {
 		for _, result := range outcome.Results {
-			if _, found := last[result.ID]; !found {
-				last[result.ID] = clause{Result: result, At: outcome.At}
+			if _, found := latestByID[result.ID]; !found {
+				latestByID[result.ID] = clause{Result: result, At: outcome.At}
 			}
 		}
 	}
-	all := make([]clause, len(suite.Checks))
+
+	clauses := make([]clause, len(suite.Checks))
 	for i, check := range suite.Checks {
-		all[i] = last[check.ID]
-		// The files may have moved on since the run, but only a run knows who keeps it.
-		coverage, reason := all[i].Coverage, all[i].Reason
-		all[i].Summary = check.Summary
-		all[i].Coverage, all[i].Reason = coverage, reason
+		latest := latestByID[check.ID]
+		// The summary comes from the files, which may have changed since the run. Only a run knows the coverage.
+		clauses[i] = latest
+		clauses[i].Summary = check.Summary
+		clauses[i].Coverage = latest.Coverage
+		clauses[i].Reason = latest.Reason
 	}
-	// One that has never run comes between the bad and the good.
-	rank := func(c clause) int {
-		if c.Status == "" {
-			return checks.StatusWarn.Rank()
-		}
-		return min(c.Status.Rank(), checks.StatusPass.Rank())
-	}
-	slices.SortStableFunc(all, func(a, b clause) int { return rank(a) - rank(b) })
-	return all
+
+	slices.SortStableFunc(clauses, func(a, b clause) int { return a.rank() - b.rank() })
+	return clauses
 }
 
-func addSQL(shown []clause, suite *checks.Suite, v *visit) {
-	ids := make([]string, len(shown))
-	for i, c := range shown {
+// rank is lower for a worse clause. A clause that has never run ranks as a warning, between failures and passes.
+func (c clause) rank() int {
+	if c.Status == "" {
+		return checks.StatusWarn.Rank()
+	}
+	return min(c.Status.Rank(), checks.StatusPass.Rank())
+}
+
+func addSQL(v *visit, suite *checks.Suite, clauses []clause) {
+	ids := make([]string, len(clauses))
+	for i, c := range clauses {
 		ids[i] = c.ID
 	}
-	sql := service.SQLOfChecks(v.Project, suite, ids, v.Now)
-	for i := range shown {
-		shown[i].SQL = sql[shown[i].ID]
+
+	sqlByID := service.SQLOfChecks(v.Project, suite, ids, v.Now)
+	for i, c := range clauses {
+		clauses[i].SQL = sqlByID[c.ID]
 	}
 }

@@ -14,14 +14,14 @@ import (
 
 const rowsPerPage = 12
 
-// coveragePage is an audit, with a page of each long list.
+// coveragePage is a coverage report, with one page of each long list.
 type coveragePage struct {
 	coverage.Report
 	Summary                             string
 	Matrix                              []matrixRow
 	OwnerPager, ContractPager, GapPager pager
-	// Linked means that it is served, and so has pages to link to.
-	Linked bool
+	// IsServed is false for the standalone file, which has no pages to link to.
+	IsServed bool
 }
 
 // matrixRow is a kind of check, with a cell for each warehouse.
@@ -31,35 +31,54 @@ type matrixRow struct {
 }
 
 func newCoveragePage(r coverage.Report) coveragePage {
-	page := coveragePage{Report: r, Summary: report.AuditSummary(r)}
-	for _, cell := range r.Kinds {
-		if len(page.Matrix) == 0 || page.Matrix[len(page.Matrix)-1].Kind != cell.Name {
-			page.Matrix = append(page.Matrix, matrixRow{cell.Name, make([]coverage.Row, len(r.Warehouses))})
-		}
-		page.Matrix[len(page.Matrix)-1].Cells[slices.IndexFunc(r.Warehouses, func(w coverage.Row) bool { return w.Name == cell.Warehouse })] = cell
-	}
-	return page
+	return coveragePage{Report: r, Summary: report.AuditSummary(r), Matrix: newMatrix(r)}
 }
 
-// shares are where the enforced and the tested part of a bar end, out of 100.
-func shares(r coverage.Row) [2]int {
-	return [2]int{100 * r.Enforced / max(1, r.Promises()), 100 * (r.Enforced + r.Tested) / max(1, r.Promises())}
+// newMatrix relies on r.Kinds being grouped by kind.
+func newMatrix(r coverage.Report) []matrixRow {
+	var matrix []matrixRow
+	for _, cell := range r.Kinds {
+		isNewKind := len(matrix) == 0 || matrix[len(matrix)-1].Kind != cell.Name
+		if isNewKind {
+			matrix = append(matrix, matrixRow{Kind: cell.Name, Cells: make([]coverage.Row, len(r.Warehouses))})
+		}
+
+		column := slices.IndexFunc(r.Warehouses, func(w coverage.Row) bool { return w.Name == cell.Warehouse })
+		matrix[len(matrix)-1].Cells[column] = cell
+	}
+	return matrix
+}
+
+// coverageBar says where the enforced part and the tested part of a bar end, out of 100.
+type coverageBar struct{ Enforced, Tested int }
+
+func barEnds(r coverage.Row) coverageBar {
+	total := max(1, r.Promises())
+	return coverageBar{
+		Enforced: 100 * r.Enforced / total,
+		Tested:   100 * (r.Enforced + r.Tested) / total,
+	}
 }
 
 func (s *Site) showCoverage(v *visit) error {
-	v.Title, v.Section = "Coverage", "coverage"
-	counted, current, err := s.service.RecentCoverage(v.r.Context())
-	if v.Busy = !current; counted == nil {
-		return s.render(v, http.StatusOK, "problem", "Counting every contract's promises and runs. This page will update in a moment.")
+	v.Title = "Coverage"
+	v.Section = "coverage"
+
+	counted, isCurrent, err := s.service.RecentCoverage(v.r.Context())
+	v.Busy = !isCurrent
+	if counted == nil {
+		const message = "Counting every contract's promises and runs. This page will update in a moment."
+		return s.render(v, http.StatusOK, "problem", message)
 	}
 	if err != nil {
 		return err
 	}
+
 	page := newCoveragePage(*counted)
-	page.Linked = true
-	page.Owners, page.OwnerPager = paged(v, "owners", rowsPerPage, page.Owners)
-	page.Contracts, page.ContractPager = paged(v, "contracts", rowsPerPage, page.Contracts)
-	page.Gaps, page.GapPager = paged(v, "gaps", rowsPerPage, page.Gaps)
+	page.IsServed = true
+	page.Owners, page.OwnerPager = paginate(v, "owners", rowsPerPage, page.Owners)
+	page.Contracts, page.ContractPager = paginate(v, "contracts", rowsPerPage, page.Contracts)
+	page.Gaps, page.GapPager = paginate(v, "gaps", rowsPerPage, page.Gaps)
 	return s.render(v, http.StatusOK, "coverage", page)
 }
 
@@ -68,26 +87,29 @@ func (s *Site) downloadCoverage(v *visit) error {
 	if err != nil {
 		return err
 	}
+
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.Header().Set("Content-Disposition", `attachment; filename="coverage.html"`)
 	_ = WriteAudit(v.w, counted)
 	return nil
 }
 
-// WriteAudit writes the coverage page, whole, as one file that loads nothing and runs nothing.
+// WriteAudit writes the whole coverage page as one file that loads nothing and runs nothing.
 func WriteAudit(w io.Writer, r coverage.Report) error {
 	style, err := files.ReadFile("static/style.css")
 	if err != nil {
 		return err
 	}
-	sum := sha256.Sum256(style)
-	return parse("file", "coverage").Execute(w, struct {
+	styleHash := sha256.Sum256(style)
+
+	data := struct {
 		*visit
 		Style  template.CSS
 		Policy string
 	}{
-		&visit{Now: r.To.UTC(), Page: newCoveragePage(r)},
-		template.CSS(style), //nolint:gosec // it is our own file
-		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'",
-	})
+		visit:  &visit{Now: r.To.UTC(), Page: newCoveragePage(r)},
+		Style:  template.CSS(style), //nolint:gosec // the style sheet is embedded in the program
+		Policy: "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'",
+	}
+	return mustParse("file", "coverage").Execute(w, data)
 }

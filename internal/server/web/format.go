@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/contractd/contractd/internal/cli/report"
 )
 
-func functions() template.FuncMap {
+func templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		"count":   report.Count,
 		"percent": report.Percent,
@@ -23,20 +22,27 @@ func functions() template.FuncMap {
 		"join":    func(items []string) string { return strings.Join(items, ", ") },
 		"link":    webLink,
 		"mark":    mark,
-		"shares":  shares,
-		"with2":   func(first, second any) map[string]any { return map[string]any{"V": first, "It": second} },
+		"barEnds": barEnds,
+		"pair":    func(first, second any) pair { return pair{first, second} },
 	}
 }
 
-// webLink is a contract's address if it is http(s), and otherwise "".
+// pair passes two values to a template, which can take only one argument.
+type pair struct{ First, Second any }
+
+// webLink returns an address from a contract if the address is HTTP or HTTPS, and otherwise "".
 func webLink(address string) string {
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return ""
+	}
+	if parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return ""
 	}
 	return address
 }
 
-// mark is a state's sign, so that none is told by colour alone.
+// mark returns a state's symbol, so that no state is shown by colour alone.
 func mark(state any) string {
 	switch fmt.Sprint(state) {
 	case "pass", "resolved", "delivered", "tested":
@@ -53,11 +59,15 @@ func mark(state any) string {
 	return "–"
 }
 
-// moment is a time as the pages show it.
-type moment struct{ Machine, Clock, Relative string }
+// displayTime is a time in each form that the pages show.
+type displayTime struct {
+	Machine  string // 2025-01-02T15:04:05Z
+	Clock    string // 2 Jan 16:04 CET
+	Relative string // 5m ago
+}
 
-// At prepares a time, which may be a nil pointer or zero.
-func (v *visit) At(at any) *moment {
+// At formats a time.Time or a *time.Time. The result is nil for a nil pointer or the zero time.
+func (v *visit) At(at any) *displayTime {
 	t, _ := at.(time.Time)
 	if pointer, _ := at.(*time.Time); pointer != nil {
 		t = *pointer
@@ -65,54 +75,23 @@ func (v *visit) At(at any) *moment {
 	if t.IsZero() {
 		return nil
 	}
-	m := &moment{Machine: t.UTC().Format(time.RFC3339), Clock: t.In(v.Now.Location()).Format("2 Jan 15:04 MST"), Relative: "just now"}
-	// Whole minutes, so that a refresh seldom has anything to redraw.
-	switch gap := v.Now.Sub(t); {
-	case gap >= time.Minute:
-		m.Relative = checks.Age(gap.Truncate(time.Minute)) + " ago"
-	case gap <= -time.Minute:
-		m.Relative = "in " + checks.Age((-gap).Truncate(time.Minute))
-	case gap < 0:
-		m.Relative = "in under 1m"
+
+	return &displayTime{
+		Machine:  t.UTC().Format(time.RFC3339),
+		Clock:    t.In(v.Now.Location()).Format("2 Jan 15:04 MST"),
+		Relative: relativeTime(v.Now.Sub(t)),
 	}
-	return m
 }
 
-// pager is the links between the pages of a list.
-type pager struct {
-	Previous, Next  string
-	From, To, Total int
-}
-
-// offset reads the page number under a key of the query.
-func (v *visit) offset(key string, size int) int {
-	const lastPage = 1_000_000
-	page, _ := strconv.Atoi(v.r.Form.Get(key))
-	return (min(max(page, 1), lastPage) - 1) * size
-}
-
-func (v *visit) pager(key string, offset, size, shown int, more bool) pager {
-	link := func(page int) string {
-		query := v.r.URL.Query()
-		query.Del("run")
-		query.Set(key, strconv.Itoa(page))
-		return "?" + query.Encode()
+// relativeTime uses whole minutes, so that a refresh seldom has anything to redraw.
+func relativeTime(elapsed time.Duration) string {
+	switch {
+	case elapsed >= time.Minute:
+		return checks.Age(elapsed.Truncate(time.Minute)) + " ago"
+	case elapsed <= -time.Minute:
+		return "in " + checks.Age((-elapsed).Truncate(time.Minute))
+	case elapsed < 0:
+		return "in under 1m"
 	}
-	p := pager{From: offset + 1, To: offset + shown}
-	if offset > 0 {
-		p.Previous = link(offset / size)
-	}
-	if more {
-		p.Next = link(offset/size + 2)
-	}
-	return p
-}
-
-// paged returns the page of items that the query asks for, or the last.
-func paged[T any](v *visit, key string, size int, items []T) ([]T, pager) {
-	offset := min(v.offset(key, size), max(0, len(items)-1)/size*size)
-	shown := items[offset:min(offset+size, len(items))]
-	p := v.pager(key, offset, size, len(shown), offset+size < len(items))
-	p.Total = len(items)
-	return shown, p
+	return "just now"
 }

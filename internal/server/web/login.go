@@ -12,78 +12,81 @@ import (
 
 const (
 	sessionCookie = "contractd_session"
-	nameCookie    = "contractd_name"
 	sessionLength = 14 * 24 * time.Hour
 )
 
-// HasLogin reports whether the pages need one.
+type loginPage struct {
+	// Next is where to go after logging in.
+	Next  string
+	Error string
+}
+
+// HasLogin reports whether the pages need a login.
 func (v *visit) HasLogin() bool { return v.Project.Config.Daemon.Token != "" }
 
-// Admitted reports whether the visitor may see the pages.
-func (v *visit) Admitted() bool {
+// IsAuthorized reports whether the visitor may see the pages.
+func (v *visit) IsAuthorized() bool {
 	cfg := v.Project.Config.Daemon
 	return auth.HasToken(cfg, v.r) || auth.IsSessionValid(cfg.Token, v.cookie(sessionCookie), v.Now)
 }
 
-func (s *Site) loggedIn(next func(*visit) error) func(*visit) error {
+func (s *Site) requireLogin(handler pageHandler) pageHandler {
 	return func(v *visit) error {
-		if v.Admitted() {
-			return next(v)
+		if v.IsAuthorized() {
+			return handler(v)
 		}
-		back := v.r.URL.RequestURI()
+
+		next := v.r.URL.RequestURI()
 		if v.r.Method != http.MethodGet {
-			back = path.Dir(v.r.URL.Path)
+			// A form posts to a path one level below the form's page.
+			next = path.Dir(v.r.URL.Path)
 		}
-		return s.askForToken(v, back, "")
+		return s.askForToken(v, loginPage{Next: next})
 	}
 }
 
-type loginPage struct{ Next, Complaint string }
-
-func (s *Site) askForToken(v *visit, next, complaint string) error {
-	v.Title, v.Still = "Log in", true
+func (s *Site) askForToken(v *visit, page loginPage) error {
+	v.Title = "Log in"
+	v.NoRefresh = true
 	v.w.Header().Set("WWW-Authenticate", "Bearer")
-	return s.render(v, http.StatusUnauthorized, "login", loginPage{next, complaint})
+	return s.render(v, http.StatusUnauthorized, "login", page)
 }
 
-func (s *Site) loginForm(v *visit) error {
-	return s.loggedIn(func(v *visit) error { return v.redirect("/") })(v)
+// showLogin asks for the token, or sends a visitor who is logged in to the overview.
+func (s *Site) showLogin(v *visit) error {
+	goToOverview := func(v *visit) error { return v.redirect("/") }
+	return s.requireLogin(goToOverview)(v)
 }
 
 func (s *Site) logIn(v *visit) error {
-	daemon, next := v.Project.Config.Daemon, v.r.PostForm.Get("next")
-	// Only one of our own pages, or a link could send someone elsewhere after a real login.
-	if target, err := url.Parse(next); err != nil || target.Host != "" || !strings.HasPrefix(next, "/") || strings.Contains(next, "//") || strings.Contains(next, `\`) {
+	// Without this check, a link could send someone to another site after a real login.
+	next := v.r.PostForm.Get("next")
+	if !isLocalPath(next) {
 		next = "/"
 	}
-	if v.HasLogin() && !daemon.Authorizes("Bearer "+strings.TrimSpace(v.r.PostForm.Get("token"))) {
-		return s.askForToken(v, next, "That is not the token.")
+
+	cfg := v.Project.Config.Daemon
+	token := strings.TrimSpace(v.r.PostForm.Get("token"))
+	if v.HasLogin() && !cfg.Authorizes("Bearer "+token) {
+		return s.askForToken(v, loginPage{Next: next, Error: "That is not the token."})
 	}
-	v.setCookie(sessionCookie, auth.NewSession(daemon.Token, v.Now.Add(sessionLength)), sessionLength)
+
+	session := auth.NewSession(cfg.Token, v.Now.Add(sessionLength))
+	v.setCookie(sessionCookie, session, sessionLength)
 	return v.redirect(next)
+}
+
+// isLocalPath reports whether a redirect to the address stays on this site.
+func isLocalPath(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host != "" {
+		return false
+	}
+	mayNameHost := strings.Contains(address, "//") || strings.Contains(address, `\`)
+	return strings.HasPrefix(address, "/") && !mayNameHost
 }
 
 func (s *Site) logOut(v *visit) error {
 	v.setCookie(sessionCookie, "", -time.Second)
 	return v.redirect("/")
-}
-
-// Name is what the visitor last signed an action with.
-func (v *visit) Name() string { return v.cookie(nameCookie) }
-
-func (v *visit) cookie(name string) string {
-	cookie, err := v.r.Cookie(name)
-	if err != nil {
-		return ""
-	}
-	value, _ := url.QueryUnescape(cookie.Value)
-	return value
-}
-
-// setCookie is Lax, so that a link in an alert arrives logged in.
-func (v *visit) setCookie(name, value string, lasts time.Duration) {
-	http.SetCookie(v.w, &http.Cookie{
-		Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(lasts.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: strings.HasPrefix(v.r.Header.Get("Origin"), "https:"),
-	})
 }

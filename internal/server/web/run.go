@@ -11,7 +11,7 @@ import (
 // webTrigger is the trigger of a run that was asked for on a page.
 const webTrigger = "web"
 
-// runContract asks for a run, and goes back to a page that follows it.
+// runContract queues a run, and redirects to the contract's page, which shows the run's progress.
 func (s *Site) runContract(v *visit) error {
 	all, err := s.service.Contracts(v.r.Context())
 	if err != nil {
@@ -21,6 +21,7 @@ func (s *Site) runContract(v *visit) error {
 	if err != nil {
 		return err
 	}
+
 	runID, err := s.service.Queue(v.r.Context(), store.Request{Trigger: webTrigger, Keys: []string{c.Key}})
 	if err != nil {
 		return err
@@ -28,15 +29,31 @@ func (s *Site) runContract(v *visit) error {
 	return v.redirect("/contracts/" + c.Key + "?run=" + runID)
 }
 
-// noteRun says how the run that the visitor asked for stands.
-func (s *Site) noteRun(v *visit) error {
+// runIncident checks the incident's contract again, or the contracts that the incident blocks.
+func (s *Site) runIncident(v *visit) error {
+	inc, err := s.service.Incident(v.r.Context(), v.r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+
+	runID, err := s.service.QueueForIncident(v.r.Context(), inc, webTrigger)
+	if err != nil {
+		return err
+	}
+	return v.redirect("/incidents/" + inc.ID + "?run=" + runID)
+}
+
+// setRunNotice shows the progress of the run that the query names.
+func (s *Site) setRunNotice(v *visit) error {
 	id := v.r.Form.Get("run")
 	if id == "" {
 		return nil
 	}
+
 	run, err := s.service.AwaitRun(v.r.Context(), id, 0)
 	switch {
 	case errors.Is(err, service.ErrNotFound):
+		// An unknown run gets no notice.
 	case err != nil:
 		return err
 	case run == nil:

@@ -11,55 +11,113 @@ import (
 	"github.com/contractd/contractd/internal/store"
 )
 
-func charts(suite *checks.Suite, newestFirst []store.Outcome, zone *time.Location) []chart {
-	var freshness checks.Check
-	var limit time.Duration
-	for _, check := range suite.Checks {
-		if f := check.Clause.Freshness; f != nil && !f.Oldest && limit == 0 {
-			freshness, limit = check, cmp.Or(f.ErrorAfter, f.WarnAfter)
-		}
+// trendCharts returns the charts of a contract's page.
+func trendCharts(suite *checks.Suite, newestFirst []store.Outcome, zone *time.Location) []chart {
+	var lastRun time.Time
+	if len(newestFirst) > 0 {
+		lastRun = newestFirst[0].At
 	}
-	inBytes := slices.ContainsFunc(newestFirst, func(o store.Outcome) bool { return o.Cost.Bytes+o.Saved.Bytes > 0 })
-	var failing, rows, ages, costs []point
-	for _, outcome := range slices.Backward(newestFirst) {
-		var failures, examined int64
-		counted := false
-		for _, r := range outcome.Results {
-			if r.Rows != nil {
-				counted, examined, failures = true, max(examined, *r.Rows), failures+*cmp.Or(r.Failures, new(int64))
-			}
-			if r.ID == freshness.ID && r.AgeSeconds != nil {
-				ages = append(ages, point{outcome.At, float64(*r.AgeSeconds)})
-			}
-		}
-		if counted {
-			failing, rows = append(failing, point{outcome.At, float64(failures)}), append(rows, point{outcome.At, float64(examined)})
-		}
-		if costs = append(costs, point{outcome.At, outcome.Cost.Seconds}); inBytes {
-			costs[len(costs)-1].value = float64(outcome.Cost.Bytes)
-		}
+
+	failing, examined := rowSeries(suite, newestFirst)
+	return []chart{
+		failing.draw(lastRun, zone),
+		examined.draw(lastRun, zone),
+		ageSeries(suite, newestFirst).draw(lastRun, zone),
+		costSeries(newestFirst).draw(lastRun, zone),
 	}
-	whole := func(n float64) string { return humanize.Comma(int64(n)) }
-	cost := func(n float64) string { return checks.Cost{Seconds: n}.String() }
-	if inBytes {
-		cost = func(n float64) string { return humanize.IBytes(uint64(n)) }
-	}
-	const uncounted = "No run has counted its rows."
-	rowsTitle, ageEmpty := "Row count", "No run has found a newest value."
+}
+
+func rowSeries(suite *checks.Suite, newestFirst []store.Outcome) (failing, examined series) {
+	const emptyReason = "No run has counted its rows."
+	format := func(n float64) string { return humanize.Comma(int64(n)) }
+	failing = series{title: "Failing rows", bars: true, format: format, emptyReason: emptyReason}
+	examined = series{title: "Row count", format: format, emptyReason: emptyReason}
 	if suite.Contract.Window != nil {
-		rowsTitle = "Rows examined"
+		examined.title = "Rows examined"
+	}
+
+	for _, outcome := range slices.Backward(newestFirst) {
+		failures, rows, isCounted := countRows(outcome.Results)
+		if isCounted {
+			failing.points = append(failing.points, point{outcome.At, float64(failures)})
+			examined.points = append(examined.points, point{outcome.At, float64(rows)})
+		}
+	}
+	return failing, examined
+}
+
+// countRows returns the sum of the failures and the largest row count, over the results that counted rows.
+func countRows(results []checks.Result) (failures, rows int64, isCounted bool) {
+	for _, result := range results {
+		if result.Rows == nil {
+			continue
+		}
+		isCounted = true
+		rows = max(rows, *result.Rows)
+		if result.Failures != nil {
+			failures += *result.Failures
+		}
+	}
+	return failures, rows, isCounted
+}
+
+func ageSeries(suite *checks.Suite, newestFirst []store.Outcome) series {
+	checkID, limit := freshnessLimit(suite)
+	ages := series{
+		title:       "Data age",
+		limit:       limit.Seconds(),
+		format:      func(seconds float64) string { return checks.Age(time.Duration(seconds) * time.Second) },
+		emptyReason: "No run has found a newest value.",
 	}
 	if limit == 0 {
-		ageEmpty = "It promises no freshness."
+		ages.emptyReason = "It promises no freshness."
 	}
-	var newest time.Time
-	if len(newestFirst) > 0 {
-		newest = newestFirst[0].At
+
+	for _, outcome := range slices.Backward(newestFirst) {
+		for _, result := range outcome.Results {
+			if result.ID == checkID && result.AgeSeconds != nil {
+				ages.points = append(ages.points, point{outcome.At, float64(*result.AgeSeconds)})
+			}
+		}
 	}
-	return []chart{
-		chart{Title: "Failing rows", Bars: true, Empty: uncounted}.draw(failing, 0, newest.In(zone), whole),
-		chart{Title: rowsTitle, Empty: uncounted}.draw(rows, 0, newest.In(zone), whole),
-		chart{Title: "Data age", Empty: ageEmpty}.draw(ages, limit.Seconds(), newest.In(zone), func(n float64) string { return checks.Age(time.Duration(n) * time.Second) }),
-		chart{Title: "Cost of a run", Bars: true, Empty: "It has not run yet."}.draw(costs, 0, newest.In(zone), cost),
+	return ages
+}
+
+// freshnessLimit finds the first check that limits the age of the newest value. The limit is zero if there is none.
+func freshnessLimit(suite *checks.Suite) (checkID string, limit time.Duration) {
+	for _, check := range suite.Checks {
+		freshness := check.Clause.Freshness
+		if freshness == nil || freshness.Oldest {
+			continue
+		}
+		checkID = check.ID
+		limit = cmp.Or(freshness.ErrorAfter, freshness.WarnAfter)
+		if limit != 0 {
+			break
+		}
 	}
+	return checkID, limit
+}
+
+// costSeries is in bytes if any run was billed for bytes or saved some, and otherwise in seconds.
+func costSeries(newestFirst []store.Outcome) series {
+	costs := series{
+		title:       "Cost of a run",
+		bars:        true,
+		format:      func(seconds float64) string { return checks.Cost{Seconds: seconds}.String() },
+		emptyReason: "It has not run yet.",
+	}
+	inBytes := slices.ContainsFunc(newestFirst, func(o store.Outcome) bool { return o.Cost.Bytes+o.Saved.Bytes > 0 })
+	if inBytes {
+		costs.format = func(bytes float64) string { return humanize.IBytes(uint64(bytes)) }
+	}
+
+	for _, outcome := range slices.Backward(newestFirst) {
+		cost := outcome.Cost.Seconds
+		if inBytes {
+			cost = float64(outcome.Cost.Bytes)
+		}
+		costs.points = append(costs.points, point{outcome.At, cost})
+	}
+	return costs
 }

@@ -1,4 +1,4 @@
-// Keeps a page up to date, and works its copy buttons. All else works without a script.
+// Keeps a page up to date, and handles the copy buttons. Everything else works without a script.
 
 /** @type {Map<string, string>} What the server last sent for each live part, by id. */
 const sent = new Map();
@@ -14,7 +14,7 @@ function liveParts(page) {
 
 /**
  * @param {HTMLElement} part
- * @returns {boolean} Whether someone is selecting text in it.
+ * @returns {boolean} Whether someone is selecting text in the part.
  */
 function isInUse(part) {
   const selection = getSelection();
@@ -29,31 +29,38 @@ function isInUse(part) {
 function replace(part, next) {
   const focusable = "a, button, input, select, summary, [tabindex]";
   const focused = document.activeElement;
-  const place = focused ? [...part.querySelectorAll(focusable)].indexOf(focused) : -1;
+  const focusIndex = focused ? [...part.querySelectorAll(focusable)].indexOf(focused) : -1;
   const unfolded = [...part.querySelectorAll("details[open]")].map((details) => details.id);
+
   part.replaceChildren(...next.childNodes);
   for (const id of unfolded) {
     document.getElementById(id)?.setAttribute("open", "");
   }
-  const heir = place < 0 ? null : (document.getElementById(focused?.id ?? "") ?? part.querySelectorAll(focusable)[place]);
-  if (heir instanceof HTMLElement) {
-    heir.focus({ preventScroll: true });
+
+  if (focusIndex < 0) {
+    return;
+  }
+  const toFocus = document.getElementById(focused?.id ?? "") ?? part.querySelectorAll(focusable)[focusIndex];
+  if (toFocus instanceof HTMLElement) {
+    toFocus.focus({ preventScroll: true });
   }
 }
 
-/** @returns {Promise<Document>} The page as it now stands. */
+/** @returns {Promise<Document>} The page as the server now renders it. */
 async function refresh() {
   const response = await fetch(location.href, { signal: AbortSignal.timeout(15000) });
   if (response.status >= 500) {
     throw new Error(response.statusText);
   }
+
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const parts = liveParts(page);
   if (parts.map((part) => part.id).join() !== [...sent.keys()].join()) {
-    // It has become another page, as when a login has run out.
+    // The server sent a different page, as when a login has expired.
     location.reload();
     return page;
   }
+
   for (const next of parts) {
     const part = document.getElementById(next.id);
     if (part && sent.get(next.id) !== next.innerHTML && !isInUse(part)) {
@@ -73,6 +80,7 @@ function schedule(page) {
   if (!seconds || !offline) {
     return;
   }
+
   const update = async () => {
     if (document.hidden) {
       document.addEventListener("visibilitychange", update, { once: true });
@@ -80,7 +88,8 @@ function schedule(page) {
     }
     const next = await refresh().catch(() => null);
     offline.hidden = next !== null;
-    offline.textContent = next ? "" : `contractd or its store is not answering. This page is as it was at ${updatedAt.toLocaleTimeString()}.`;
+    const time = updatedAt.toLocaleTimeString();
+    offline.textContent = next ? "" : `contractd or its store is not answering. This page is as it was at ${time}.`;
     schedule(next ?? page);
   };
   setTimeout(update, seconds * 1000);
@@ -96,7 +105,7 @@ async function copy(button) {
     await navigator.clipboard.writeText(code.textContent ?? "");
     button.textContent = "Copied";
   } catch {
-    // Browsers have no clipboard for a page on plain HTTP, unless it is on loopback.
+    // Browsers have no clipboard for a page on plain HTTP, except on loopback.
     getSelection()?.selectAllChildren(code);
     button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
   }

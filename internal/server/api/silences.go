@@ -1,0 +1,44 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/service"
+)
+
+func (h *handler) listSilences(r *http.Request) (any, error) {
+	silences, err := h.service.Silences(r.Context())
+	return map[string]any{"silences": silences}, err
+}
+
+func (h *handler) addSilence(r *http.Request) (any, error) {
+	var body struct {
+		service.Actor
+		Select stringList `json:"select"`
+		For    string     `json:"for"`
+		Until  time.Time  `json:"until"`
+	}
+	if err := decodeBody(r, &body); err != nil {
+		return nil, err
+	}
+	body.By = cmp.Or(body.By, "api")
+
+	request := service.SilenceRequest{Actor: body.Actor, Targets: body.Select, Until: body.Until}
+	length, hasLength := document.ParseDuration(body.For)
+	hasUntil := !body.Until.IsZero()
+	if hasLength && !hasUntil {
+		request.For = length
+	} else if body.For != "" || !hasUntil {
+		return nil, badRequestf(`say when it ends with either "for", such as "2h", or "until"`)
+	}
+
+	silence, _, err := h.service.Silence(r.Context(), request)
+	return withStatus{http.StatusCreated, silence}, err
+}
+
+func (h *handler) endSilence(r *http.Request) (any, error) {
+	return h.service.EndSilence(r.Context(), r.PathValue("id"))
+}
