@@ -4,10 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // ErrNotLeader is returned to a replica that doesn't hold the lease, or no longer does.
@@ -21,8 +18,8 @@ type leadership struct {
 	// epoch and length describe the lease on PostgreSQL. Each takeover increments the epoch.
 	epoch  int64
 	length time.Duration
-	// lock takes the place of the lease on SQLite.
-	lock *flock.Flock
+	// locks take the place of the lease on SQLite.
+	locks fileLocks
 }
 
 // AcquireLease tries to become the one process that schedules. It returns a store
@@ -35,14 +32,11 @@ func (s *Store) AcquireLease(ctx context.Context, holder string, length time.Dur
 	leader.leadership = &leadership{length: length}
 
 	if s.isSQLite() {
-		leader.leadership.lock = flock.New(s.path + ".lock")
-		locked, err := leader.leadership.lock.TryLock()
+		locks, err := lockSQLite(s.path)
 		if err != nil {
 			return nil, err
 		}
-		if !locked {
-			return nil, fmt.Errorf("%w %s; stop it, or move the store to PostgreSQL to run replicas", ErrInUse, s.path)
-		}
+		leader.leadership.locks = locks
 		return &leader, nil
 	}
 
@@ -75,7 +69,7 @@ func (s *Store) RenewLease(ctx context.Context) error {
 // ReleaseLease gives up the lead, so that a standby needn't wait for the lease to run out.
 func (s *Store) ReleaseLease(ctx context.Context) error {
 	if s.isSQLite() {
-		return s.leadership.lock.Unlock()
+		return s.leadership.locks.unlock()
 	}
 	return s.exec(ctx, `UPDATE lease SET expires_at = '-infinity' WHERE epoch = $1`, s.leadership.epoch)
 }

@@ -14,7 +14,11 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-func openSQLite(ctx context.Context, path string) (*Store, error) {
+func openSQLite(ctx context.Context, location string) (*Store, error) {
+	path, err := followLinks(location, maxLinks)
+	if err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, err
 	}
@@ -42,5 +46,5 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.Join(err, writer.Close())
 	}
 	reader.SetMaxOpenConns(4)
-	return &Store{writer: writer, reader: reader, path: path}, nil
+	return &Store{writer: writer, reader: reader, path: location}, nil
 }
