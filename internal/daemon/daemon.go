@@ -53,14 +53,8 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	defer d.service.Close()
 	d.metrics = metrics.New(d.service)
 
-	host, _ := os.Hostname()
-	acquireLease := func(ctx context.Context) (*store.Store, error) {
-		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-		defer cancel()
-		return d.store.AcquireLease(ctx, fmt.Sprintf("%s:%d", host, os.Getpid()), cfg.Daemon.Lease)
-	}
 	listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Daemon.Listen)
-	leader, err := acquireLease(ctx)
+	leader, err := d.acquireLease(ctx)
 	if errors.Is(err, store.ErrInUse) {
 		return err
 	}
@@ -69,6 +63,11 @@ func (d *Daemon) Serve(ctx context.Context) error {
 			_ = leader.ReleaseLease(ctx)
 		}
 		return fmt.Errorf("%w; set listen in the config to a free address", listenErr)
+	}
+
+	if errors.Is(err, store.ErrNotLeader) {
+		// This only lets a standby report a broken file. It compares again before it leads.
+		_ = d.compareWithStore(ctx, nil)
 	}
 
 	if address, _ := netip.ParseAddrPort(listener.Addr().String()); !address.Addr().IsUnspecified() {
@@ -96,7 +95,7 @@ func (d *Daemon) Serve(ctx context.Context) error {
 		d.Ready(d.site())
 	}
 
-	for standingBy := false; ctx.Err() == nil; leader, err = acquireLease(ctx) {
+	for standingBy := false; ctx.Err() == nil; leader, err = d.acquireLease(ctx) {
 		switch {
 		case err == nil:
 			d.lead(ctx, leader)
@@ -115,6 +114,22 @@ func (d *Daemon) Serve(ctx context.Context) error {
 	wg.Wait()
 	d.Log.Info("stopped")
 	return nil
+}
+
+// acquireLease tries to take the lead. No leadership begins before the files have been compared with the store.
+func (d *Daemon) acquireLease(ctx context.Context) (*store.Store, error) {
+	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	host, _ := os.Hostname()
+	holder := fmt.Sprintf("%s:%d", host, os.Getpid())
+	leader, err := d.store.AcquireLease(bounded, holder, d.Files.Project().Config.Daemon.Lease)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.compareWithStore(ctx, leader); err != nil {
+		return nil, errors.Join(err, leader.ReleaseLease(bounded))
+	}
+	return leader, nil
 }
 
 func (d *Daemon) site() string { return cmp.Or(d.Files.Project().Config.Daemon.PublicURL, d.local) }

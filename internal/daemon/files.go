@@ -2,38 +2,53 @@ package daemon
 
 import (
 	"cmp"
-	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"os"
+	"runtime/debug"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
 
-// pollEvery is how often files are looked at.
-// Polling works on network and container mounts, where notifications don't.
-const pollEvery = 500 * time.Millisecond
+// notCheckedPrefix starts the load error when there is no last good set to keep.
+const notCheckedPrefix = "the contracts in these files are not being checked: "
 
 // Files is the last good reading of the config and contracts.
 type Files struct {
-	path    string
-	wiring  config.Wiring
-	current atomic.Pointer[loadedFiles]
-	// watched is the config whose files are polled. After a bad edit this is the edited config,
-	// so that a fix to a file that only the edited config names is noticed.
-	watched *config.Config
-	stamp   string
+	path     string
+	wiring   config.Wiring
+	current  atomic.Pointer[loadedFiles]
+	lastRead atomic.Pointer[filesRead]
+
+	// mu is held through a reload, and guards the fields below.
+	mu sync.Mutex
+	// inventory is that of the last reading, good or bad.
+	inventory *project.Inventory
+	// held are the files that hold contracts. While any file is broken, none leaves this set.
+	held contract.Files
+	// leader is the store that keeps held. It is nil on a standby.
+	leader  *store.Store
+	isSaved bool
 }
+
+// filesRead says which files were last read, and how they then stood.
+type filesRead struct {
+	// config is the config whose files are polled. After a bad edit this is the edited config,
+	// so that a fix to a file that only the edited config names is noticed.
+	config *config.Config
+	stamp  filesStamp
+}
+
+// filesStamp changes when the files do.
+type filesStamp struct{ config, contracts string }
 
 // loadedFiles is a project, with what is wrong with the files as they now stand.
 type loadedFiles struct {
@@ -45,7 +60,8 @@ type loadedFiles struct {
 // don't keep the others from being checked, but a bad config is refused.
 func LoadFiles(path string, wiring config.Wiring, problems *problem.List) (*Files, error) {
 	f := &Files{path: path, wiring: wiring}
-	p := f.read(problems)
+	f.lastRead.Store(&filesRead{config: &config.Config{}})
+	p := f.read(nil, problems)
 	errs, broken := errors.AsType[problem.Errors](problems.Err())
 	if !broken {
 		f.current.Store(&loadedFiles{project: p})
@@ -58,7 +74,7 @@ func LoadFiles(path string, wiring config.Wiring, problems *problem.List) (*File
 	if len(p.Suites) == 0 {
 		return nil, errs
 	}
-	loadError := "the contracts in these files are not being checked: " + errs.Error()
+	loadError := notCheckedPrefix + errs.Error()
 	f.current.Store(&loadedFiles{project: p, loadError: loadError})
 	return f, nil
 }
@@ -69,61 +85,51 @@ func (f *Files) Project() *project.Project { return f.loaded().project }
 func (f *Files) loaded() *loadedFiles { return f.current.Load() }
 
 // read stamps each file before it reads it, so that a change in between is seen next time.
-func (f *Files) read(problems *problem.List) *project.Project {
-	configStamp := project.Stamp(f.path)
+// previous is the project in use, if there is one.
+func (f *Files) read(previous *project.Project, problems *problem.List) *project.Project {
+	stamp := filesStamp{config: project.Stamp(f.path)}
 	cfg := config.Read(f.path, f.wiring, config.Everything(), problems)
-	f.watched = cmp.Or(cfg, f.watched, &config.Config{})
-	f.stamp = configStamp + project.Stamp(project.Files(f.watched)...)
+	watched := cmp.Or(cfg, f.lastRead.Load().config)
+	stamp.contracts = project.Stamp(project.Files(watched)...)
+	defer f.lastRead.Store(&filesRead{config: watched, stamp: stamp})
 	if cfg == nil {
 		return nil
 	}
-	return project.Load(cfg, problems)
-}
 
-func (f *Files) stampNow() string {
-	return project.Stamp(f.path) + project.Stamp(project.Files(f.watched)...)
-}
-
-func (d *Daemon) watchFiles(ctx context.Context) {
-	if loadError := d.Files.loaded().loadError; loadError != "" {
-		d.Log.Error("some files are broken", zap.String("problems", loadError))
+	p := project.Reload(cfg, previous, problems)
+	f.inventory = p.Inventory
+	f.held = f.inventory.ReportLost(f.held, problems)
+	if problems.Err() == nil && len(p.Suites) > 0 {
+		f.held = f.inventory.Held
 	}
-	lastSeen := d.Files.stamp
-	builds := map[string]*build{}
-	for ctx.Err() == nil {
-		select {
-		case <-d.Reload:
-			d.reload()
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
-		}
-		// A file that is still changing is left for the next look.
-		stamp := d.Files.stampNow()
-		if stamp != d.Files.stamp && stamp == lastSeen {
-			d.reload()
-		}
-		lastSeen = stamp
+	f.isSaved = false
+	return p
+}
 
-		// A build rewrites the manifest too, and must be judged by the new one.
-		if stamp == d.Files.stamp {
-			d.watchBuilds(ctx, builds)
-		}
+func (f *Files) stampNow() filesStamp {
+	return filesStamp{
+		config:    project.Stamp(f.path),
+		contracts: project.Stamp(project.Files(f.lastRead.Load().config)...),
 	}
 }
+
+// reloadGCPercent makes the collector keener during a reload, when two sets of contracts are in memory.
+const reloadGCPercent = 20
 
 func (d *Daemon) reload() {
+	d.Files.mu.Lock()
+	defer d.Files.mu.Unlock()
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(reloadGCPercent)
+		defer debug.SetGCPercent(usual)
+	}
+
 	problems := &problem.List{}
 	old := d.Files.loaded().project
-	p := d.Files.read(problems)
+	p := d.Files.read(old, problems)
 	err := problems.Err()
 	if err == nil && len(p.Suites) == 0 {
 		err = errors.New("the files hold no contract")
-	}
-	for _, suite := range old.Suites {
-		// That is a failed write more often than a wish to drop its contracts.
-		if info, statErr := os.Stat(suite.Contract.Pos.File); err == nil && statErr == nil && info.Size() == 0 {
-			err = fmt.Errorf("%s is empty; restore it, or delete it to drop its contracts", suite.Contract.Pos.File)
-		}
 	}
 	if err != nil {
 		if errs, inFiles := errors.AsType[problem.Errors](err); inFiles && p != nil && !errs.InFile(d.Files.path) {
@@ -159,45 +165,6 @@ func (d *Daemon) keepStartupSettings(cfg, old *config.Config) {
 		// The token was checked against the new address, but the old one is still open.
 		cfg.Daemon.Token = cmp.Or(cfg.Daemon.Token, old.Daemon.Token)
 	}
-}
-
-// build is what is known of a watched run_results.json.
-type build struct{ lastSeen, handled string }
-
-func (d *Daemon) watchBuilds(ctx context.Context, builds map[string]*build) {
-	for _, path := range d.Files.Project().Config.Daemon.RunResults {
-		b := cmp.Or(builds[path], &build{handled: project.Stamp()})
-		builds[path] = b
-		stamp := project.Stamp(path)
-		if stamp != b.handled && stamp == b.lastSeen && d.queueBuild(ctx, path) {
-			b.handled = stamp
-		}
-		b.lastSeen = stamp
-	}
-}
-
-// queueBuild reports whether the file has been dealt with.
-func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
-	log := d.Log.With(zap.String("file", path))
-	built, data, err := project.ReadBuilt(path)
-	if err != nil {
-		log.Warn("cannot read the build's results", zap.Error(err))
-		return true
-	}
-	if picked, _ := service.Select(d.Files.Project(), nil, built); len(picked) == 0 {
-		log.Info("the build made nothing that has a contract")
-		return true
-	}
-	// An id made from the content keeps a restart, or another replica, from checking the same build again.
-	sum := sha256.Sum256(data)
-	request := store.Request{ID: hex.EncodeToString(sum[:6]), Trigger: "build", Built: built}
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	if _, err := d.service.Queue(ctx, request); err != nil {
-		log.Warn("cannot queue the build's run yet", zap.String("error", d.Files.Project().Config.Redact(err.Error())))
-		return false
-	}
-	return true
 }
 
 func (l *loadedFiles) recorder() *service.Recorder {

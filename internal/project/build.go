@@ -22,9 +22,10 @@ type builder struct {
 	suiteIndexes map[string]int
 	// usedOverrides has the indexes of the overrides that selected a contract.
 	usedOverrides map[int]bool
+	known         knownChecks
 }
 
-func build(cfg *config.Config, sources []readSource, problems *problem.List) *Project {
+func build(cfg *config.Config, sources []readSource, known knownChecks, problems *problem.List) *Project {
 	p := &Project{
 		Config:    cfg,
 		Runner:    newRunner(cfg),
@@ -32,7 +33,7 @@ func build(cfg *config.Config, sources []readSource, problems *problem.List) *Pr
 		Schedules: map[string]cron.Schedule{},
 	}
 
-	b := builder{Project: p, suiteIndexes: map[string]int{}, usedOverrides: map[int]bool{}}
+	b := builder{Project: p, suiteIndexes: map[string]int{}, usedOverrides: map[int]bool{}, known: known}
 	for _, source := range sources {
 		if w := p.Runner.Warehouses[source.Warehouse]; w != nil {
 			b.addSource(source, w)
@@ -110,7 +111,7 @@ func (b builder) addContract(c *contract.Contract, w *runner.Warehouse) {
 		return
 	}
 	b.suiteIndexes[suite.Key] = len(b.Suites)
-	b.Suites = append(b.Suites, suite)
+	b.Suites = append(b.Suites, b.known.share(suite))
 }
 
 // merge returns one contract with the promises of two.

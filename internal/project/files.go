@@ -16,34 +16,48 @@ import (
 	"github.com/contractd/contractd/internal/contract/odcs"
 )
 
+// listing is the files at a source's path.
+type listing struct {
+	paths []string
+	// matches has, for each path, the file or folder above it that the source's path matched.
+	matches map[string]string
+	// isNamedFile means that the source's path is that of a single file, other than dbt_project.yml.
+	isNamedFile bool
+}
+
 // listFiles returns the YAML and JSON files at a source's path, which is a file, a folder or a glob.
-// isNamedFile means that the path is that of a single file, other than dbt_project.yml.
-func listFiles(source config.Source, problems *problem.List) (paths []string, isNamedFile bool) {
+func listFiles(source config.Source, problems *problem.List) listing {
 	roots := []string{source.Path}
 	info, err := os.Stat(source.Path)
 	if err == nil && !info.IsDir() && !isProjectFile(source.Path) {
-		return roots, true
+		return listing{paths: roots, matches: map[string]string{source.Path: source.Path}, isNamedFile: true}
 	}
 	if err != nil {
 		roots, _ = doublestar.FilepathGlob(source.Path)
 	}
 	if len(roots) == 0 && !source.MayBeEmpty {
 		reportMissing(source, problems)
-		return nil, false
+		return listing{}
 	}
 
-	for _, root := range roots {
+	var paths []string
+	matches := map[string]string{}
+	for _, match := range roots {
+		root := match
 		if isProjectFile(root) {
 			root = filepath.Dir(root)
 		}
-		paths = append(paths, walk(root, problems)...)
+		for _, path := range walk(root, problems) {
+			paths = append(paths, path)
+			matches[path] = match
+		}
 	}
 	if len(paths) == 0 && !source.MayBeEmpty {
 		problems.Errorf(source.Pos, "%s holds no YAML or JSON file; check the path", source.Path)
 	}
 
 	slices.Sort(paths)
-	return slices.Compact(paths), false
+	return listing{paths: slices.Compact(paths), matches: matches}
 }
 
 func reportMissing(source config.Source, problems *problem.List) {
@@ -118,7 +132,7 @@ func isGenerated(dir string) bool {
 func Files(cfg *config.Config) (paths []string) {
 	ignored := &problem.List{}
 	for _, source := range cfg.Sources {
-		listed, _ := listFiles(source, ignored)
+		listed := listFiles(source, ignored).paths
 		paths = append(paths, listed...)
 		for _, folder := range openFolders(listed, ignored) {
 			paths = append(paths, folder.CodePaths(dbt.CodeKinds()...)...)
@@ -130,6 +144,7 @@ func Files(cfg *config.Config) (paths []string) {
 // openFolders opens the dbt projects among paths, outermost first.
 // A project in dbt_packages is a package of the project around that folder.
 func openFolders(paths []string, problems *problem.List) (folders []*dbt.Folder) {
+	byDir := foldersByDir{}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !isProjectFile(path) })
 	slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })
 
@@ -139,17 +154,22 @@ func openFolders(paths []string, problems *problem.List) (folders []*dbt.Folder)
 			continue
 		}
 		if filepath.Base(filepath.Dir(folder.Dir)) == "dbt_packages" {
-			folder.Root = folderOf(folders, path)
+			folder.Root = byDir.folderOf(path)
 		}
 		folders = append(folders, folder)
+		byDir[folder.Dir] = folder
 	}
 	return folders
 }
 
+// foldersByDir are dbt projects, by their folder.
+type foldersByDir map[string]*dbt.Folder
+
 // folderOf returns the innermost project that a file is in, or nil.
-func folderOf(folders []*dbt.Folder, path string) *dbt.Folder {
-	for _, folder := range slices.Backward(folders) {
-		if below, err := filepath.Rel(folder.Dir, path); err == nil && filepath.IsLocal(below) {
+func (f foldersByDir) folderOf(path string) *dbt.Folder {
+	for path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		if folder := f[path]; folder != nil {
 			return folder
 		}
 	}

@@ -50,7 +50,7 @@ func LoadOffline(cfg *config.Config, offline Offline, problems *problem.List) (*
 		Alerts:     cfg.Alerts,
 		Warehouses: []config.Warehouse{{Name: platform.Name, Platform: platform}},
 	}
-	p := build(assumed, sources, problems)
+	p := build(assumed, sources, nil, problems)
 	for _, known := range offline.Platforms {
 		if platform.Name == AnyPlatform && known.Configure != nil {
 			p.synonyms = append(p.synonyms, known.Dialect)

@@ -1,6 +1,10 @@
 package project
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -19,66 +23,114 @@ var looksLikeContract = regexp.MustCompile(`(?im)` +
 
 // parsedFiles holds one source's files, sorted by kind.
 type parsedFiles struct {
+	listing
+	problems  *problem.List
 	folders   []*dbt.Folder
+	byDir     foldersByDir
 	manifests []*dbt.Project
-	// properties are dbt's YAML files, by project. Files outside any project are under nil.
-	properties map[*dbt.Folder][]*document.Value
-	odcs       []*document.Value
+	// properties are the YAML files that dbt would read, by project. Files outside any project are under nil.
+	// They are parsed one at a time as they are read, because a parsed file takes forty times its size.
+	properties map[*dbt.Folder][]fileText
+	// hasProperties is set once one of those has turned out to be a dbt file.
+	hasProperties bool
+	odcs          []*document.Value
+	// states are by clean path.
+	states map[string]fileState
 }
 
-func parseFiles(paths []string, isNamedFile bool, problems *problem.List) *parsedFiles {
+type fileText struct {
+	path string
+	data []byte
+}
+
+func parseFiles(listed listing, problems *problem.List) *parsedFiles {
 	files := &parsedFiles{
-		folders:    openFolders(paths, problems),
-		properties: map[*dbt.Folder][]*document.Value{},
+		listing:    listed,
+		problems:   problems,
+		folders:    openFolders(listed.paths, problems),
+		byDir:      foldersByDir{},
+		properties: map[*dbt.Folder][]fileText{},
+		states:     map[string]fileState{},
 	}
-	for _, path := range paths {
+	for _, folder := range files.folders {
+		files.byDir[folder.Dir] = folder
+	}
+	for _, path := range listed.paths {
 		if !isProjectFile(path) {
-			files.add(path, isNamedFile, problems)
+			files.add(path)
 		}
 	}
 	return files
 }
 
-func (f *parsedFiles) add(path string, isNamedFile bool, problems *problem.List) {
+func (f *parsedFiles) add(path string) {
 	isJSON := strings.EqualFold(filepath.Ext(path), ".json")
 	maxSize := int64(document.MaxYAMLSize)
 	if isJSON {
 		maxSize = document.MaxJSONSize
 	}
-	data, _ := document.ReadFile(path, maxSize, problems)
+	data, _ := document.ReadFile(path, maxSize, f.problems)
 
-	folder := folderOf(f.folders, path)
-	if isJSON && dbt.IsManifest(data) {
+	isManifest := isJSON && dbt.IsManifest(data)
+	sum := sha256.Sum256(data)
+	state := fileState{match: f.matches[path], digest: hex.EncodeToString(sum[:8]), isManifest: isManifest}
+	f.states[filepath.Clean(path)] = state
+
+	folder := f.byDir.folderOf(path)
+	if isManifest {
 		// A manifest inside a project would only repeat the project's own files.
 		if folder == nil {
-			f.manifests = append(f.manifests, dbt.ReadManifest(path, data, problems))
+			f.manifests = append(f.manifests, dbt.ReadManifest(path, data, f.problems))
 		}
 		return
 	}
 	if data == nil || len(data) > document.MaxYAMLSize {
 		return
 	}
-	if !isNamedFile && !looksLikeContract.Match(data) {
+	if !f.isNamedFile && !looksLikeContract.Match(data) {
 		return
 	}
 
-	file, _ := document.ParseYAML(path, data, problems)
-	if odcs.IsContract(file) {
-		f.odcs = append(f.odcs, file)
-		return
-	}
 	isReadByDbt := !isJSON && (folder == nil || folder.IncludesFile(path))
-	if isReadByDbt && dbt.IsProperties(file) {
-		f.properties[folder] = append(f.properties[folder], file)
+	if !isReadByDbt || mayBeODCS(data) {
+		file, _ := document.ParseYAML(path, data, f.problems)
+		if odcs.IsContract(file) {
+			f.odcs = append(f.odcs, file)
+			return
+		}
+	}
+	if isReadByDbt {
+		f.properties[folder] = append(f.properties[folder], fileText{path, data})
+	}
+}
+
+func mayBeODCS(data []byte) bool {
+	lower := bytes.ToLower(data)
+	return bytes.Contains(lower, []byte("datacontract")) || bytes.Contains(lower, []byte("apiversion"))
+}
+
+// propertiesOf parses the dbt files of a project, or with nil those outside any project.
+func (f *parsedFiles) propertiesOf(folder *dbt.Folder) iter.Seq[*document.Value] {
+	return func(yield func(*document.Value) bool) {
+		for _, text := range f.properties[folder] {
+			file, _ := document.ParseYAML(text.path, text.data, f.problems)
+			if !dbt.IsProperties(file) {
+				continue
+			}
+			f.hasProperties = true
+			if !yield(file) {
+				return
+			}
+		}
 	}
 }
 
 // propertiesWithPackages returns the YAML files of a project and of the project's packages.
-func (f *parsedFiles) propertiesWithPackages(root *dbt.Folder) map[*dbt.Folder][]*document.Value {
-	properties := map[*dbt.Folder][]*document.Value{}
+func (f *parsedFiles) propertiesWithPackages(root *dbt.Folder) map[*dbt.Folder]iter.Seq[*document.Value] {
+	properties := map[*dbt.Folder]iter.Seq[*document.Value]{}
 	for _, folder := range f.folders {
 		if folder == root || folder.Root == root {
-			properties[folder] = f.properties[folder]
+			properties[folder] = f.propertiesOf(folder)
 		}
 	}
 	return properties

@@ -2,7 +2,9 @@
 package project
 
 import (
+	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/contractd/contractd/internal/checks"
@@ -24,6 +26,8 @@ type Project struct {
 	DisabledTests int
 	// Locations has where each named resource is built, with a contract or without.
 	Locations map[string][]Location
+	// Inventory lists the files that were read. It is nil for a project that was loaded offline.
+	Inventory *Inventory
 
 	// withoutPromises are the resources that promise nothing.
 	withoutPromises []diff.Item
@@ -40,7 +44,36 @@ type Location struct {
 
 // Load reads a config's contracts. Mistakes go to problems; what could be read is still returned.
 func Load(cfg *config.Config, problems *problem.List) *Project {
-	return build(cfg, readSources(cfg, false, problems), problems)
+	return Reload(cfg, nil, problems)
+}
+
+// Reload is Load beside a project that is in use, or nil. The two share the checks that haven't changed.
+func Reload(cfg *config.Config, previous *Project, problems *problem.List) *Project {
+	sources := readSources(cfg, false, problems)
+	p := build(cfg, sources, checksOf(previous), problems)
+	p.Inventory = newInventory(cfg, sources)
+	return p
+}
+
+// knownChecks are an earlier project's checks, by suite key.
+type knownChecks map[string][]checks.Check
+
+func checksOf(p *Project) knownChecks {
+	known := knownChecks{}
+	if p != nil {
+		for _, suite := range p.Suites {
+			known[suite.Key] = suite.Checks
+		}
+	}
+	return known
+}
+
+// share gives a new suite the earlier checks, if they are the same. Checks are most of a project's memory.
+func (k knownChecks) share(suite *checks.Suite) *checks.Suite {
+	if reflect.DeepEqual(k[suite.Key], suite.Checks) {
+		suite.Checks = k[suite.Key]
+	}
+	return suite
 }
 
 // Declared returns every resource in the files, with a contract or without.
@@ -56,7 +89,17 @@ func (p *Project) Declared() diff.Set {
 
 // DropBroken drops the contracts that come from files with errors, which may have been read only in part.
 func (p *Project) DropBroken(errs problem.Errors) {
-	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool { return errs.InFile(s.Contract.Pos.File) })
+	broken := filesWithErrors(errs)
+	p.Suites = slices.DeleteFunc(p.Suites, func(s *checks.Suite) bool { return broken[s.Contract.Pos.File] })
+}
+
+func filesWithErrors(err error) map[string]bool {
+	errs, _ := errors.AsType[problem.Errors](err)
+	files := map[string]bool{}
+	for _, e := range errs {
+		files[e.Pos.File] = true
+	}
+	return files
 }
 
 // WithNewContracts returns a copy that also has the contracts which are new in next,

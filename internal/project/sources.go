@@ -16,6 +16,8 @@ type readSource struct {
 	projects  []*dbt.Project
 	contracts []*contract.Contract
 	adapter   string
+	// files are by clean path.
+	files map[string]fileState
 }
 
 // readSources reads a config's contracts.
@@ -46,14 +48,14 @@ func readSources(cfg *config.Config, offline bool, problems *problem.List) []rea
 // readFiles reads one source's dbt projects and ODCS contracts.
 func readFiles(cfg *config.Config, source config.Source, offline bool, problems *problem.List) readSource {
 	problemsBefore := len(problems.All())
-	paths, isNamedFile := listFiles(source, problems)
-	files := parseFiles(paths, isNamedFile, problems)
+	files := parseFiles(listFiles(source, problems), problems)
 
 	target := source.Target
 	target.Env = cfg.DbtEnv
-	read := readSource{Source: source, projects: files.manifests}
-	if loose := files.properties[nil]; len(loose) > 0 {
-		read.projects = append(read.projects, dbt.ReadProperties(loose, target, problems))
+	read := readSource{Source: source, projects: files.manifests, files: files.states}
+	loose := dbt.ReadProperties(files.propertiesOf(nil), target, problems)
+	if files.hasProperties {
+		read.projects = append(read.projects, loose)
 	}
 	for _, folder := range files.folders {
 		if folder.Root != nil {
@@ -82,7 +84,7 @@ func readFiles(cfg *config.Config, source config.Source, offline bool, problems 
 	isEmpty := len(read.projects) == 0 && len(files.odcs) == 0
 	isExplained := len(problems.All()) > problemsBefore && problems.Err() != nil
 	if isEmpty && !isExplained {
-		reportEmpty(source, isNamedFile, problems)
+		reportEmpty(source, files.isNamedFile, problems)
 	}
 	return read
 }

@@ -38,7 +38,7 @@ func readPropertyText(text string) (map[string]*contract.Contract, []problem.Pro
 	problems := &problem.List{}
 	file, _ := document.ParseYAML("m.yml", []byte(text), problems)
 	target := Target{Home: contract.Table{Schema: contract.Name{Text: "marts"}}}
-	contracts := contractsByName(ReadProperties([]*document.Value{file}, target, problems))
+	contracts := contractsByName(ReadProperties(slices.Values([]*document.Value{file}), target, problems))
 	return contracts, problems.All()
 }
 

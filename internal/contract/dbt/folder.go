@@ -2,6 +2,7 @@ package dbt
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -116,7 +117,7 @@ func settingName(entry document.Entry) string {
 }
 
 // Read reads a project and its installed packages, given each one's property files.
-func (f *Folder) Read(properties map[*Folder][]*document.Value, target Target) *Project {
+func (f *Folder) Read(properties map[*Folder]iter.Seq[*document.Value], target Target) *Project {
 	project := newProject(f.problems)
 	customNamingReason := f.customNamingReason(target)
 	rootVars := f.vars()
@@ -146,7 +147,7 @@ func (f *Folder) vars() *document.Value {
 }
 
 // readResources reads a folder's property files, and then the models, seeds and snapshots that none describes.
-func (r propertyReader) readResources(propertyFiles []*document.Value) {
+func (r propertyReader) readResources(propertyFiles iter.Seq[*document.Value]) {
 	var files []*codeFile
 	for _, kind := range builtKinds {
 		files = append(files, r.folder.readCodeFiles(kind, r.jinja)...)

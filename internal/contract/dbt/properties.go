@@ -2,6 +2,7 @@ package dbt
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -40,14 +41,14 @@ type propertyReader struct {
 }
 
 // ReadProperties reads dbt property files, with no dbt_project.yml, as one project.
-func ReadProperties(files []*document.Value, target Target, problems *problem.List) *Project {
+func ReadProperties(files iter.Seq[*document.Value], target Target, problems *problem.List) *Project {
 	r := propertyReader{project: newProject(problems), jinja: Jinja{Target: target}}
 	r.readAll(files)
 	return r.project
 }
 
-func (r propertyReader) readAll(files []*document.Value) {
-	for _, file := range files {
+func (r propertyReader) readAll(files iter.Seq[*document.Value]) {
+	for file := range files {
 		r.jinja.renderAll(file)
 		for _, kind := range builtKinds {
 			for _, entry := range file.Get(kind + "s").Items() {

@@ -41,8 +41,13 @@ func (s scope) linkToParents(n *node) {
 	}
 
 	for _, parent := range parents {
-		if parent != nil && !slices.Contains(parent.contract.Node.Children, n.contract.Node) {
-			parent.contract.Node.Children = append(parent.contract.Node.Children, n.contract.Node)
+		if parent == nil {
+			continue
+		}
+		// A node is linked to all its parents at once, so if it is a child already, it is the last one.
+		children := parent.contract.Node.Children
+		if len(children) == 0 || children[len(children)-1] != n.contract.Node {
+			parent.contract.Node.Children = append(children, n.contract.Node)
 		}
 	}
 }

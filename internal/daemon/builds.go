@@ -1,0 +1,68 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+
+	"go.uber.org/zap"
+
+	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/service"
+	"github.com/contractd/contractd/internal/store"
+)
+
+// build is what is known of a watched run_results.json. lastSeen and handled are stamps.
+type build struct{ path, lastSeen, handled string }
+
+// watchedBuilds are by path.
+type watchedBuilds map[string]*build
+
+// finished returns the builds whose results are new, and have not changed since the last call.
+func (w watchedBuilds) finished(paths []string) (finished []*build) {
+	for _, path := range paths {
+		b := cmp.Or(w[path], &build{path: path, handled: project.Stamp()})
+		w[path] = b
+		stamp := project.Stamp(path)
+		if stamp != b.handled && stamp == b.lastSeen {
+			finished = append(finished, b)
+		}
+		b.lastSeen = stamp
+	}
+	return finished
+}
+
+func (d *Daemon) queueBuilds(ctx context.Context, builds []*build) {
+	for _, b := range builds {
+		// A reload may have taken long enough for another build to finish.
+		isCurrent := project.Stamp(b.path) == b.lastSeen
+		if isCurrent && d.queueBuild(ctx, b.path) {
+			b.handled = b.lastSeen
+		}
+	}
+}
+
+// queueBuild reports whether the file has been dealt with.
+func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
+	log := d.Log.With(zap.String("file", path))
+	built, data, err := project.ReadBuilt(path)
+	if err != nil {
+		log.Warn("cannot read the build's results", zap.Error(err))
+		return true
+	}
+	if picked, _ := service.Select(d.Files.Project(), nil, built); len(picked) == 0 {
+		log.Info("the build made nothing that has a contract")
+		return true
+	}
+	// An id made from the content keeps a restart, or another replica, from checking the same build again.
+	sum := sha256.Sum256(data)
+	request := store.Request{ID: hex.EncodeToString(sum[:6]), Trigger: "build", Built: built}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if _, err := d.service.Queue(ctx, request); err != nil {
+		log.Warn("cannot queue the build's run yet", zap.String("error", d.Files.Project().Config.Redact(err.Error())))
+		return false
+	}
+	return true
+}
