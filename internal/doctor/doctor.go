@@ -44,6 +44,10 @@ func Access(ctx context.Context, w *runner.Warehouse, suites []*checks.Suite) []
 	if err != nil {
 		return findings
 	}
+	if login.Warning != "" {
+		warning := Finding{Subject: w.Name, What: "rights", Status: checks.StatusWarn, Detail: login.Warning}
+		findings = append(findings, warning)
+	}
 	if login.Problem != "" {
 		findings = append(findings, Finding{
 			Subject: w.Name,

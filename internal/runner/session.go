@@ -18,24 +18,19 @@ type Session struct {
 // Close ends the session. Nothing is lost if that fails.
 func (s *Session) Close() { _ = s.conn.Close() }
 
-// Describe reads the catalog of some tables.
+// Describe reads the catalog of some tables. Each of its statements has a slot and a timeout of its own.
 func (s *Session) Describe(ctx context.Context, requests []warehouse.Request) (checks.Catalog, error) {
-	catalog := checks.Catalog{}
-	err := s.warehouse.withinLimits(ctx, func(ctx context.Context) error {
-		tables, err := s.conn.Describe(ctx, requests)
-		if err != nil {
-			return err
-		}
-		for i, table := range tables {
-			if table.Err != nil {
-				table.Err = s.warehouse.redacted(table.Err)
-			}
-			catalog[requests[i].Table] = table
-		}
-		return nil
-	})
+	tables, err := s.conn.Describe(ctx, requests)
 	if err != nil {
-		return nil, fmt.Errorf("warehouse %s: %w", s.warehouse.Name, err)
+		return nil, fmt.Errorf("warehouse %s: %w", s.warehouse.Name, s.warehouse.redacted(err))
+	}
+
+	catalog := checks.Catalog{}
+	for i, table := range tables {
+		if table.Err != nil {
+			table.Err = s.warehouse.redacted(table.Err)
+		}
+		catalog[requests[i].Table] = table
 	}
 	return catalog, nil
 }

@@ -43,6 +43,7 @@ func NewWarehouse(
 
 // withinLimits does one piece of work in one of the warehouse's slots, within the warehouse's timeout.
 // It turns a driver's panic into an error, and removes secrets from errors.
+// The work stays on the caller's goroutine. A session's connection is what leaves a stuck driver behind.
 func (w *Warehouse) withinLimits(ctx context.Context, work func(ctx context.Context) error) error {
 	select {
 	case w.slots <- struct{}{}:
@@ -61,7 +62,8 @@ func (w *Warehouse) withinLimits(ctx context.Context, work func(ctx context.Cont
 		return nil
 	// The clock decides, because the server's own time-out can arrive before the context's timer fires.
 	case ctx.Err() == nil && !time.Now().Before(deadline):
-		return warehouse.Timeoutf("gave up after %s; raise the warehouse's timeout if it needs longer", w.limits.Timeout)
+		return warehouse.Timeoutf(
+			"gave up after %s; raise the warehouse's timeout if it needs longer", w.limits.Timeout)
 	}
 	return w.redacted(err)
 }
@@ -89,9 +91,10 @@ func (w *Warehouse) redacted(err error) error {
 
 // Open connects. The caller closes the session.
 func (w *Warehouse) Open(ctx context.Context, purpose warehouse.Purpose) (*Session, error) {
+	purpose.Limit = w.withinLimits
 	s := &Session{warehouse: w}
 	err := w.withinLimits(ctx, func(ctx context.Context) (err error) {
-		s.conn, err = w.open(ctx, purpose)
+		s.conn, err = openBounded(ctx, w.open, purpose)
 		return err
 	})
 	if err != nil {

@@ -31,6 +31,7 @@ type Table struct {
 	Columns     []Column
 	Constraints []Constraint
 	// Conditions are all of the table's check constraints, as the catalog writes them.
+	// Purpose.Conditions asks for them.
 	Conditions []string
 	// PseudoColumns can be read, but are not part of the table's schema.
 	PseudoColumns []Column

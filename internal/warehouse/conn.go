@@ -17,12 +17,16 @@ type Purpose struct {
 	Writes bool
 	// Versions asks Describe for each table's version.
 	Versions bool
+	// Conditions asks Describe for each table's Conditions, even if it has to wait for a lock to read them.
+	Conditions bool
+	// Limit is what Describe runs each of its statements through. Whoever keeps the warehouse's limits sets it.
+	Limit Limiter
 }
 
 // Conn is a connection that is safe for concurrent use. When a context ends,
 // the statement is cancelled on the server too.
 type Conn interface {
-	// Describe returns one Table for each request, in order.
+	// Describe returns one Table for each request, in order. Its caller holds no slot and sets no time limit.
 	Describe(ctx context.Context, requests []Request) ([]*Table, error)
 	// List returns the stored names of the tables and views in a schema, which a Table with no Name gives.
 	List(ctx context.Context, schema contract.Table) ([]string, error)
@@ -48,6 +52,8 @@ type Login struct {
 	Identity string
 	// Problem says why the login cannot run any query. Empty means that it can.
 	Problem string
+	// Warning says what the login may do that it should not, and how to end that.
+	Warning string
 	// Remedy lists the grants that would fix what the login lacks.
 	Remedy []string
 	// Grants returns the minimum grants that let the login read a table.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 )
 
 // Cause classifies a failure by what can be done about it.
@@ -43,11 +42,6 @@ func CauseOf(err error) Cause {
 	}
 	return Rejected
 }
-
-var quotedValue = regexp.MustCompile(`(?s)['"].*['"]`)
-
-// HideValues blanks the quoted part of an error about data, which may be a row's value.
-func HideValues(message string) string { return quotedValue.ReplaceAllString(message, "'…'") }
 
 // Errorf makes an Error.
 func Errorf(cause Cause, format string, args ...any) error {

@@ -28,7 +28,7 @@ type table struct {
 // Read describes the wanted tables. A table with no name stands for every table and view in its schema.
 // With infer, Read also profiles the data, to suggest promises.
 func Read(ctx context.Context, w *runner.Warehouse, wanted []contract.Table, infer bool) (*Draft, error) {
-	session, err := w.Open(ctx, warehouse.Purpose{RunID: "generate"})
+	session, err := w.Open(ctx, warehouse.Purpose{RunID: "generate", Conditions: true})
 	if err != nil {
 		return nil, err
 	}

@@ -22,31 +22,38 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 		tables[i] = &warehouse.Table{Path: c.dialect.Path(request.Table.WithDefaults(defaultLocation))}
 	}
 
-	err := warehouse.EachTable(ctx, tables, c.Concurrency, func(ctx context.Context, i int) error {
-		return c.describeTable(ctx, requests[i].Table, tables[i])
+	reader := warehouse.NewCatalogReader(c.purpose, c.Limits)
+	err := reader.EachTable(ctx, tables, func(ctx context.Context, i int) error {
+		return c.describeTable(ctx, reader, requests[i].Table, tables[i])
 	})
 	return tables, err
 }
 
-func (c *conn) describeTable(ctx context.Context, wanted contract.Table, table *warehouse.Table) error {
+func (c *conn) describeTable(
+	ctx context.Context, reader *warehouse.CatalogReader, wanted contract.Table, table *warehouse.Table,
+) error {
 	if len(table.Path) < 3 {
 		return fmt.Errorf("%s names no dataset; set dataset on the warehouse, or schema on the contracts entry", wanted)
 	}
 
-	metadata, err := c.readMetadata(ctx, table.Path)
-	if hasStatus(err, http.StatusNotFound) {
+	path := table.Path
+	metadata, err := warehouse.ReadCatalog(ctx, reader, func(ctx context.Context) (*bigquery.TableMetadata, error) {
+		return c.readMetadata(ctx, path)
+	})
+	if err != nil {
+		return err
+	}
+	if metadata == nil {
 		table.MissingReason = "there is no table or view " + table.Path.String() +
 			"; build it, or correct the name, whose letter case matters"
 		return nil
-	}
-	if err != nil {
-		return c.classify(err)
 	}
 
 	c.applyMetadata(table, metadata)
 	return nil
 }
 
+// readMetadata returns nil if there is no such table.
 func (c *conn) readMetadata(ctx context.Context, path warehouse.Path) (*bigquery.TableMetadata, error) {
 	view := bigquery.BasicMetadataView
 	if c.purpose.Versions {
@@ -59,7 +66,10 @@ func (c *conn) readMetadata(ctx context.Context, path warehouse.Path) (*bigquery
 		metadata, err = table.Metadata(ctx, bigquery.WithMetadataView(view))
 		return err
 	})
-	return metadata, err
+	if hasStatus(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	return metadata, c.classify(err)
 }
 
 func (c *conn) applyMetadata(table *warehouse.Table, metadata *bigquery.TableMetadata) {

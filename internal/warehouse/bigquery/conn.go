@@ -71,6 +71,9 @@ func (c *conn) Query(ctx context.Context, sql string) (warehouse.Answer, error) 
 	if job.Statistics != nil && job.Statistics.Query != nil {
 		answer.BytesBilled = job.Statistics.Query.TotalBytesBilled
 	}
+	if err != nil && job.Status != nil {
+		return answer, c.withoutData(ctx, sql, err)
+	}
 	if err != nil {
 		return answer, err
 	}

@@ -81,9 +81,27 @@ func isJobDenied(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "bigquery.jobs.create")
 }
 
-// badValue matches the run-time errors that go on to quote a row's value.
-var badValue = regexp.MustCompile(`^((?:Bad \w+ value|Invalid [\w ]+?|Failed to parse input string|` +
-	`Could not cast literal|division by zero|\w+ overflow))(?:: | ["']).*`)
+// knownOpening matches how BigQuery starts its common errors about a value.
+var knownOpening = regexp.MustCompile(`^(?i:` + strings.Join([]string{
+	`(Bad|Invalid) (int64|double|bool|(big)?numeric) value`,
+	`Invalid (datetime string|time string|time zone|timestamp|date)`,
+	`(int64|double|floating point|(big)?numeric) overflow`,
+	`Failed to parse input string|Could not cast literal|division by zero|Cannot parse regular expression`,
+	`Scalar subquery produced more than one element|Array index|Error while reading table`,
+}, "|") + `)`)
+
+// withoutData rewords a query's failure if it arose while rows were read, since ERROR() lets a row word the whole
+// message. A fault in the SQL itself fails a dry run too, which is free and reads no rows.
+func (c *conn) withoutData(ctx context.Context, sql string, err error) error {
+	if warehouse.CauseOf(err) != warehouse.Rejected {
+		return err
+	}
+	_, dryRunErr := c.Estimate(ctx, sql)
+	if dryRunErr != nil && warehouse.CauseOf(dryRunErr) == warehouse.Rejected {
+		return dryRunErr
+	}
+	return warehouse.Errorf(warehouse.Rejected, "%s", warehouse.KeepOpening(err.Error(), knownOpening))
+}
 
 func (c *conn) classify(err error) error {
 	_, isClassified := errors.AsType[*warehouse.Error](err)
@@ -113,9 +131,6 @@ func (c *conn) classify(err error) error {
 		return warehouse.Errorf(warehouse.Limited,
 			"%s; put the contract on the partitioned table itself, or a filter in the view", message)
 	case reason == "invalidQuery", reason == "invalid", reason == "notFound":
-		if !strings.Contains(message, " at [") {
-			message = badValue.ReplaceAllString(message, "$1: …")
-		}
 		return warehouse.Errorf(warehouse.Rejected, "%s", message)
 	}
 	return warehouse.Errorf(warehouse.Limited, "%s", message)

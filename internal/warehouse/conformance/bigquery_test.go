@@ -47,6 +47,8 @@ func TestBigQuery(t *testing.T) {
 		"caveats":          testBigQueryCaveats,
 		"jobs":             testBigQueryJobs,
 		"cost":             testBigQueryCost,
+		"slow catalog":     testBigQuerySlowCatalog,
+		"hides data":       testBigQueryHidesData,
 		"byte cap":         testBigQueryByteCap,
 		"faults":           testBigQueryFaults,
 		"slow query":       testBigQuerySlowQuery,

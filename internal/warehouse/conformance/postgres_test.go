@@ -18,14 +18,19 @@ func TestPostgres(t *testing.T) {
 	}
 	conform(t, tg)
 	for name, test := range map[string]func(*site, *testbed.Postgres){
-		"enforced":      testPostgresEnforced,
-		"not enforced":  testPostgresNotEnforced,
-		"types":         testPostgresTypes,
-		"hash screen":   testPostgresScreen,
-		"access":        testPostgresAccess,
-		"read only":     testPostgresReadOnly,
-		"time limits":   testPostgresTimeLimits,
-		"cannot log in": testPostgresUnreachable,
+		"enforced":       testPostgresEnforced,
+		"not enforced":   testPostgresNotEnforced,
+		"types":          testPostgresTypes,
+		"hash screen":    testPostgresScreen,
+		"access":         testPostgresAccess,
+		"read only":      testPostgresReadOnly,
+		"time limits":    testPostgresTimeLimits,
+		"locked catalog": testPostgresLockedCatalog,
+		"large catalog":  testPostgresReadsOnlyItsPiece,
+		"hides data":     testPostgresHidesData,
+		"max rows":       testPostgresMaxRows,
+		"rights":         testPostgresRights,
+		"cannot log in":  testPostgresUnreachable,
 	} {
 		t.Run(name, func(t *testing.T) { test(tg.site(t), server) })
 	}

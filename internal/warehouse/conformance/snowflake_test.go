@@ -40,6 +40,8 @@ func TestSnowflake(t *testing.T) {
 		"faults":          testSnowflakeFaults,
 		"slow query":      testSnowflakeSlowQuery,
 		"no permission":   testSnowflakePermissions,
+		"slow catalog":    testSnowflakeSlowCatalog,
+		"hides data":      testSnowflakeHidesData,
 		"capped catalog":  testSnowflakeCaps,
 	} {
 		t.Run(name, func(t *testing.T) { test(tg.site(t), rig) })

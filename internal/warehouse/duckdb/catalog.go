@@ -6,27 +6,27 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// catalogSQL describes the tables whose lower-cased names are in the JSON list $1. Its one row holds the current
-// database, the current schema, the relations as JSON, and the names of the tables that use collations as JSON.
+// catalogSQL describes the tables whose lower-cased names are in the JSON list $1, or all tables if $2 is true.
+// Its one row holds the current database, the current schema, and the relations as JSON.
 const catalogSQL = `
 WITH wanted AS (SELECT unnest(from_json($1::JSON, '["VARCHAR"]')) AS name),
 relations AS (
-  SELECT schema_name, table_name, 'table' AS kind, sql ILIKE '% GENERATED ALWAYS %' AS computed
+  SELECT schema_name, table_name, 'table' AS kind, sql ILIKE '% GENERATED ALWAYS %' AS computed,
+    sql ILIKE '% COLLATE %' AS collated
   FROM duckdb_tables() WHERE database_name = current_database()
   UNION ALL
-  SELECT schema_name, view_name, 'view', true FROM duckdb_views() WHERE database_name = current_database()),
+  SELECT schema_name, view_name, 'view', true, false FROM duckdb_views() WHERE database_name = current_database()),
 columns AS (
   SELECT schema_name, table_name, list({'Name': column_name, 'Type': data_type} ORDER BY column_index) AS items
-  FROM duckdb_columns() WHERE database_name = current_database() AND lower(table_name) IN (FROM wanted) GROUP BY ALL),
+  FROM duckdb_columns() WHERE database_name = current_database() AND ($2 OR lower(table_name) IN (FROM wanted))
+  GROUP BY ALL),
 constraints AS (
   SELECT schema_name, table_name, list(item) AS items FROM (
     SELECT schema_name, table_name,
@@ -41,17 +41,15 @@ constraints AS (
   GROUP BY ALL)
 SELECT current_database(), current_schema(),
   coalesce(to_json(list({'Schema': r.schema_name, 'Name': r.table_name, 'Kind': r.kind, 'Computed': r.computed,
-    'Columns': columns.items, 'Constraints': constraints.items}))::VARCHAR, 'null'),
-  (SELECT coalesce(to_json(list(lower(table_name)))::VARCHAR, 'null')
-    FROM duckdb_tables() WHERE sql ILIKE '% COLLATE %')
+    'Collated': r.collated, 'Columns': columns.items, 'Constraints': constraints.items}))::VARCHAR, 'null')
 FROM relations r JOIN columns USING (schema_name, table_name) LEFT JOIN constraints USING (schema_name, table_name)`
 
 // catalog is the decoded answer to catalogSQL.
 type catalog struct {
-	database       string
-	defaultSchema  string
-	relations      []relation
-	collatedTables []string
+	database      string
+	defaultSchema string
+	// relations is keyed by the lower-cased name.
+	relations map[string][]relation
 }
 
 func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*warehouse.Table, error) {
@@ -59,51 +57,71 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	for i, request := range requests {
 		names[i] = c.dialect.Fold(request.Table.Name)
 	}
-	found, err := c.readCatalog(ctx, names)
+	reader := warehouse.NewCatalogReader(c.purpose, c.limits)
+	found, err := c.catalogOf(ctx, reader, names)
 	if err != nil {
 		return nil, err
 	}
 
-	byName := map[string][]*warehouse.Table{}
-	for _, r := range found.relations {
-		name := strings.ToLower(r.Name)
-		table := r.table(c.dialect, slices.Contains(found.collatedTables, name))
-		if !r.Computed {
-			table.Version = c.version
-		}
-		byName[name] = append(byName[name], table)
-	}
-
 	tables := make([]*warehouse.Table, len(requests))
 	for i, request := range requests {
-		table := c.dialect.Find(byName[names[i]], request.Table, found.database, []string{found.defaultSchema})
-		table.MatchConditions(request.Conditions, func(condition string) string { return c.normalForm(ctx, condition) })
-		table.Path = unambiguousPath(table.Path, found.database)
-		for j, constraint := range table.Constraints {
-			table.Constraints[j].Parent = unambiguousPath(constraint.Parent, found.database)
-		}
-		if len(table.Path) < 3 {
-			table.Database = found.database
-		}
-		tables[i] = table
+		tables[i] = c.find(found, request.Table)
 	}
-	return tables, nil
+	err = reader.EachTable(ctx, tables, func(ctx context.Context, i int) (err error) {
+		tables[i].MatchConditions(requests[i].Conditions, func(condition string) (form string) {
+			if err == nil {
+				form, err = c.normalForm(ctx, reader, condition)
+			}
+			return form
+		})
+		return err
+	})
+	return tables, err
 }
 
-func (c *conn) readCatalog(ctx context.Context, names []string) (catalog, error) {
-	namesJSON, _ := json.Marshal(names)
-	row := c.db.QueryRowContext(ctx, catalogSQL, string(namesJSON))
-
-	var found catalog
-	var relationsJSON, collatedJSON []byte
-	if err := row.Scan(&found.database, &found.defaultSchema, &relationsJSON, &collatedJSON); err != nil {
-		return catalog{}, classify(err)
+func (c *conn) find(found *catalog, wanted contract.Table) *warehouse.Table {
+	var candidates []*warehouse.Table
+	for _, r := range found.relations[c.dialect.Fold(wanted.Name)] {
+		if wanted.Schema.Text != "" && c.dialect.MatchScore(wanted.Schema, r.Schema) == 0 {
+			continue
+		}
+		candidate := r.table(c.dialect)
+		if !r.Computed {
+			candidate.Version = c.version
+		}
+		candidates = append(candidates, candidate)
 	}
-	err := errors.Join(
-		json.Unmarshal(relationsJSON, &found.relations),
-		json.Unmarshal(collatedJSON, &found.collatedTables),
-	)
-	return found, err
+
+	table := c.dialect.Find(candidates, wanted, found.database, []string{found.defaultSchema})
+	table.Path = unambiguousPath(table.Path, found.database)
+	for i, constraint := range table.Constraints {
+		table.Constraints[i].Parent = unambiguousPath(constraint.Parent, found.database)
+	}
+	if len(table.Path) < 3 {
+		table.Database = found.database
+	}
+	return table
+}
+
+// readCatalog reads all tables if names is nil.
+func (c *conn) readCatalog(ctx context.Context, names []string) (*catalog, error) {
+	namesJSON, _ := json.Marshal(names)
+	row := c.db.QueryRowContext(ctx, catalogSQL, string(namesJSON), names == nil)
+
+	found := &catalog{relations: map[string][]relation{}}
+	var relationsJSON []byte
+	if err := row.Scan(&found.database, &found.defaultSchema, &relationsJSON); err != nil {
+		return nil, classify(err)
+	}
+	var relations []relation
+	if err := json.Unmarshal(relationsJSON, &relations); err != nil {
+		return nil, err
+	}
+	for _, r := range relations {
+		name := strings.ToLower(r.Name)
+		found.relations[name] = append(found.relations[name], r)
+	}
+	return found, nil
 }
 
 // unambiguousPath spells out the database where a schema has the same name, as in shop.duckdb with a schema shop.
@@ -115,13 +133,15 @@ func unambiguousPath(path warehouse.Path, database string) warehouse.Path {
 }
 
 // normalForm returns DuckDB's own rendering of a condition, or "" if there is none.
-func (c *conn) normalForm(ctx context.Context, condition string) string {
+func (c *conn) normalForm(ctx context.Context, reader *warehouse.CatalogReader, condition string) (string, error) {
 	const query = "SELECT json_deserialize_sql(json_serialize_sql($1::VARCHAR))"
-	var form string
-	if err := c.db.QueryRowContext(ctx, query, "SELECT ("+condition+")").Scan(&form); err != nil {
-		return ""
-	}
-	return c.dialect.Normalize(form)
+	return warehouse.ReadCatalog(ctx, reader, func(ctx context.Context) (string, error) {
+		var form string
+		if err := c.db.QueryRowContext(ctx, query, "SELECT ("+condition+")").Scan(&form); err != nil {
+			return "", ctx.Err()
+		}
+		return c.dialect.Normalize(form), nil
+	})
 }
 
 func (c *conn) List(ctx context.Context, schema contract.Table) ([]string, error) {

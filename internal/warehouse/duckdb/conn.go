@@ -26,7 +26,10 @@ type conn struct {
 	path    string
 	dialect *warehouse.Dialect
 	// version is that of the whole file, which nobody can write while it is open here.
-	version string
+	version  string
+	limits   warehouse.Limits
+	purpose  warehouse.Purpose
+	snapshot snapshot
 }
 
 func open(
@@ -46,7 +49,7 @@ func open(
 	// Integer keys that span up to four million values are then counted in an array, which is faster than hashing.
 	_, _ = db.ExecContext(ctx, "SET GLOBAL perfect_ht_threshold = 22")
 
-	c := &conn{db: db, path: path, dialect: newDialect()}
+	c := &conn{db: db, path: path, dialect: newDialect(), limits: limits, purpose: purpose}
 	if purpose.Versions {
 		c.version = fileVersion(path)
 	}
@@ -129,7 +132,17 @@ func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error
 	if err != nil && ctx.Err() != nil {
 		return answer, ctx.Err()
 	}
+	if mayHoldData(err) && !c.failsToBind(ctx, query) {
+		return answer, withoutData(err)
+	}
 	return answer, classify(err)
+}
+
+// failsToBind reports whether a query is refused before any row is read.
+// The type of an error doesn't tell: a bad JSON path in a column gives a binder error.
+func (c *conn) failsToBind(ctx context.Context, query string) bool {
+	_, err := c.db.ExecContext(ctx, "DESCRIBE "+query)
+	return mayHoldData(err) && ctx.Err() == nil
 }
 
 func convert(value any, column *sql.ColumnType) any {

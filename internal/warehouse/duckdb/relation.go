@@ -16,6 +16,7 @@ type relation struct {
 	Kind   string
 	// Computed means that some values are worked out as they are read, perhaps from the clock.
 	Computed    bool
+	Collated    bool
 	Columns     []struct{ Name, Type string }
 	Constraints []catalogConstraint
 }
@@ -29,7 +30,7 @@ type catalogConstraint struct {
 	ParentColumns []string
 }
 
-func (r relation) table(d *warehouse.Dialect, collated bool) *warehouse.Table {
+func (r relation) table(d *warehouse.Dialect) *warehouse.Table {
 	table := &warehouse.Table{Path: warehouse.Path{r.Schema, r.Name}, Kind: warehouse.OrdinaryTable, KindName: r.Kind}
 	if r.Kind == "view" {
 		table.Kind = warehouse.View
@@ -46,7 +47,7 @@ func (r relation) table(d *warehouse.Dialect, collated bool) *warehouse.Table {
 			constraint.Name = ""
 		case "PRIMARY KEY", "UNIQUE":
 			constraint.Kind = contract.Unique
-			if collated {
+			if r.Collated {
 				constraint.NotEnforcedReason = "ignores the collations in this table"
 			}
 		case "FOREIGN KEY":

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -18,35 +17,29 @@ var catalogSQL string
 const listSQL = `SELECT c.relname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 			WHERE n.nspname = $1 AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition`
 
-// explainSQL takes a condition and a table. OFFSET 0 keeps the planner from folding the NULL row into the condition.
-const explainSQL = "EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) " +
-	"SELECT (%s), 1 FROM (SELECT (CAST(NULL AS %s)).* OFFSET 0) AS t"
+// indexesOnly keeps the cost of a catalog query in step with the tables that it asks about. After many
+// tables are made, the catalog's statistics are out of date, and the planner would scan all of it.
+const indexesOnly = "; SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; " +
+	"SET LOCAL enable_mergejoin = off; SET LOCAL enable_material = off"
+
+// catalog is what the server says of some tables.
+type catalog struct {
+	database   string
+	searchPath []string
+	relations  []relation
+}
 
 func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*warehouse.Table, error) {
-	var names []string
-	for _, request := range requests {
-		name := request.Table.Name
-		names = append(names, c.dialect.Fold(name), name.Text, strings.ToLower(name.Text))
-	}
-
-	var database string
-	var searchPath []string
-	var relations []relation
-	err := c.readOnly(ctx, func(tx pgx.Tx) (err error) {
-		session := tx.QueryRow(ctx, "SELECT current_database(), current_schemas(false)::text[]")
-		if err := session.Scan(&database, &searchPath); err != nil {
-			return err
-		}
-		rows, _ := tx.Query(ctx, catalogSQL, names)
-		relations, err = pgx.CollectRows(rows, pgx.RowToStructByPos[relation])
-		return err
+	reader := warehouse.NewCatalogReader(c.purpose, c.limits)
+	found, err := warehouse.ReadCatalog(ctx, reader, func(ctx context.Context) (catalog, error) {
+		return c.readCatalog(ctx, requests)
 	})
 	if err != nil {
 		return nil, err
 	}
 
 	byName := map[string][]*warehouse.Table{}
-	for _, r := range relations {
+	for _, r := range found.relations {
 		name := strings.ToLower(r.Name)
 		byName[name] = append(byName[name], r.table(c.dialect))
 	}
@@ -54,30 +47,35 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	tables := make([]*warehouse.Table, len(requests))
 	for i, request := range requests {
 		candidates := byName[strings.ToLower(c.dialect.Fold(request.Table.Name))]
-		table := c.dialect.Find(candidates, request.Table, database, searchPath)
-		table.MatchConditions(request.Conditions, func(condition string) string {
-			return c.normalForm(ctx, table, condition)
-		})
-		if len(table.Path) < 3 {
-			table.Database = database
+		tables[i] = c.dialect.Find(candidates, request.Table, found.database, found.searchPath)
+		if len(tables[i].Path) < 3 {
+			tables[i].Database = found.database
 		}
-		tables[i] = table
 	}
-	return tables, nil
+
+	err = reader.EachTable(ctx, tables, func(ctx context.Context, i int) error {
+		return c.readConditions(ctx, reader, tables[i], requests[i].Conditions)
+	})
+	return tables, err
 }
 
-// normalForm returns the server's own rendering of a condition on the table's row
-// type, or "" if there is none. No row is read.
-func (c *conn) normalForm(ctx context.Context, table *warehouse.Table, condition string) string {
-	explain := fmt.Sprintf(explainSQL, condition, c.dialect.QuotePath(table.Path))
-	var plans []struct{ Plan struct{ Output []string } }
-	err := c.readOnly(ctx, func(tx pgx.Tx) error {
-		return tx.QueryRow(ctx, explain).Scan(&plans)
-	})
-	if err != nil || len(plans) != 1 || len(plans[0].Plan.Output) != 2 {
-		return ""
+func (c *conn) readCatalog(ctx context.Context, requests []warehouse.Request) (found catalog, err error) {
+	var names, schemas []string
+	for _, request := range requests {
+		names = append(names, c.dialect.Fold(request.Table.Name))
+		schemas = append(schemas, c.dialect.Fold(request.Table.Schema))
 	}
-	return plans[0].Plan.Output[0]
+
+	err = c.transact(ctx, c.begin+indexesOnly, func(tx pgx.Tx) (err error) {
+		session := tx.QueryRow(ctx, "SELECT current_database(), current_schemas(false)::text[]")
+		if err := session.Scan(&found.database, &found.searchPath); err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx, catalogSQL, names, append(schemas, found.searchPath...))
+		found.relations, err = pgx.CollectRows(rows, pgx.RowToStructByPos[relation])
+		return err
+	})
+	return found, err
 }
 
 func (c *conn) List(ctx context.Context, schema contract.Table) (names []string, err error) {

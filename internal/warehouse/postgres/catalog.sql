@@ -1,11 +1,28 @@
--- One row per table whose lower-cased name is in $1. Only pg_catalog is read,
+-- One row per table whose name is in $1 and whose schema is in $2, in any letter case. Only pg_catalog is read,
 -- since information_schema hides constraints from a role that can only SELECT.
 -- Columns that older servers lack are read through to_jsonb.
+-- Nothing here may lock a table, as pg_get_expr would.
+WITH RECURSIVE spellings (head, tail) AS (
+  -- lower(relname) has no index, so each name is spelled out letter by letter,
+  -- in every case that some relation starts with.
+  SELECT DISTINCT '' COLLATE "C", wanted::name::text COLLATE "C" FROM unnest($1::text[]) wanted
+  UNION ALL
+  SELECT head || letter, substr(tail, 2)
+  FROM spellings,
+    LATERAL (SELECT left(tail, 1) COLLATE "default" AS given) g,
+    LATERAL (SELECT DISTINCT unnest(ARRAY[given, lower(given), upper(given),
+      lower(given COLLATE "C") COLLATE "default", upper(given COLLATE "C") COLLATE "default"]) COLLATE "C" AS letter) l
+  WHERE tail <> '' AND starts_with(
+    (SELECT relname::text FROM pg_class WHERE relname >= (head || letter)::name ORDER BY pg_class.relname LIMIT 1),
+    head || letter))
 SELECT n.nspname, c.relname, c.relkind::text,
   c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
   c.relkind = 'p' AND EXISTS (
-    SELECT FROM pg_inherits i JOIN pg_class part ON part.oid = i.inhrelid
-    WHERE part.relkind = 'f' AND c.oid IN (SELECT relid FROM pg_partition_ancestors(part.oid))) AS foreign_parts,
+    WITH RECURSIVE parts AS (
+      SELECT c.oid
+      UNION ALL
+      SELECT i.inhrelid FROM pg_inherits i JOIN parts ON i.inhparent = parts.oid)
+    SELECT FROM parts JOIN pg_class part ON part.oid = parts.oid WHERE part.relkind = 'f') AS foreign_parts,
   (SELECT json_agg(json_build_object(
       'Name', a.attname,
       'Type', CASE WHEN t.typtype = 'd' THEN format_type(t.typbasetype, t.typtypmod)
@@ -40,7 +57,6 @@ SELECT n.nspname, c.relname, c.relkind::text,
       'Name', k.conname,
       'NotValid', NOT k.convalidated,
       'NotEnforced', to_jsonb(k) ->> 'conenforced' = 'false',
-      'Expression', pg_get_expr(k.conbin, k.conrelid),
       -- A check is evaluated when a row is written, so it proves nothing if its answer can change later.
       'Changeable', k.conbin::text ~ 'SQLVALUEFUNCTION|COERCEVIAIO' OR EXISTS (
         SELECT FROM regexp_matches(k.conbin::text, ':(?:op)?funcid (\d+)', 'g') m JOIN pg_proc f ON f.oid = m[1]::oid
@@ -67,4 +83,6 @@ SELECT n.nspname, c.relname, c.relkind::text,
         SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND whole.conrelid = k.conrelid)
   ) AS constraints
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND (c.relname = ANY ($1::name[]) OR lower(c.relname) = ANY ($1::name[]))
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
+  AND c.relname = ANY (ARRAY(SELECT DISTINCT head::name FROM spellings WHERE tail = ''))
+  AND lower(n.nspname::text COLLATE "default") = ANY (ARRAY(SELECT DISTINCT lower(s) FROM unnest($2::text[]) s))

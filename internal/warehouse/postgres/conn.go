@@ -19,7 +19,8 @@ type conn struct {
 	pool    *pgxpool.Pool
 	dialect *warehouse.Dialect
 	begin   string
-	writes  bool
+	limits  warehouse.Limits
+	purpose warehouse.Purpose
 }
 
 func open(
@@ -47,7 +48,7 @@ func open(
 		pool.Close()
 		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: classify(err)}
 	}
-	return &conn{pool: pool, dialect: newDialect(), begin: beginSQL(limits), writes: purpose.Writes}, nil
+	return &conn{pool: pool, dialect: newDialect(), begin: beginSQL(limits), limits: limits, purpose: purpose}, nil
 }
 
 // beginSQL sets everything per transaction, so that no role default, pooler or earlier statement can undo a setting.
@@ -69,7 +70,11 @@ func beginSQL(limits warehouse.Limits) string {
 
 // readOnly runs work in a transaction of its own, kept short because it blocks dbt's table swap.
 func (c *conn) readOnly(ctx context.Context, work func(tx pgx.Tx) error) error {
-	tx, err := c.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: c.begin})
+	return c.transact(ctx, c.begin, work)
+}
+
+func (c *conn) transact(ctx context.Context, begin string, work func(tx pgx.Tx) error) error {
+	tx, err := c.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
 	if err != nil {
 		return classify(err)
 	}
@@ -80,8 +85,17 @@ func (c *conn) readOnly(ctx context.Context, work func(tx pgx.Tx) error) error {
 func (c *conn) Query(ctx context.Context, sql string) (answer warehouse.Answer, err error) {
 	err = c.readOnly(ctx, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, sql)
-		answer.Rows, err = pgx.CollectRows(rows, readValues)
-		return err
+		defer rows.Close()
+		for len(answer.Rows) < warehouse.MaxRows && rows.Next() {
+			values, err := readValues(rows)
+			if err != nil {
+				return err
+			}
+			answer.Rows = append(answer.Rows, values)
+		}
+		// Closing skips the other rows, and finds any error among them.
+		rows.Close()
+		return rows.Err()
 	})
 	return answer, err
 }
@@ -116,23 +130,8 @@ func convert(value any, typeOID uint32) any {
 	return warehouse.ToAnswerValue(value)
 }
 
-func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
-	var user, database string
-	err := c.readOnly(ctx, func(tx pgx.Tx) error {
-		return tx.QueryRow(ctx, "SELECT current_user, current_database()").Scan(&user, &database)
-	})
-
-	grants := func(table warehouse.Path) []string {
-		return []string{
-			fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s;", c.dialect.Quote(table[0]), c.dialect.Quote(user)),
-			fmt.Sprintf("GRANT SELECT ON %s TO %s;", c.dialect.QuotePath(table), c.dialect.Quote(user)),
-		}
-	}
-	return warehouse.Login{Identity: user + " on database " + database, Grants: grants}, err
-}
-
 func (c *conn) Write(ctx context.Context, sql string) error {
-	if !c.writes {
+	if !c.purpose.Writes {
 		return warehouse.ErrReadOnly
 	}
 	_, err := c.pool.Exec(ctx, sql)

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -24,8 +25,18 @@ const (
 	dataException         = "22"
 	transactionRollback   = "40"
 	insufficientResources = "53"
+	programLimitExceeded  = "54"
 	operatorIntervention  = "57"
 )
+
+var errLocked = errors.New("another session holds a lock on the table")
+
+// lookupFailures are the codes of a name that is unknown or malformed. With no position in the statement,
+// the name came from a row, as in column::regclass.
+var lookupFailures = []string{"42P01", "42704", "42883", "42601", "42602", "3F000", "58P01", "0A000", "XX000"}
+
+// routineClasses are the classes of an error that a function's author worded.
+var routineClasses = []string{"P0", "38", "39"}
 
 func classify(err error) error {
 	if err == nil {
@@ -53,18 +64,21 @@ func classify(err error) error {
 
 func classifyServerError(err *pgconn.PgError) error {
 	switch class := err.Code[:2]; {
+	case err.Routine == "exec_stmt_raise", slices.Contains(routineClasses, class):
+		return warehouse.Errorf(warehouse.Rejected, "a function raised error %s: %s", err.Code, warehouse.HiddenMessage)
 	case err.Code == queryCanceled && strings.Contains(err.Message, "statement timeout"):
 		return warehouse.Timeoutf("%s; raise the warehouse's timeout if the table needs longer", err.Message)
 	case err.Code == queryCanceled:
 		return warehouse.Errorf(warehouse.Limited, "%s", err.Message)
 	case err.Code == lockNotAvailable:
 		return warehouse.Errorf(warehouse.Limited,
-			"another session holds a lock on the table (%s); raise lock_timeout to wait longer", err.Message)
+			"%w (%s); raise lock_timeout to wait longer", errLocked, err.Message)
 	case class == connectionException, class == operatorIntervention:
 		return warehouse.Errorf(warehouse.Unreachable, "lost the connection to PostgreSQL: %s", err.Message)
 	case class == insufficientResources, class == transactionRollback:
 		return warehouse.Errorf(warehouse.Limited, "%s", err.Message)
-	case class == dataException:
+	case class == dataException, class == programLimitExceeded,
+		err.Position == 0 && slices.Contains(lookupFailures, err.Code):
 		return warehouse.Errorf(warehouse.Rejected, "%s", warehouse.HideValues(err.Message))
 	case err.Code == insufficientPrivilege && err.Routine == "check_enable_rls":
 		return warehouse.Errorf(warehouse.Rejected,

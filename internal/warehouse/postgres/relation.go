@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	_ "embed"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
@@ -38,8 +37,7 @@ type uniqueIndex struct {
 }
 
 type checkOrForeignKey struct {
-	Name       string
-	Expression string
+	Name string
 	// Parent is nil for a check.
 	Parent        []string
 	Columns       []string
@@ -139,7 +137,6 @@ func (k checkOrForeignKey) constraint() warehouse.Constraint {
 	constraint := warehouse.Constraint{Name: k.Name}
 	if k.Parent == nil {
 		constraint.Kind = contract.Check
-		constraint.Condition = k.Expression
 	} else {
 		constraint.Kind = contract.ForeignKey
 		constraint.Columns = k.Columns

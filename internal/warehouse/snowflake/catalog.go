@@ -14,13 +14,25 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
+// describer is one Describe.
+type describer struct {
+	*conn
+	reader *warehouse.CatalogReader
+}
+
 func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*warehouse.Table, error) {
-	finder := tableFinder{conn: c, listings: map[string]*listing{}}
+	d := describer{conn: c, reader: warehouse.NewCatalogReader(c.purpose, c.limits)}
+	wanted := make([]contract.Table, len(requests))
+	for i, request := range requests {
+		wanted[i] = request.Table.WithDefaults(c.defaultLocation())
+	}
+
+	finder := newTableFinder(d, wanted)
 	tables := make([]*warehouse.Table, len(requests))
 	byPath := map[string]*warehouse.Table{}
 	bySchema := map[string][]*warehouse.Table{}
-	for i, request := range requests {
-		table, err := finder.find(ctx, request.Table.WithDefaults(c.defaultLocation()))
+	for i := range wanted {
+		table, err := finder.find(ctx, wanted[i])
 		if warehouse.IsFatal(err) {
 			return nil, err
 		}
@@ -41,25 +53,31 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 	}
 
 	for _, schema := range slices.Sorted(maps.Keys(bySchema)) {
-		if err := c.readDetails(ctx, bySchema[schema]); err != nil {
+		if err := d.readDetails(ctx, bySchema[schema]); err != nil {
 			return nil, err
 		}
 	}
 	return tables, nil
 }
 
+func (d describer) query(ctx context.Context, sql string) (warehouse.Answer, error) {
+	return warehouse.ReadCatalog(ctx, d.reader, func(ctx context.Context) (warehouse.Answer, error) {
+		return d.Query(ctx, sql)
+	})
+}
+
 // readDetails fills in tables that are all in one schema.
-func (c *conn) readDetails(ctx context.Context, tables []*warehouse.Table) error {
-	if err := c.readColumns(ctx, tables); err != nil {
+func (d describer) readDetails(ctx context.Context, tables []*warehouse.Table) error {
+	if err := d.readColumns(ctx, tables); err != nil {
 		return err
 	}
-	if err := c.readKeys(ctx, tables); err != nil {
+	if err := d.readKeys(ctx, tables); err != nil {
 		return err
 	}
-	if err := c.readPolicies(ctx, tables); err != nil {
+	if err := d.readPolicies(ctx, tables); err != nil {
 		return err
 	}
-	return c.readVersions(ctx, tables)
+	return d.readVersions(ctx, tables)
 }
 
 // dataType is the JSON in the data_type column of SHOW COLUMNS.
@@ -86,11 +104,11 @@ func (t dataType) spelling() string {
 	return t.Type
 }
 
-func (c *conn) readColumns(ctx context.Context, tables []*warehouse.Table) error {
-	columns, err := c.showOfTables(ctx, "COLUMNS", "table_name", tables)
+func (d describer) readColumns(ctx context.Context, tables []*warehouse.Table) error {
+	columns, err := d.showOfTables(ctx, "COLUMNS", "table_name", tables)
 	for _, table := range tables {
 		for _, column := range columns[table.Path[2]] {
-			c.addColumn(table, column)
+			d.addColumn(table, column)
 		}
 		if len(table.Columns) == 0 && table.Err == nil {
 			table.Err = fmt.Errorf("the catalog lists no columns for %s; "+
@@ -124,12 +142,12 @@ var (
 
 // readPolicies looks in each table's DDL. No SHOW command lists policies, and
 // POLICY_REFERENCES needs a warehouse and hides those that the role doesn't own.
-func (c *conn) readPolicies(ctx context.Context, tables []*warehouse.Table) error {
-	return warehouse.EachTable(ctx, tables, c.limits.Concurrency, func(ctx context.Context, i int) error {
+func (d describer) readPolicies(ctx context.Context, tables []*warehouse.Table) error {
+	return d.reader.EachTable(ctx, tables, func(ctx context.Context, i int) error {
 		table := tables[i]
-		name := literal(c.dialect.QuotePath(table.Path))
-		answer, err := c.Query(ctx, fmt.Sprintf("SELECT GET_DDL('%s', %s)", objectType(table), name))
-		if warehouse.IsFatal(err) {
+		name := literal(d.dialect.QuotePath(table.Path))
+		answer, err := d.query(ctx, fmt.Sprintf("SELECT GET_DDL('%s', %s)", objectType(table), name))
+		if warehouse.IsFatal(err) || warehouse.CauseOf(err) == warehouse.Limited {
 			return err
 		}
 
@@ -153,11 +171,16 @@ func (c *conn) readPolicies(ctx context.Context, tables []*warehouse.Table) erro
 }
 
 // readVersions completes each version with a token that changes on every commit to the table.
-func (c *conn) readVersions(ctx context.Context, tables []*warehouse.Table) error {
+func (d describer) readVersions(ctx context.Context, tables []*warehouse.Table) error {
 	const maxTablesPerStatement = 200
+	for _, table := range tables {
+		if table.Err != nil {
+			table.Version = ""
+		}
+	}
 	versioned := slices.DeleteFunc(slices.Clone(tables), func(t *warehouse.Table) bool { return t.Version == "" })
 	for batch := range slices.Chunk(versioned, maxTablesPerStatement) {
-		answer, err := c.Query(ctx, c.commitTokensSQL(batch))
+		answer, err := d.query(ctx, d.commitTokensSQL(batch))
 		if warehouse.IsFatal(err) {
 			return err
 		}

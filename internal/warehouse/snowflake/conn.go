@@ -31,6 +31,8 @@ type conn struct {
 	// configuredWarehouse is the one that the config names. The session may have been given none.
 	configuredWarehouse string
 	session             sessionInfo
+	// tooLong holds the SHOW commands for a whole schema that were cut short or timed out, so as not to repeat them.
+	tooLong sync.Map
 }
 
 // sessionInfo is what Snowflake made of the login.
@@ -85,6 +87,9 @@ func (c *conn) readSession(ctx context.Context) error {
 	}
 
 	values := answer.Values()
+	if len(values) != 5 {
+		return errors.New("the server did not say who is logged in; check that the account and host are Snowflake's")
+	}
 	c.session.user, _ = values[0].(string)
 	c.session.role, _ = values[1].(string)
 	c.session.warehouse, _ = values[2].(string)

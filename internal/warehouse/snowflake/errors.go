@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,12 +24,17 @@ const (
 	cannotBeDone      = 2043
 	lacksPrivileges   = 3001
 	monitorExhausted  = 90073
+	firstRuntimeError = 100000
+	lastRuntimeError  = 199999
 	sessionGone       = 390111
 	sessionExpired    = 390114
 	firstDriverError  = 260000
 	lastDriverError   = 299999
 	firstSessionError = 390000
 )
+
+// variantValue matches a value that is written as JSON, which may have neither quotes nor digits.
+var variantValue = regexp.MustCompile(`(variant value) .*`)
 
 func hasNumber(err error, numbers ...int) bool {
 	failure, ok := errors.AsType[*gosnowflake.SnowflakeError](err)
@@ -69,8 +75,15 @@ func classify(err error) error {
 		return warehouse.Errorf(warehouse.Limited, "%s", message)
 	case number == notFoundOrDenied, number == cannotBeDone, number == lacksPrivileges:
 		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", message)
-	case strings.HasPrefix(failure.SQLState, "22") && !strings.Contains(message, "compilation error"):
-		return warehouse.Errorf(warehouse.Rejected, "%s", warehouse.HideValues(message))
+	case strings.HasPrefix(failure.Message, "SQL compilation error"):
+		// No row has been read yet.
+	case strings.HasPrefix(failure.SQLState, "22"):
+		message = variantValue.ReplaceAllString(strings.Join(strings.Fields(failure.Message), " "), "$1 …")
+		return warehouse.Errorf(warehouse.Rejected,
+			"%06d (%s): %s", number, failure.SQLState, warehouse.HideValues(message))
+	case number >= firstRuntimeError && number <= lastRuntimeError:
+		// Among these are the errors of user-defined functions, which a row can word.
+		return warehouse.Errorf(warehouse.Rejected, "%06d (%s): %s", number, failure.SQLState, warehouse.HiddenMessage)
 	}
 	return warehouse.Errorf(warehouse.Rejected, "%s", message)
 }

@@ -3,6 +3,7 @@ package snowflake
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,9 @@ import (
 
 // tableFinder finds tables by name, and remembers what SHOW has said during one Describe.
 type tableFinder struct {
-	*conn
+	describer
+	// prefixes holds, for each schema, how all the names that are wanted there start.
+	prefixes map[contract.Table]string
 	// listings is keyed by the words after SHOW.
 	listings map[string]*listing
 }
@@ -22,6 +25,30 @@ type listing struct {
 	byName map[string]record
 	// spellings holds the stored names by their lower case.
 	spellings map[string][]string
+	err       error
+}
+
+// plainStart matches the start of a name that needs no escape in LIKE. An underscore only makes it match more.
+var plainStart = regexp.MustCompile(`^\w*`)
+
+func newTableFinder(d describer, wanted []contract.Table) tableFinder {
+	prefixes := map[contract.Table]string{}
+	for _, table := range wanted {
+		name := strings.ToUpper(plainStart.FindString(table.Name.Text))
+		prefix, seen := prefixes[schemaOf(table)]
+		if !seen {
+			prefix = name
+		}
+		for !strings.HasPrefix(name, prefix) {
+			prefix = prefix[:len(prefix)-1]
+		}
+		prefixes[schemaOf(table)] = prefix
+	}
+	return tableFinder{describer: d, prefixes: prefixes, listings: map[string]*listing{}}
+}
+
+func schemaOf(table contract.Table) contract.Table {
+	return contract.Table{Database: table.Database, Schema: table.Schema}
 }
 
 // find returns a table with its path and kind. The table is not nil, even with an error.
@@ -38,14 +65,21 @@ func (f tableFinder) find(ctx context.Context, wanted contract.Table) (*warehous
 	if schema != nil {
 		table.Path[1] = schema["name"]
 		inSchema := " IN SCHEMA " + d.QuotePath(table.Path[:2])
+		if prefix := f.prefixes[schemaOf(wanted)]; prefix != "" {
+			// LIKE ignores letter case.
+			inSchema = " LIKE " + literal(prefix+"%") + inSchema
+		}
 		object, err = f.lookUp(ctx, wanted.Name, "TABLES"+inSchema, "VIEWS"+inSchema)
+	}
+	if err != nil {
+		return table, err
 	}
 	if object == nil {
 		// SHOW leaves out what a role can't see, so a missing table and a missing grant look the same.
 		table.MayBeHidden = true
 		table.MissingReason = fmt.Sprintf("there is no table or view %s that role %s can see; "+
 			"build it, or run contractd doctor for the grants", table.Path, f.session.role)
-		return table, err
+		return table, nil
 	}
 
 	table.Path[2] = object["name"]
@@ -61,9 +95,9 @@ func (f tableFinder) find(ctx context.Context, wanted contract.Table) (*warehous
 func (f tableFinder) lookUp(ctx context.Context, name contract.Name, commands ...string) (record, error) {
 	var candidates []record
 	for _, command := range commands {
-		listed, err := f.cachedListing(ctx, command)
-		if err != nil {
-			return nil, err
+		listed := f.cachedListing(ctx, command)
+		if listed.err != nil {
+			return nil, listed.err
 		}
 		for _, stored := range listed.spellings[strings.ToLower(name.Text)] {
 			if !slices.ContainsFunc(candidates, func(r record) bool { return r["name"] == stored }) {
@@ -80,23 +114,22 @@ func (f tableFinder) lookUp(ctx context.Context, name contract.Name, commands ..
 }
 
 // cachedListing runs a SHOW command the first time that it is asked for. A missing grant is not an error.
-func (f tableFinder) cachedListing(ctx context.Context, command string) (*listing, error) {
+func (f tableFinder) cachedListing(ctx context.Context, command string) *listing {
 	if cached := f.listings[command]; cached != nil {
-		return cached, nil
+		return cached
 	}
 
-	byName, err := f.showNamed(ctx, command)
-	if err != nil && warehouse.CauseOf(err) != warehouse.Denied {
-		return nil, err
-	}
-
+	byName, err := showNamed(ctx, f.show, command)
 	listed := &listing{byName: byName, spellings: map[string][]string{}}
+	if warehouse.CauseOf(err) != warehouse.Denied {
+		listed.err = err
+	}
 	for stored := range byName {
 		lower := strings.ToLower(stored)
 		listed.spellings[lower] = append(listed.spellings[lower], stored)
 	}
 	f.listings[command] = listed
-	return listed, nil
+	return listed
 }
 
 // ordinaryKinds are the values that SHOW TABLES gives in the kind column for an ordinary table.

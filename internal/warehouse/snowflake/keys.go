@@ -26,7 +26,7 @@ var keyListings = []keyListing{
 	{command: "IMPORTED KEYS", prefix: "fk_", nameColumn: "fk_name", kind: contract.ForeignKey},
 }
 
-func (c *conn) readKeys(ctx context.Context, tablesAndViews []*warehouse.Table) error {
+func (d describer) readKeys(ctx context.Context, tablesAndViews []*warehouse.Table) error {
 	// Errors land on the copies and are dropped: failing to list a table's keys only means that the keys are tested.
 	var tables, copies []*warehouse.Table
 	for _, table := range tablesAndViews {
@@ -37,7 +37,7 @@ func (c *conn) readKeys(ctx context.Context, tablesAndViews []*warehouse.Table) 
 	}
 
 	for _, keys := range keyListings {
-		rows, err := c.showOfTables(ctx, keys.command, keys.prefix+"table_name", copies)
+		rows, err := d.showOfTables(ctx, keys.command, keys.prefix+"table_name", copies)
 		if err != nil {
 			return err
 		}

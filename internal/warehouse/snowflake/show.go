@@ -40,12 +40,21 @@ func (c *conn) show(ctx context.Context, command string) ([]record, error) {
 	return result.value, result.err
 }
 
+// show runs a SHOW command within the warehouse's limits.
+func (d describer) show(ctx context.Context, command string) ([]record, error) {
+	return warehouse.ReadCatalog(ctx, d.reader, func(ctx context.Context) ([]record, error) {
+		return d.conn.show(ctx, command)
+	})
+}
+
 // showNamed pages through a listing, and returns its records by name.
-func (c *conn) showNamed(ctx context.Context, command string) (map[string]record, error) {
+func showNamed(
+	ctx context.Context, show func(context.Context, string) ([]record, error), command string,
+) (map[string]record, error) {
 	all := map[string]record{}
 	from := ""
 	for {
-		page, err := c.show(ctx, fmt.Sprintf("%s LIMIT %d%s", command, maxShowRows, from))
+		page, err := show(ctx, fmt.Sprintf("%s LIMIT %d%s", command, maxShowRows, from))
 		before := len(all)
 		for _, r := range page {
 			all[r["name"]] = r
@@ -61,12 +70,18 @@ func (c *conn) showNamed(ctx context.Context, command string) (map[string]record
 
 // showOfTables lists something for the tables of one schema: at once if the
 // answer is sure to be whole, and otherwise table by table. A table's own failure is left in its Err.
-func (c *conn) showOfTables(
+func (d describer) showOfTables(
 	ctx context.Context, command, tableColumn string, tables []*warehouse.Table,
 ) (map[string][]record, error) {
 	byTable := map[string][]record{}
-	if len(tables) > 1 {
-		all, err := c.show(ctx, command+" IN SCHEMA "+c.dialect.QuotePath(tables[0].Path[:2]))
+	if len(tables) == 0 {
+		return byTable, nil
+	}
+
+	ofSchema := command + " IN SCHEMA " + d.dialect.QuotePath(tables[0].Path[:2])
+	_, isTooLong := d.tooLong.Load(ofSchema)
+	if len(tables) > 1 && !isTooLong {
+		all, err := d.show(ctx, ofSchema)
 		if warehouse.IsFatal(err) {
 			return nil, err
 		}
@@ -76,11 +91,14 @@ func (c *conn) showOfTables(
 			}
 			return byTable, nil
 		}
+		if err == nil || warehouse.IsTimeout(err) {
+			d.tooLong.Store(ofSchema, true)
+		}
 	}
 
 	lists := make([][]record, len(tables))
-	err := warehouse.EachTable(ctx, tables, c.limits.Concurrency, func(ctx context.Context, i int) (err error) {
-		lists[i], err = c.show(ctx, command+" IN "+objectType(tables[i])+" "+c.dialect.QuotePath(tables[i].Path))
+	err := d.reader.EachTable(ctx, tables, func(ctx context.Context, i int) (err error) {
+		lists[i], err = d.show(ctx, command+" IN "+objectType(tables[i])+" "+d.dialect.QuotePath(tables[i].Path))
 		return err
 	})
 	for i, table := range tables {
@@ -101,7 +119,7 @@ func (c *conn) List(ctx context.Context, schema contract.Table) ([]string, error
 
 	var names []string
 	for _, command := range []string{"TABLES", "VIEWS"} {
-		named, err := c.showNamed(ctx, command+" IN SCHEMA "+c.dialect.QuotePath(path[:len(path)-1]))
+		named, err := showNamed(ctx, c.show, command+" IN SCHEMA "+c.dialect.QuotePath(path[:len(path)-1]))
 		if err != nil {
 			return nil, err
 		}
