@@ -11,8 +11,12 @@ import (
 // Channel sends messages to one place. Every error is retried, except a Failure that is Final.
 type Channel struct {
 	Send func(ctx context.Context, message Message) error
+	// Fingerprint says where the messages go.
+	Fingerprint Fingerprint
 	// MinInterval is the minimum time between two messages.
 	MinInterval time.Duration
+	// Burst, if set, is how many messages may go at once after a quiet time, before MinInterval applies.
+	Burst int
 	// Digest, if set, sends many waiting messages as one. Digests are for people; a pager needs each message.
 	Digest func(ctx context.Context, messages []Message) error
 	// Refresh, if set, repeats the state of incidents to a receiver that forgets them, every RefreshEvery.
@@ -64,4 +68,20 @@ func (d Directory) Find(destination string) *Channel {
 		return d.Mailer.Mail(destination)
 	}
 	return nil
+}
+
+// Fingerprint returns a destination's fingerprint, which is empty if the config has no such channel.
+func (d Directory) Fingerprint(destination string) Fingerprint {
+	if channel := d.Find(destination); channel != nil {
+		return channel.Fingerprint
+	}
+	return ""
+}
+
+// configured returns the config's entry that serves a destination. Unlike Find's result, it is the same on each call.
+func (d Directory) configured(destination string) *Channel {
+	if d.Channels[destination] == nil && incident.IsAddress(destination) {
+		return d.Mailer
+	}
+	return d.Channels[destination]
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -34,16 +35,19 @@ type Dispatcher struct {
 	// Attempted, if set, is called after each attempt.
 	Attempted func(channel string, attempt Attempt)
 
-	wg     sync.WaitGroup
-	mu     sync.Mutex
-	states map[string]*channelState
+	// directory is the latest that Dispatch was given, so that a long queue follows a reload.
+	directory atomic.Pointer[Directory]
+	wg        sync.WaitGroup
+	mu        sync.Mutex
+	states    map[string]*channelState
 }
 
 // Dispatch starts work on each idle channel that has some, and returns at once.
 func (d *Dispatcher) Dispatch(ctx context.Context, directory Directory) error {
+	d.directory.Store(&directory)
 	waiting, err := d.Outbox.Waiting(ctx, time.Now())
 	for _, name := range waiting {
-		d.startIfIdle(name, (*channelState).maySend, func(state *channelState) { d.sendAll(ctx, directory, state) })
+		d.startIfIdle(name, (*channelState).maySend, func(state *channelState) { d.sendAll(ctx, state) })
 	}
 
 	// A refresh occupies the channel as a send does, so that it can't overtake a resolution.
@@ -71,7 +75,11 @@ func (d *Dispatcher) startIfIdle(name string, ready func(*channelState) bool, wo
 		d.states[name] = &channelState{name: name}
 	}
 	state := d.states[name]
-	if state.busy || !ready(state) {
+	if state.busy {
+		return
+	}
+	state.follow(*d.directory.Load())
+	if !ready(state) {
 		return
 	}
 
@@ -109,101 +117,9 @@ func (d *Dispatcher) refresh(ctx context.Context, directory Directory, state *ch
 	}
 }
 
-// sendAll sends until the channel has nothing due or must pause.
-func (d *Dispatcher) sendAll(ctx context.Context, directory Directory, state *channelState) {
-	for ctx.Err() == nil {
-		more := d.sendNext(ctx, directory, state)
-		if !more {
-			return
-		}
-	}
-}
-
-// sendNext makes one attempt, and reports whether to go straight on to another.
-func (d *Dispatcher) sendNext(ctx context.Context, directory Directory, state *channelState) bool {
-	channel := directory.Find(state.name)
-	minDigest := 0
-	if channel != nil && channel.Digest != nil {
-		minDigest = minDigestSize
-	}
-
-	now := time.Now()
-	messages, err := d.Outbox.Claim(ctx, state.name, minDigest, now, now.Add(sendTimeout+recordTimeout))
-	if err != nil && ctx.Err() == nil {
-		d.Log.Error("cannot read the outbox", zap.Error(err))
-	}
-	if len(messages) == 0 {
-		return false
-	}
-	for _, message := range messages {
-		d.setURL(message.Incident)
-	}
-
-	sendErr := send(ctx, channel, messages)
-	attempt := state.afterSend(messages[len(messages)-1], sendErr, directory.Redact)
-	d.report(state.name, messages, attempt)
-	if attempt.Error == "" && channel.MinInterval > 0 {
-		state.pausedUntil = attempt.At.Add(channel.MinInterval)
-	}
-
-	// Record a delivery even at shutdown, or the next start would repeat it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
-	defer cancel()
-	if err := d.Outbox.RecordAttempt(ctx, messages, attempt); err != nil {
-		d.Log.Error("cannot update the outbox", zap.Error(err))
-		return false
-	}
-	return state.maySend()
-}
-
 // setURL links an incident, which may be nil, to its web page.
 func (d *Dispatcher) setURL(inc *incident.Incident) {
 	if inc != nil && d.Site != nil && d.Site() != "" {
 		inc.URL = d.Site() + "/incidents/" + inc.ID
-	}
-}
-
-// send sends one message as it is, or several as a digest.
-func send(ctx context.Context, channel *Channel, queued []QueuedMessage) error {
-	if channel == nil {
-		return errors.New("the config has no such channel")
-	}
-
-	sendCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
-	defer cancel()
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, cancel) })
-	defer stop()
-
-	if len(queued) == 1 {
-		return channel.Send(sendCtx, queued[0].Message)
-	}
-	messages := make([]Message, len(queued))
-	for i := range queued {
-		messages[i] = queued[i].Message
-	}
-	return channel.Digest(sendCtx, messages)
-}
-
-func (d *Dispatcher) report(channel string, messages []QueuedMessage, attempt Attempt) {
-	if d.Attempted != nil {
-		d.Attempted(channel, attempt)
-	}
-
-	log := d.Log.With(
-		zap.String("channel", channel),
-		zap.String("event", string(messages[0].Event)),
-		zap.String("message", messages[0].ID),
-	)
-	if len(messages) > 1 {
-		log = log.With(zap.Int("digest_of", len(messages)))
-	}
-
-	switch {
-	case attempt.Error == "":
-		log.Info("alert delivered")
-	case attempt.RetryAt.IsZero():
-		log.Error("alert cannot be delivered", zap.String("error", attempt.Error))
-	default:
-		log.Warn("alert not delivered yet", zap.String("error", attempt.Error), zap.Time("retry_at", attempt.RetryAt))
 	}
 }

@@ -15,16 +15,38 @@ type QueuedMessage struct {
 
 // Outbox holds messages until they are sent.
 type Outbox interface {
-	// Waiting lists the channels that have messages due at now.
+	// Waiting lists the channels that may have messages due at now.
 	Waiting(ctx context.Context, now time.Time) ([]string, error)
-	// Claim takes a channel's next due message, and keeps other senders off it until the given time. If minDigest or
-	// more messages about incidents are due, it takes them all; a minDigest of zero turns that off. It never takes a
-	// message while an earlier one about the same subject is pending.
-	Claim(ctx context.Context, channel string, minDigest int, now, until time.Time) ([]QueuedMessage, error)
-	// RecordAttempt records an attempt to send messages.
-	RecordAttempt(ctx context.Context, messages []QueuedMessage, attempt Attempt) error
+	// Claim takes a channel's next due messages, the most urgent first, and keeps other senders off them.
+	// It never takes a message while an earlier one about the same subject is pending.
+	Claim(ctx context.Context, request ClaimRequest) (Claim, error)
+	// Record ends a claim. It stores the attempts, which are keyed by message id, and frees the messages with none.
+	Record(ctx context.Context, claim Claim, attempts map[string]Attempt) error
 	// RecentIncidents returns the incidents that are open, or were resolved after since.
 	RecentIncidents(ctx context.Context, since time.Time) ([]*incident.Incident, error)
+}
+
+// ClaimRequest says which messages to take.
+type ClaimRequest struct {
+	Channel     string
+	Fingerprint Fingerprint
+	Now         time.Time
+	// Until is when other senders may take the messages, if the claim has not ended.
+	Until time.Time
+	// Limit is the most messages to take, other than for a digest.
+	Limit int
+	// MinDigest is how many due messages about incidents make a digest. Zero means no digest.
+	MinDigest int
+	// LeastTriedFirst puts the number of attempts before priority.
+	LeastTriedFirst bool
+}
+
+// Claim is the messages that one sender has taken.
+type Claim struct {
+	Messages    []QueuedMessage
+	Fingerprint Fingerprint
+	// IsDigest means that the messages are to be sent as one.
+	IsDigest bool
 }
 
 // Attempt is the result of one try at sending.

@@ -41,6 +41,8 @@ type Incident struct {
 	// Notified are the destinations that know of the incident, and so must hear how it ends.
 	Notified   []string  `json:"notified"`
 	NotifiedAt time.Time `json:"notified_at,omitzero"`
+	// ResendTo are those of Notified that were renamed or redirected, and have yet to be sent the incident again.
+	ResendTo []string `json:"resend_to,omitempty"`
 	// Withheld means that a silence held back news, which is sent when the silence ends.
 	Withheld     bool             `json:"withheld,omitempty"`
 	Acknowledged *Acknowledgement `json:"acknowledged"`

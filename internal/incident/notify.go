@@ -76,7 +76,7 @@ func (i *Incident) notices(event Event, destinations []string) []Notice {
 	var notices []Notice
 	for _, to := range contract.Union(i.Notified, destinations) {
 		switch {
-		case !slices.Contains(i.Notified, to):
+		case !slices.Contains(i.Notified, to), event != Resolved && slices.Contains(i.ResendTo, to):
 			notices = append(notices, Notice{to, Opened})
 		case event != NoEvent:
 			notices = append(notices, Notice{to, event})
@@ -89,6 +89,9 @@ func (i *Incident) notices(event Event, destinations []string) []Notice {
 func (i *Incident) NoteDecision(event Event, decision Decision, now time.Time) {
 	for _, notice := range decision.Notices {
 		i.Notified = contract.Union(i.Notified, []string{notice.To})
+	}
+	if decision.Reason != Silenced {
+		i.ResendTo = nil
 	}
 	switch decision.Reason {
 	case Silenced:

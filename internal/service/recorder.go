@@ -88,6 +88,9 @@ func (s *txState) observe(ctx context.Context, outcome checks.Outcome) error {
 // Reloaded brings incidents into line with newly loaded files. It reports a load error, if there is one.
 // Otherwise it resolves the incidents of whatever is no longer in the project.
 func (r Recorder) Reloaded(ctx context.Context, tx *store.Tx, at time.Time) ([]Change, error) {
+	if err := followChannels(ctx, tx, r.Project.Config.Alerts, at); err != nil {
+		return nil, err
+	}
 	s, err := r.begin(ctx, tx, at)
 	if err != nil {
 		return nil, err

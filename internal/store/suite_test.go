@@ -172,18 +172,22 @@ func testOutbox(f fixture) {
 		f.enqueue(tx, "c", incident.Resolved, newIncident("i", "k"))
 		return nil
 	})
-	taken := must(f.Claim(ctx, "c", 0, noon, later))
-	f.equal("first in its thread", taken[0].Event, incident.Opened)
+	claim := func(now time.Time) alert.Claim {
+		return must(f.Claim(ctx, alert.ClaimRequest{Channel: "c", Now: now, Until: later, Limit: 9, MinDigest: 5}))
+	}
+	taken := claim(noon)
+	id := taken.Messages[0].ID
+	f.equal("first in its thread", taken.Messages[0].Event, incident.Opened)
 	f.equal("claimed, and the next must wait", must(f.Waiting(ctx, noon)), []string{})
 	f.write(func(tx *Tx) error { return tx.ReleaseClaims(ctx) })
-	f.equal("after a crash, the same id", must(f.Claim(ctx, "c", 0, noon, later))[0].ID, taken[0].ID)
+	f.equal("after a crash, the same id", claim(noon).Messages[0].ID, id)
 
-	testbed.Must(f, f.RecordAttempt(ctx, taken, alert.Attempt{At: noon, Error: "down", RetryAt: later}))
-	f.equal("not due", len(must(f.Claim(ctx, "c", 0, noon, later))), 0)
+	testbed.Must(f, f.Record(ctx, taken, map[string]alert.Attempt{id: {At: noon, Error: "down", RetryAt: later}}))
+	f.equal("not due", len(claim(noon).Messages), 0)
 	f.equal("due", must(f.Waiting(ctx, later)), []string{"c"})
 	f.equal("backlog", must(f.Backlogs(ctx)), []Backlog{{"c", Pending, 2}})
-	testbed.Must(f, f.RecordAttempt(ctx, taken, alert.Attempt{At: later}))
-	f.equal("then the next", must(f.Claim(ctx, "c", 5, later, later))[0].Event, incident.Resolved)
+	testbed.Must(f, f.Record(ctx, taken, map[string]alert.Attempt{id: {At: later}}))
+	f.equal("then the next", claim(later).Messages[0].Event, incident.Resolved)
 }
 
 func testQueue(f fixture) {

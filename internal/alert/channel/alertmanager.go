@@ -35,7 +35,12 @@ func Alertmanager(settings alert.Settings) *alert.Channel {
 		addresses.Errorf("the list is empty; give at least one address")
 	}
 
+	destinations := make([]string, len(a.members))
+	for i, member := range a.members {
+		destinations[i] = withoutLogin(member)
+	}
 	return &alert.Channel{
+		Fingerprint:  alert.NewFingerprint("alertmanager", destinations...),
 		IsPager:      true,
 		Send:         func(ctx context.Context, m alert.Message) error { return a.post(ctx, a.alerts(m)) },
 		Refresh:      a.refresh,

@@ -7,9 +7,10 @@ import (
 )
 
 // newChat returns a channel that posts cards to an address, each as JSON of at most maxBytes.
-func newChat(address string, maxBytes int, render func(card) any) *alert.Channel {
+func newChat(channelType, address string, maxBytes int, render func(card) any) *alert.Channel {
 	const maxDigestLines = 40
 	return &alert.Channel{
+		Fingerprint: alert.NewFingerprint(channelType, withoutLogin(address)),
 		Send: func(ctx context.Context, m alert.Message) error {
 			body := fitJSON(maxChecks, maxBytes, func(n int) any { return render(newCard(m.Shortened(n))) })
 			return post(ctx, address, body, nil)

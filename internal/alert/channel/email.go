@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/wneessen/go-mail"
@@ -69,7 +70,10 @@ func readAddress(v *document.Value) string {
 // channel returns a channel that mails the recipients. With no recipients the channel has no Send, and only carries
 // mail to owners and to the addresses that routes list.
 func (m mailer) channel(to ...string) *alert.Channel {
-	c := &alert.Channel{Mail: func(address string) *alert.Channel { return m.channel(address) }}
+	c := &alert.Channel{
+		Fingerprint: alert.NewFingerprint("email", append([]string{m.host}, to...)...),
+		Mail:        func(address string) *alert.Channel { return m.channel(address) },
+	}
 	if len(to) == 0 {
 		return c
 	}
@@ -92,15 +96,18 @@ func (m mailer) channel(to ...string) *alert.Channel {
 // a refusal each recipient gets a separate mail.
 func (m mailer) sendToAll(ctx context.Context, to []string, c card, id, thread string) error {
 	refusal := m.send(ctx, to, c, id, thread)
-	if len(to) == 1 || !isFinal(refusal) {
+	if len(to) == 1 || !isRefusal(refusal) {
 		return refusal
 	}
 
 	reached := false
 	for _, address := range to {
 		err := m.send(ctx, []string{address}, c, id, thread)
-		if err != nil && !isFinal(err) {
+		if err != nil && !isRefusal(err) {
 			return err
+		}
+		if err != nil && !isFinal(err) {
+			refusal = err
 		}
 		reached = reached || err == nil
 	}
@@ -109,6 +116,15 @@ func (m mailer) sendToAll(ctx context.Context, to []string, c card, id, thread s
 	}
 	return refusal
 }
+
+// isRefusal reports whether the server refused a mail or its recipients with a permanent code.
+func isRefusal(err error) bool {
+	refusal, ok := errors.AsType[*mail.SendError](err)
+	return ok && refusal.ErrorCode() >= 550 && refusal.Reason != mail.ErrSMTPMailFrom
+}
+
+// aboutPolicy matches the status codes for security and policy, and the wording of servers that send no such code.
+var aboutPolicy = regexp.MustCompile(`(?i)\b5\.7\.\d+\b|\b55\d [^@<]*\b(relay|authenticat)`)
 
 func isFinal(err error) bool {
 	failure, ok := errors.AsType[*alert.Failure](err)
@@ -138,9 +154,8 @@ func (m mailer) send(ctx context.Context, to []string, c card, id, thread string
 		return nil
 	}
 
-	// A refused sender or login is retried, since the settings can still be corrected in time.
-	refusal, ok := errors.AsType[*mail.SendError](err)
-	if ok && refusal.ErrorCode() >= 550 && refusal.Reason != mail.ErrSMTPMailFrom {
+	// A refused sender, login or relay is retried, since the settings can still be corrected in time.
+	if isRefusal(err) && !aboutPolicy.MatchString(err.Error()) {
 		return &alert.Failure{Err: err, Final: true}
 	}
 	return err

@@ -49,6 +49,10 @@ func (m *smtpSession) Rcpt(to string, _ *smtp.RcptOptions) error {
 	switch to {
 	case "gone@example.com", "spy@example.com":
 		return &smtp.SMTPError{Code: 550, Message: "no"}
+	case "policy@example.org":
+		return &smtp.SMTPError{Code: 554, EnhancedCode: smtp.EnhancedCode{5, 7, 1}, Message: "Access denied"}
+	case "outside@example.org":
+		return &smtp.SMTPError{Code: 550, Message: "relay not permitted"}
 	case "full@example.com":
 		return &smtp.SMTPError{Code: 452, Message: "no"}
 	}

@@ -33,6 +33,16 @@ func ReadURL(v *document.Value, secret func(string)) string {
 	return v.Word()
 }
 
+// withoutLogin returns an address without its user and password, which don't say where messages go.
+func withoutLogin(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	parsed.User = nil
+	return parsed.String()
+}
+
 // Ping fetches an address, as a heartbeat monitor expects.
 func Ping(ctx context.Context, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -45,7 +55,7 @@ func post(ctx context.Context, address string, body []byte, header http.Header) 
 	return call(ctx, http.MethodPost, address, body, header)
 }
 
-// call makes one request. Its errors never hold the address, nor anything that the receiver echoed.
+// call makes one request. Its errors never hold the address, even if the receiver echoes it.
 func call(ctx context.Context, method, address string, body []byte, header http.Header) error {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
@@ -68,18 +78,30 @@ func call(ctx context.Context, method, address string, body []byte, header http.
 	}
 	defer func() { _ = response.Body.Close() }()
 
-	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 64<<10))
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
 
 	status := response.StatusCode
+	reason := fmt.Sprintf("the receiver answered %d %s", status, http.StatusText(status))
+	if said := explanation(request, response, answer); said != "" {
+		reason += ": " + said
+	}
 	return &alert.Failure{
-		Err:        fmt.Errorf("the receiver answered %d %s", status, http.StatusText(status)),
+		Err:        &statusError{status: status, reason: reason},
 		Final:      isFinalStatus(status),
 		RetryAfter: retryAfter(response.Header.Get("Retry-After")),
 	}
 }
+
+// statusError is an answer other than 2xx.
+type statusError struct {
+	status int
+	reason string
+}
+
+func (e *statusError) Error() string { return e.reason }
 
 // isFinalStatus reports whether the receiver refused the message itself. A 401, 403 or 404 is not final:
 // it is about the channel's settings, which can still be corrected in time.

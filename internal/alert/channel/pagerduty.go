@@ -3,6 +3,8 @@ package channel
 import (
 	"cmp"
 	"context"
+	"errors"
+	"net/http"
 	"time"
 
 	"github.com/contractd/contractd/internal/alert"
@@ -12,6 +14,7 @@ import (
 
 const (
 	pagerDutyEventsURL  = "https://events.pagerduty.com/v2/enqueue"
+	pagerDutyKeyLength  = 32
 	maxPagerDutySummary = 1024
 	maxPagerDutyPayload = 500_000
 )
@@ -19,16 +22,27 @@ const (
 // PagerDuty configures a channel on the Events API v2.
 func PagerDuty(settings alert.Settings) *alert.Channel {
 	address := cmp.Or(ReadURL(settings.Get("url"), settings.Secret), pagerDutyEventsURL)
-	key := settings.Require("routing_key", "give the service's integration key").Word()
+	keySetting := settings.Require("routing_key", "give the service's integration key")
+	key := keySetting.Word()
 	settings.Secret(key)
+	if key != "" && len(key) != pagerDutyKeyLength {
+		keySetting.Warnf("an integration key has %d characters, but this has %d; "+
+			"copy it from the service's Events API v2 integration", pagerDutyKeyLength, len(key))
+	}
 
 	return &alert.Channel{
-		IsPager: true,
+		Fingerprint: alert.NewFingerprint("pagerduty", withoutLogin(address), key),
+		IsPager:     true,
 		// An integration key takes about 120 events a minute.
 		MinInterval: 500 * time.Millisecond,
 		Send: func(ctx context.Context, m alert.Message) error {
 			render := func(n int) any { return pagerDutyEvent(key, m.Shortened(n)) }
-			return post(ctx, address, fitJSON(maxChecks, maxPagerDutyPayload, render), nil)
+			err := post(ctx, address, fitJSON(maxChecks, maxPagerDutyPayload, render), nil)
+			if refusal, ok := errors.AsType[*statusError](err); ok && refusal.status == http.StatusBadRequest {
+				// PagerDuty answers a wrong key with 400, and the key can still be corrected in time.
+				return refusal
+			}
+			return err
 		},
 	}
 }

@@ -12,13 +12,16 @@ const (
 	maxSlackHeader  = 150
 	maxSlackField   = 2000
 	maxSlackSection = 3000
-	maxSlackMessage = 38_000
+	// maxSlackFact keeps long lists of owners and consumers from crowding out the checks.
+	maxSlackFact = 1000
+	// Slack documents no limit for a whole message, but has been reported to refuse about 13,000 bytes.
+	maxSlackMessage = 11_000
 )
 
 // Slack configures a channel that posts to an incoming webhook.
 func Slack(settings alert.Settings) *alert.Channel {
 	address := ReadURL(settings.Require("url", "give the incoming webhook's address"), settings.Secret)
-	c := newChat(address, maxSlackMessage, slackBody)
+	c := newChat("slack", address, maxSlackMessage, slackBody)
 	c.MinInterval = time.Second
 	return c
 }
@@ -33,7 +36,7 @@ func slackBody(c card) any {
 
 	var fields []object
 	for _, f := range c.facts {
-		fields = append(fields, slackPlain(f.name+": "+f.value, maxSlackField))
+		fields = append(fields, slackPlain(f.name+": "+f.value, maxSlackFact))
 	}
 	if fields != nil {
 		blocks = append(blocks, object{"type": "section", "fields": fields})

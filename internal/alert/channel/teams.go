@@ -12,8 +12,10 @@ const maxTeamsMessage = 24_000
 // Teams configures a channel that posts an Adaptive Card to a Workflows webhook.
 func Teams(settings alert.Settings) *alert.Channel {
 	address := ReadURL(settings.Require("url", "give the workflow's address"), settings.Secret)
-	c := newChat(address, maxTeamsMessage, teamsBody)
-	c.MinInterval = 250 * time.Millisecond
+	c := newChat("teams", address, maxTeamsMessage, teamsBody)
+	// A workflow may post 25 cards in five minutes, and its webhook accepts more without saying so.
+	c.MinInterval = 15 * time.Second
+	c.Burst = 4
 	return c
 }
 

@@ -33,7 +33,7 @@ func Webhook(settings alert.Settings) *alert.Channel {
 		}
 		w.keys = append(w.keys, key)
 	}
-	return &alert.Channel{Send: w.send}
+	return &alert.Channel{Send: w.send, Fingerprint: alert.NewFingerprint("webhook", withoutLogin(w.url))}
 }
 
 func (w *webhook) send(ctx context.Context, message alert.Message) error {
