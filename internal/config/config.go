@@ -73,6 +73,7 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 	if !ok {
 		return nil
 	}
+	root.DropMistyped(problems.Errorf)
 	expandVariables(root, needs)
 
 	c := &Config{

@@ -54,13 +54,17 @@ func (c *Config) withProfile(
 	targetName = cmp.Or(targetName, os.Getenv("DBT_TARGET"), c.renderProfileValue(profile.Get("target")), "default")
 	output := profile.Get("outputs").Get(targetName)
 	if !output.IsMapping() {
+		// Entries says why a target that is there is no mapping.
+		output.Entries()
 		if parsed {
 			profileName.Errorf("%s has no profile %q with a target %q; check both names",
-				path, profileName.Written(), targetName)
+				path, profileName.Written(), document.HideSecret(targetName))
 		}
 		return nil, dbt.Target{}
 	}
 
+	// dbt ignores a key that it doesn't know, so a profile with one may still work.
+	output.DropMistyped(problems.Warnf)
 	get := func(keys ...string) string { return c.renderProfileValue(firstOf(output, keys)) }
 	target := profileTarget(targetName, get)
 	keys, err := connectionKeys(platforms, target.Type, get)

@@ -7,8 +7,6 @@ import (
 	"github.com/contractd/contractd/internal/warehouse/sqltext"
 )
 
-const maxTypeDepth = 32
-
 // structNames are the types whose brackets hold named members.
 var structNames = []string{"struct", "record", "row", "object"}
 
@@ -27,7 +25,7 @@ func unparsedType(spelling string) Type {
 
 func (d *Dialect) parseType(tokens []sqltext.Token, depth int) Type {
 	spelling := sqltext.Join(tokens)
-	if depth > maxTypeDepth {
+	if depth > sqltext.MaxTypeDepth {
 		return unparsedType(spelling)
 	}
 	if element := arrayElement(tokens); len(element) > 0 {

@@ -86,11 +86,12 @@ func (t Type) Equal(other Type) bool {
 	})
 }
 
-// createdArgs returns the arguments of a column that is created with this type: each AnyArg takes its default.
+// createdArgs returns the arguments of a column that is created with this type.
+// Each AnyArg takes its default, if the dialect has one.
 func (t Type) createdArgs() []string {
 	args := t.allArgs()
 	for i, arg := range args {
-		if arg == AnyArg {
+		if arg == AnyArg && i < len(t.Defaults) {
 			args[i] = t.Defaults[i]
 		}
 	}

@@ -9,13 +9,37 @@ import (
 	"regexp/syntax"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 // unicodeEscape also matches an escaped backslash, so that a "u" after one is left alone.
 var unicodeEscape = regexp.MustCompile(`\\(\\|u[0-9A-Fa-f]{4})`)
 
+const (
+	maxBytes = 64 << 10
+	maxDepth = 100
+	// maxPortableBytes limits the result, in which a shorthand such as \pL takes kilobytes.
+	maxPortableBytes = 1 << 20
+)
+
+var (
+	errTooDeep = fmt.Errorf("the pattern is nested more than %d levels deep; flatten it", maxDepth)
+	errTooLong = fmt.Errorf("the pattern is over the limit of %d KB, or of %d MB with its classes written out; "+
+		"shorten it", maxBytes>>10, maxPortableBytes>>20)
+)
+
+const (
+	anyCharacter = "([^\n]|\n)"
+	// noMatch stands for a class of no characters, which can't be written as a class.
+	noMatch = "(x^)"
+)
+
 // Portable returns a pattern that matches the same texts.
 func Portable(pattern string) (string, error) {
+	if len(pattern) > maxBytes {
+		return "", errTooLong
+	}
+
 	// ECMAScript's \u0041 is Go's \x{0041}.
 	pattern = unicodeEscape.ReplaceAllStringFunc(pattern, func(escape string) string {
 		if escape == `\\` {
@@ -25,19 +49,43 @@ func Portable(pattern string) (string, error) {
 	})
 
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if invalid, ok := errors.AsType[*syntax.Error](err); ok {
+		if invalid.Code == syntax.ErrNestingDepth {
+			return "", errTooDeep
+		}
+		invalid.Expr = fmt.Sprintf("%.200s", invalid.Expr)
+	}
 	if err != nil {
 		return "", fmt.Errorf("the pattern is invalid, or uses look-around or back-references, "+
 			"which not every warehouse has (%w)", err)
 	}
-	return write(parsed)
+
+	portable, err := write(parsed, 0)
+	if len(portable) > maxPortableBytes {
+		return "", errTooLong
+	}
+	return portable, err
 }
 
-func write(re *syntax.Regexp) (string, error) {
+// write rewrites re, which lies inside depth groups and repeats.
+func write(re *syntax.Regexp, depth int) (string, error) {
+	if depth > maxDepth {
+		return "", errTooDeep
+	}
+	if re.Op != syntax.OpConcat {
+		depth++
+	}
+
 	subs := make([]string, len(re.Sub))
+	length := 0
 	for i, sub := range re.Sub {
-		written, err := write(sub)
+		written, err := write(sub, depth)
 		if err != nil {
 			return "", err
+		}
+		length += len(written)
+		if length > maxPortableBytes {
+			return "", errTooLong
 		}
 		subs[i] = written
 	}
@@ -56,7 +104,9 @@ func write(re *syntax.Regexp) (string, error) {
 	case syntax.OpAnyCharNotNL:
 		return "[^\n]", nil
 	case syntax.OpAnyChar:
-		return "([^\n]|\n)", nil
+		return anyCharacter, nil
+	case syntax.OpNoMatch:
+		return noMatch, nil
 	case syntax.OpBeginText:
 		return "^", nil
 	case syntax.OpEndText:
@@ -99,7 +149,7 @@ func literal(r rune, anyCase bool) string {
 	for other := unicode.SimpleFold(r); anyCase && other != r; other = unicode.SimpleFold(other) {
 		cases = append(cases, other, other)
 	}
-	if len(cases) > 2 {
+	if len(cases) > 2 || r == 0 || utf16.IsSurrogate(r) {
 		return class(cases)
 	}
 	return regexp.QuoteMeta(string(r))
@@ -108,22 +158,46 @@ func literal(r rune, anyCase bool) string {
 // class writes a character class from pairs of first and last characters.
 // SQL text can't hold NUL, so a class that has NUL is written by what it lacks, or else starts after NUL.
 func class(ranges []rune) string {
-	text := "["
-	if n := len(ranges); n > 2 && ranges[0] == 0 && ranges[n-1] == unicode.MaxRune {
-		text = "[^"
-		ranges = gapsBetween(ranges)
+	n := len(ranges)
+	if n > 2 && ranges[0] == 0 && ranges[n-1] == unicode.MaxRune {
+		if lacking := classMembers(gapsBetween(ranges)); lacking != "" {
+			return "[^" + lacking + "]"
+		}
+		return anyCharacter
 	}
+	if members := classMembers(ranges); members != "" {
+		return "[" + members + "]"
+	}
+	return noMatch
+}
 
-	escape := strings.NewReplacer(`\`, `\\`, `]`, `\]`, `[`, `\[`, `^`, `\^`, `-`, `\-`).Replace
+var classEscapes = strings.NewReplacer(`\`, `\\`, `]`, `\]`, `[`, `\[`, `^`, `\^`, `-`, `\-`)
+
+// classMembers writes what stands between a class's brackets. No range starts or ends on NUL or on half of a
+// surrogate pair, which text can't hold.
+func classMembers(ranges []rune) string {
+	const beforeSurrogates = 0xD7FF
+	const afterSurrogates = 0xE000
+
+	var b strings.Builder
 	for i := 0; i < len(ranges); i += 2 {
 		first := max(1, ranges[i])
+		if utf16.IsSurrogate(first) {
+			first = afterSurrogates
+		}
 		last := ranges[i+1]
-		text += escape(string(first))
+		if utf16.IsSurrogate(last) {
+			last = beforeSurrogates
+		}
+
+		if last >= first {
+			b.WriteString(classEscapes.Replace(string(first)))
+		}
 		if last > first {
-			text += "-" + escape(string(last))
+			b.WriteString("-" + classEscapes.Replace(string(last)))
 		}
 	}
-	return text + "]"
+	return b.String()
 }
 
 // gapsBetween returns the ranges of the characters that lie between sorted ranges.

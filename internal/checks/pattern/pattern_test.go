@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,7 +10,10 @@ import (
 
 // FuzzPortable holds that rewriting a pattern never changes what it matches.
 func FuzzPortable(f *testing.F) {
-	for _, seed := range []string{`^\d{2,300}$`, `(?i)straße|k`, `[^\s\]]+?`, `(?s).`, `a||b`, `\pL*`} {
+	for _, seed := range []string{
+		`^\d{2,300}$`, `(?i)straße|k`, `[^\s\]]+?`, `(?s).`, `a||b`, `\pL*`,
+		`[^\s\S]`, `K[^\s\S]*k`, `[\x{D800}-\x{E000}]`, `[^\x{D800}]`, `\x{D800}`, `\x00|[\x00z]`,
+	} {
 		f.Add(seed, "Kk 12ß\n")
 	}
 	f.Fuzz(func(t *testing.T, pattern, text string) {
@@ -22,14 +26,33 @@ func FuzzPortable(f *testing.F) {
 			return
 		}
 
-		// No warehouse's text holds NUL or broken UTF-8. In a class, U+0001 stands in for NUL.
-		if !utf8.ValidString(text) || strings.ContainsRune(text+portable, 0) || strings.ContainsRune(text, 1) {
-			return
+		rewritten, err := regexp.Compile(portable)
+		if err != nil || strings.ContainsRune(portable, 0) {
+			t.Fatalf("%q became %q, which no warehouse can read: %v", pattern, portable, err)
 		}
 
-		rewritten, err := regexp.Compile(portable)
-		if err == nil && rewritten.MatchString(text) != original.MatchString(text) {
+		// No warehouse's text holds NUL or broken UTF-8.
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			return
+		}
+		if rewritten.MatchString(text) != original.MatchString(text) {
 			t.Fatalf("%q became %q, which differs on %q", pattern, portable, text)
 		}
 	})
+}
+
+func TestLimits(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("(", depth) + "a" + strings.Repeat(")", depth) }
+	for pattern, want := range map[string]error{
+		nested(maxDepth):                nil,
+		nested(maxDepth + 1):            errTooDeep,
+		nested(10_000):                  errTooDeep,
+		strings.Repeat("a", maxBytes):   nil,
+		strings.Repeat("a", maxBytes+1): errTooLong,
+		strings.Repeat(`\pL`, 1000):     errTooLong,
+	} {
+		if _, err := Portable(pattern); !errors.Is(err, want) {
+			t.Errorf("%.20s (%d bytes): got %v, want %v", pattern, len(pattern), err, want)
+		}
+	}
 }

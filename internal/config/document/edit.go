@@ -10,9 +10,11 @@ import (
 )
 
 // Walk visits every scalar at or below v, except below a key for which skip returns true.
+// It doesn't enter what visit puts in a scalar's place.
 func (v *Value) Walk(skip func(key string) bool, visit func(scalar *Value)) {
 	if v.IsScalar() {
 		visit(v)
+		return
 	}
 	if v == nil {
 		return
@@ -25,6 +27,22 @@ func (v *Value) Walk(skip func(key string) bool, visit func(scalar *Value)) {
 			entry.Value.Walk(skip, visit)
 		}
 	}
+}
+
+// Size estimates the bytes that a copy of v takes.
+func (v *Value) Size() int {
+	const bytesPerValue = 64
+	if v == nil {
+		return 0
+	}
+	size := bytesPerValue + len(v.text)
+	for _, item := range v.items {
+		size += item.Size()
+	}
+	for _, entry := range v.entries {
+		size += len(entry.Key) + entry.Value.Size()
+	}
+	return size
 }
 
 // SetText replaces a scalar's text. Messages still show what was written.

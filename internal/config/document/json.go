@@ -8,15 +8,20 @@ import (
 	"github.com/contractd/contractd/internal/config/problem"
 )
 
+var errTooDeep = fmt.Errorf("a value is nested more than %d levels deep; flatten it", maxDepth)
+
 // UnmarshalJSON keeps the order of keys. It lets a reader of a large generated
 // file build trees for only the fields it needs; Place must follow.
 func (v *Value) UnmarshalJSON(data []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return v.decodeJSON(decoder)
+	return v.decodeJSON(decoder, 0)
 }
 
-func (v *Value) decodeJSON(decoder *json.Decoder) error {
+func (v *Value) decodeJSON(decoder *json.Decoder, depth int) error {
+	if depth > maxDepth {
+		return errTooDeep
+	}
 	token, err := decoder.Token()
 	if err != nil || token == nil {
 		return err
@@ -45,7 +50,7 @@ func (v *Value) decodeJSON(decoder *json.Decoder) error {
 			}
 			v.entries = append(v.entries, Entry{Key: fmt.Sprint(key), Value: child})
 		}
-		if err := child.decodeJSON(decoder); err != nil {
+		if err := child.decodeJSON(decoder, depth+1); err != nil {
 			return err
 		}
 	}

@@ -45,6 +45,8 @@ type Value struct {
 	written string
 	// unset marks a value whose variable is missing, so that one cause gives one message.
 	unset bool
+	// isBareTag marks a YAML tag with no value, which is how an unquoted !secret reads.
+	isBareTag bool
 	// asked lists the keys that Get has been called with. Any other key is unknown.
 	asked    []string
 	problems *problem.List
@@ -75,29 +77,33 @@ func (v *Value) IsMapping() bool { return v != nil && v.kind == mapping }
 // Errorf records an error at the value.
 func (v *Value) Errorf(format string, args ...any) {
 	if v != nil && !v.unset {
-		v.problems.Errorf(v.Pos, format, args...)
+		v.problems.Errorf(v.Pos, format, v.hideInErrors(args)...)
 	}
 }
 
 // Warnf records a warning at the value.
 func (v *Value) Warnf(format string, args ...any) {
 	if v != nil && !v.unset {
-		v.problems.Warnf(v.Pos, format, args...)
+		v.problems.Warnf(v.Pos, format, v.hideInErrors(args)...)
 	}
 }
 
-// Written returns a scalar as it stands in the file, which is safe to show.
+// Written returns a scalar as it stands in the file, without what looks like a secret. That is safe to show.
 func (v *Value) Written() string {
 	if v != nil && v.written != "" {
-		return v.written
+		return HideSecret(v.written)
 	}
-	return v.Text()
+	return HideSecret(v.Text())
 }
 
 // is reports whether the value has the wanted kind. A value of another kind is an error, unless it is absent or null.
 func (v *Value) is(want kind) bool {
 	if v.IsSet() && v.kind != want {
-		v.Errorf("expected %s here, found %s; check the indentation", want, v.kind)
+		remedy := "check the indentation"
+		if want == mapping && joinedKey.MatchString(v.text) {
+			remedy = missingSpaceRemedy
+		}
+		v.Errorf("expected %s here, found %s; %s", want, v.kind, remedy)
 	}
 	return v != nil && v.kind == want
 }
@@ -170,7 +176,13 @@ func (v *Value) Require(key, hint string) *Value {
 // RejectUnknown reports each key that no Get has asked for.
 func (v *Value) RejectUnknown() {
 	for _, entry := range v.unknown(nil) {
-		v.problems.Errorf(entry.Pos, "unknown key %q %s", entry.Key, problem.Hint(entry.Key, v.asked))
+		hint := problem.Hint(entry.Key, v.asked)
+		isMisspelling := lettersOnly.MatchString(entry.Key) && problem.Closest(entry.Key, v.asked) != ""
+		if isMisspelling || isSafeToShow(entry.Key, entry.Value) {
+			v.problems.Errorf(entry.Pos, "unknown key %q %s", entry.Key, hint)
+		} else {
+			v.problems.Errorf(entry.Pos, "unknown key, not shown as it may be a secret %s", hint)
+		}
 	}
 }
 
@@ -215,9 +227,12 @@ func Overlay(layers ...*Value) *Value {
 			merged = &Value{kind: mapping, problems: layer.problems}
 		}
 		merged.Pos = layer.Pos
-		merged.entries = slices.DeleteFunc(merged.entries, func(old Entry) bool {
-			return slices.ContainsFunc(layer.entries, func(entry Entry) bool { return entry.IsOneOf(old.Key) })
-		})
+		inLayer := map[string]bool{}
+		for _, entry := range layer.entries {
+			inLayer[strings.ToLower(entry.Key)] = true
+		}
+		isReplaced := func(old Entry) bool { return inLayer[strings.ToLower(old.Key)] }
+		merged.entries = slices.DeleteFunc(merged.entries, isReplaced)
 		merged.entries = append(merged.entries, layer.entries...)
 	}
 	return merged

@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 const (
 	maxDepth       = 100
 	maxAliasValues = 1_000_000
+	maxAliasBytes  = 32 << 20
 )
 
 // ReadYAML reads a file that holds one YAML or JSON document. An empty file gives a null value.
@@ -57,12 +59,16 @@ func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) 
 
 func reportSyntax(path string, data []byte, err error, problems *problem.List) {
 	pos := problem.Pos{File: path}
+	contextLine := 0
 	message := err.Error()
 	remedy := "check the indentation, and quote any value that holds { } [ ] : or #"
 	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
 		pos.Line = syntax.Mark.Line
 		pos.Column = syntax.Mark.Column
 		message = syntax.Message
+		if strings.Contains(syntax.ContextMsg, "simple key") {
+			contextLine = syntax.ContextMark.Line
+		}
 		if syntax.Stage == yaml.ReaderStage {
 			pos.Line = 1 + bytes.Count(data[:min(syntax.Mark.Index, len(data))], []byte("\n"))
 			remedy = "save the file as UTF-8 text"
@@ -74,10 +80,25 @@ func reportSyntax(path string, data []byte, err error, problems *problem.List) {
 	end := min(pos.Line, len(lines))
 	near := strings.Join(lines[max(0, end-2):end], "\n")
 	switch {
+	case strings.HasPrefix(message, "unknown anchor"):
+		// The parser's message quotes the name, which may be a password that starts with *.
+		message = "this alias names no anchor above it"
+		remedy = "define the anchor first, or quote a value that starts with *"
+	case strings.Contains(message, " tag"):
+		message = "this is not a valid tag"
+		remedy = "quote a value that starts with !"
+	case strings.Contains(message, "depth"):
+		message = fmt.Sprintf("nested more than %d levels deep", maxDepth)
+		remedy = "flatten it"
 	case strings.Contains(near, "\t"):
 		remedy = "indent with spaces, not tabs"
 	case strings.Contains(near, "\u00a0"):
 		remedy = "replace the no-break space on this line or the one above with a plain one"
+	default:
+		if line := findJoinedKey(lines, contextLine, pos.Line); line > 0 {
+			pos = problem.Pos{File: path, Line: line}
+			remedy = missingSpaceRemedy
+		}
 	}
 	problems.Errorf(pos, "not valid YAML: %s; %s", message, remedy)
 }
@@ -86,8 +107,11 @@ func reportSyntax(path string, data []byte, err error, problems *problem.List) {
 type treeBuilder struct {
 	path     string
 	problems *problem.List
-	// aliasValues counts the values that aliases have expanded to.
+	// aliasValues and aliasBytes count what aliases have expanded to.
 	aliasValues int
+	aliasBytes  int
+	// alias is the outermost alias that is being expanded.
+	alias *yaml.Node
 	// overLimit means that the document broke a limit, so nothing more is built.
 	overLimit bool
 }
@@ -100,6 +124,7 @@ func (b *treeBuilder) build(node *yaml.Node, depth int, inAlias bool) *Value {
 	v := &Value{Pos: b.pos(node), problems: b.problems}
 	if inAlias {
 		b.aliasValues++
+		b.aliasBytes += textBytes(node)
 	}
 	switch {
 	case b.overLimit:
@@ -108,8 +133,16 @@ func (b *treeBuilder) build(node *yaml.Node, depth int, inAlias bool) *Value {
 		v.Errorf("nested more than %d levels deep; flatten it, and check that no anchor contains itself", maxDepth)
 	case b.aliasValues > maxAliasValues:
 		b.overLimit = true
-		v.Errorf("aliases expand to more than %d values; use fewer nested anchors", maxAliasValues)
+		b.problems.Errorf(b.pos(b.alias), "aliases expand to more than %d values; use fewer nested anchors",
+			maxAliasValues)
+	case b.aliasBytes > maxAliasBytes:
+		b.overLimit = true
+		b.problems.Errorf(b.pos(b.alias), "aliases expand to more than the limit of %d MB of text; "+
+			"use fewer aliases, or split the file", maxAliasBytes>>20)
 	case node.Kind == yaml.AliasNode:
+		if !inAlias {
+			b.alias = node
+		}
 		return b.build(node.Alias, depth+1, true)
 	case node.Kind == yaml.SequenceNode:
 		v.kind = list
@@ -124,7 +157,17 @@ func (b *treeBuilder) build(node *yaml.Node, depth int, inAlias bool) *Value {
 		v.text = node.Value
 		v.isString = node.ShortTag() == "!!str" || node.ShortTag() == "!!timestamp"
 	}
+	v.isBareTag = isBareTag(node)
 	return v
+}
+
+// textBytes returns the length of a scalar, or of a mapping's keys.
+func textBytes(node *yaml.Node) int {
+	length := len(node.Value)
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		length += len(node.Content[i].Value)
+	}
+	return length
 }
 
 func (b *treeBuilder) fillMapping(v *Value, node *yaml.Node, depth int, inAlias bool) {
@@ -141,6 +184,8 @@ func (b *treeBuilder) fillMapping(v *Value, node *yaml.Node, depth int, inAlias 
 			}
 		case key.Kind == yaml.MappingNode:
 			b.problems.Errorf(b.pos(key), "a value that starts with {{ must be in quotes")
+		case repeated && !isSafeToShow(key.Value, value):
+			b.problems.Errorf(b.pos(key), "this key is already set on line %d; merge the two", line)
 		case repeated:
 			b.problems.Errorf(b.pos(key), "key %q is already set on line %d; merge the two", key.Value, line)
 		default:

@@ -3,15 +3,22 @@ package problem
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
 
 // Closest returns the choice that word is most likely a misspelling of, or "" if none is close.
 func Closest(word string, choices []string) string {
+	const maxEdits = 3
 	best := ""
-	maxDistance := min(3, 1+len(word)/5)
+	maxDistance := min(maxEdits, 1+len(word)/5)
+	length := utf8.RuneCountInString(word)
 	for _, choice := range choices {
+		// Comparing takes quadratic time, and a word that is this much longer can't be close.
+		if length > utf8.RuneCountInString(choice)+maxEdits {
+			continue
+		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice))
 		if distance <= maxDistance || isTransposition(word, choice) {
 			best = choice

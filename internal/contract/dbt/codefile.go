@@ -42,7 +42,7 @@ var (
 	namingSetting = regexp.MustCompile(
 		`\b(alias|schema|database|target_schema|target_database)['"]?\s*[=:]|\*\*|config\s*\(\s*[\w.]+\s*[()]`,
 	)
-	ifOrEndif   = regexp.MustCompile(`\{%-?\s*(end)?if\b`)
+	ifOrEndif   = regexp.MustCompile(`\{%[-+]?\s*(end)?if\b`)
 	namingMacro = regexp.MustCompile(`macro\s+(?:\w+__)?(generate_(?:schema|alias|database)_name)\b`)
 )
 
@@ -107,27 +107,56 @@ func (f *Folder) readCode(file *codeFile, j Jinja) {
 			file.refs = append(file.refs, ref)
 		}
 	}
+	openIfs := 0
+	scanned := 0
 	for _, at := range configCall.FindAllStringIndex(code, -1) {
+		openIfs += countOpenIfs(code[scanned:at[0]])
+		scanned = at[0]
+		call := code[at[0]:at[1]]
+		if j.budget.isUsedUp() {
+			return
+		}
+
 		// Inside an open {% if %}, the call may or may not apply.
-		isConditional := hasOpenIf(code[:at[0]])
-		f.readConfig(file, code[at[0]:at[1]], isConditional, j)
+		err := f.readConfig(file, call, openIfs > 0, j)
+		if err != nil {
+			f.problems.Errorf(problem.Pos{File: file.pos.File, Line: lineOf(string(data), call)}, "%v", err)
+			return
+		}
 	}
 }
 
-// hasOpenIf reports whether code ends inside an {% if %} block. A closed block has two tags.
-func hasOpenIf(code string) bool {
-	return len(ifOrEndif.FindAllString(code, -1)) > 2*strings.Count(code, "endif")
+// countOpenIfs returns how many more {% if %} tags than {% endif %} tags code has.
+func countOpenIfs(code string) (open int) {
+	for _, tag := range ifOrEndif.FindAllStringSubmatch(code, -1) {
+		if tag[1] == "" {
+			open++
+		} else {
+			open--
+		}
+	}
+	return open
+}
+
+// lineOf returns the line of text on which part starts, or 1 if part isn't there.
+func lineOf(text, part string) int {
+	start := max(0, strings.Index(text, part))
+	return 1 + strings.Count(text[:start], "\n")
 }
 
 // settingsWorthAWarning are those whose loss changes what is checked, or who is told.
 var settingsWorthAWarning = []string{"contract", "enabled", "meta", "tags", "group", "severity"}
 
 // readConfig applies one config() call to its file, or records what is lost because the call can't be read.
-func (f *Folder) readConfig(file *codeFile, call string, isConditional bool, j Jinja) {
+// It fails only if the call is over a limit.
+func (f *Folder) readConfig(file *codeFile, call string, isConditional bool, j Jinja) error {
 	settings, err := evaluateConfig(call, j)
+	if isOverLimit(err) {
+		return err
+	}
 	if err == nil && !isConditional {
 		file.config = document.Overlay(file.config, document.FromGo(settings, file.pos, f.problems))
-		return
+		return nil
 	}
 
 	file.partlyRead = true
@@ -139,6 +168,7 @@ func (f *Folder) readConfig(file *codeFile, call string, isConditional bool, j J
 	case slices.ContainsFunc(settingsWorthAWarning, isMentioned):
 		f.problems.Warnf(file.pos, "only dbt can work out this file's config(), so it is ignored; use the manifest")
 	}
+	return nil
 }
 
 // evaluateConfig returns the settings that a config() call passes.
@@ -154,8 +184,8 @@ func evaluateConfig(call string, j Jinja) (map[string]any, error) {
 		}
 		return exec.AsValue("")
 	}
-	_, err := j.render(call, map[string]any{"config": collect}, 0)
-	return settings, err
+	result := j.evaluate(jinjaInput{text: call}, map[string]any{"config": collect})
+	return settings, result.err
 }
 
 // customNamingReason says why no table's name can be trusted, if the project has its own macro for naming them.

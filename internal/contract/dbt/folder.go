@@ -121,12 +121,13 @@ func (f *Folder) Read(properties map[*Folder]iter.Seq[*document.Value], target T
 	project := newProject(f.problems)
 	customNamingReason := f.customNamingReason(target)
 	rootVars := f.vars()
+	budget := &jinjaBudget{}
 
 	byDir := func(a, b *Folder) int { return cmp.Compare(a.Dir, b.Dir) }
 	for _, folder := range slices.SortedFunc(maps.Keys(properties), byDir) {
 		r := propertyReader{
 			project:            project,
-			jinja:              Jinja{Target: target, vars: document.Overlay(folder.settings.Get("vars"), rootVars)},
+			jinja:              newJinja(target, document.Overlay(folder.settings.Get("vars"), rootVars), budget),
 			folder:             folder,
 			codeFiles:          map[string]*codeFile{},
 			described:          map[*codeFile]bool{},

@@ -37,61 +37,106 @@ type Target struct {
 type Jinja struct {
 	Target Target
 	vars   *document.Value
+	budget *jinjaBudget
+	// results holds what is rendered so far, so that a var or an alias is worked out once however often it is used.
+	results map[jinjaInput]jinjaResult
+}
+
+type jinjaInput struct {
+	text string
+	// varDepth counts the vars that are being rendered around text.
+	varDepth int
+}
+
+type jinjaResult struct {
+	text string
+	// lookups counts the calls of var and env_var, with those that the vars made in turn.
+	lookups int
+	err     error
+}
+
+func newJinja(target Target, vars *document.Value, budget *jinjaBudget) Jinja {
+	return Jinja{Target: target, vars: vars, budget: budget, results: map[jinjaInput]jinjaResult{}}
 }
 
 func hasJinja(text string) bool { return strings.Contains(text, "{{") || strings.Contains(text, "{%") }
 
-const (
-	maxTemplateBytes = 64 << 10
-	// maxVarDepth limits how deeply one var may refer to another.
-	maxVarDepth = 4
-)
-
-// repetition matches Jinja's * operator, which would let a few characters ask for gigabytes.
-var repetition = regexp.MustCompile(`(?s)\{[{%](?:'[^']*'|"[^"]*"|[^}'"])*\*`)
+var errNeedsDbt = errors.New("it uses a macro, or a name that only dbt knows")
 
 // Render returns text with its Jinja worked out.
 // ref, source and this are left as calls, to be resolved once every file is read.
-func (j Jinja) Render(text string) (string, error) { return j.render(text, nil, 0) }
-
-// render is Render with extra names in scope. depth counts the vars that are being rendered around text.
-func (j Jinja) render(text string, extra map[string]any, depth int) (rendered string, err error) {
-	if !hasJinja(text) {
-		return text, nil
+func (j Jinja) Render(text string) (string, error) {
+	if j.budget == nil {
+		j = newJinja(j.Target, j.vars, &jinjaBudget{})
 	}
-	if len(text) > maxTemplateBytes || depth > maxVarDepth || repetition.MatchString(text) {
-		return text, errors.New("it is not simple Jinja")
+	result := j.render(jinjaInput{text: text})
+	if result.err != nil {
+		return text, result.err
+	}
+	return result.text, nil
+}
+
+func (j Jinja) render(input jinjaInput) jinjaResult {
+	if !hasJinja(input.text) {
+		return jinjaResult{text: input.text}
+	}
+	result, found := j.results[input]
+	if !found {
+		result = j.evaluate(input, nil)
+		j.results[input] = result
+	}
+	if result.err == nil {
+		result.err = j.budget.spend(len(result.text))
+	}
+	return result
+}
+
+// evaluate renders input within the limits, with extra names in scope.
+func (j Jinja) evaluate(input jinjaInput, extra map[string]any) jinjaResult {
+	if input.varDepth > maxVarDepth {
+		return jinjaResult{err: errVarDepth}
+	}
+	usage, err := j.budget.admit(input.text)
+	if err != nil {
+		return jinjaResult{err: err}
 	}
 
 	var lookupErr error
-	defer func() {
-		panicked := recover() != nil
-		if panicked || err != nil {
-			rendered = text
-			// The library's own errors can quote values, which may be secret.
-			err = cmp.Or(lookupErr, errors.New("it uses a macro, or a name that only dbt knows"))
-		}
-	}()
-
-	findVar := func(name string) (any, error) { return j.findVar(name, depth) }
+	findVar := func(name string) (any, error) { return j.findVar(name, input.varDepth, usage) }
+	findEnvVar := func(name string) (any, error) { return j.findEnvVar(name, usage) }
 	names := map[string]any{
 		"target":  j.targetFields(),
 		"this":    contract.ThisTable,
 		"ref":     keepCall("ref"),
 		"source":  keepCall(source),
 		"var":     lookupFunction(findVar, &lookupErr),
-		"env_var": lookupFunction(j.findEnvVar, &lookupErr),
+		"env_var": lookupFunction(findEnvVar, &lookupErr),
 	}
 	maps.Copy(names, extra)
+
+	text, ok := execute(input.text, names)
+	// A template can swallow an error, as "is defined" does, so a broken limit counts even if it rendered.
+	result := jinjaResult{text: text, lookups: usage.lookups, err: usage.err}
+	if !ok {
+		result.err = cmp.Or(usage.err, lookupErr, errNeedsDbt)
+	}
+	return result
+}
+
+// execute runs gonja. It drops the library's errors, since they can quote values that are secret.
+func execute(text string, names map[string]any) (rendered string, ok bool) {
+	// gonja panics on some mistakes, such as a modulo by zero. ok is then false.
+	defer func() { _ = recover() }()
 
 	settings := config.New()
 	settings.StrictUndefined = true
 	loader := loaders.MustNewMemoryLoader(map[string]string{"/text": text})
 	template, err := exec.NewTemplate("/text", settings, loader, environment())
 	if err != nil {
-		return "", err
+		return "", false
 	}
-	return template.ExecuteToString(exec.NewContext(names))
+	rendered, err = template.ExecuteToString(exec.NewContext(names))
+	return rendered, err == nil
 }
 
 // lookupFunction makes a Jinja function that takes a name and an optional default, as var and env_var do.
@@ -119,16 +164,29 @@ func lookupFunction(find func(name string) (any, error), failure *error) func(*e
 	}
 }
 
-func (j Jinja) findVar(name string, depth int) (any, error) {
+func (j Jinja) findVar(name string, varDepth int, usage *jinjaUsage) (any, error) {
 	v := j.vars.Get(name)
-	if v.IsString() {
-		return j.render(v.Text(), nil, depth+1)
+	if err := usage.add(1, 0); err != nil {
+		return nil, err
 	}
-	return v.ToGo(), nil
+	if !v.IsString() {
+		if err := usage.add(0, v.Size()); err != nil {
+			return nil, err
+		}
+		return v.ToGo(), nil
+	}
+
+	result := j.render(jinjaInput{text: v.Text(), varDepth: varDepth + 1})
+	if isOverLimit(result.err) {
+		usage.err = result.err
+	}
+	return result.text, cmp.Or(usage.add(result.lookups, len(result.text)), result.err)
 }
 
-func (j Jinja) findEnvVar(name string) (any, error) {
-	if value, found, err := j.Target.Env(name); found || err != nil {
+func (j Jinja) findEnvVar(name string, usage *jinjaUsage) (any, error) {
+	value, found, err := j.Target.Env(name)
+	err = cmp.Or(usage.add(1, len(value)), err)
+	if found || err != nil {
 		return value, err
 	}
 	return nil, nil
@@ -189,17 +247,70 @@ var loneVar = regexp.MustCompile(`^\s*\{\{\s*var\(\s*['"]([^'"]+)['"][^{}|]*\)\s
 // unrenderedKeys hold text that renderAll leaves alone.
 var unrenderedKeys = []string{"description", "vars", "pre-hook", "post-hook", "pre_hook", "post_hook"}
 
-// renderAll renders a file's strings in place. A string that can't be rendered stays as it is,
-// and the code that needs the string reports it.
+// renderAll renders a file's strings in place. A string that is over a limit is an error. Any other that can't be
+// rendered stays as it is, and the code that needs the string reports it.
 func (j Jinja) renderAll(file *document.Value) {
-	skip := func(key string) bool { return slices.Contains(unrenderedKeys, strings.TrimPrefix(key, "+")) }
-	file.Walk(skip, func(v *document.Value) {
-		if m := loneVar.FindStringSubmatch(v.Text()); m != nil && j.vars.Get(m[1]).IsList() {
-			v.Replace(j.vars.Get(m[1]))
-		} else if rendered, err := j.Render(v.Text()); err == nil && rendered != v.Text() {
-			v.SetText(rendered)
+	file.Walk(isUnrenderedKey, func(v *document.Value) {
+		// One error is enough for a budget that is used up.
+		if j.budget.isUsedUp() {
+			return
+		}
+		if err := j.renderValue(v, 0); err != nil {
+			v.Errorf("%s", err.Error())
 		}
 	})
+}
+
+func isUnrenderedKey(key string) bool {
+	return slices.Contains(unrenderedKeys, strings.TrimPrefix(key, "+"))
+}
+
+// renderValue renders a scalar that lies inside varDepth lists that came from vars. It fails only over a limit.
+func (j Jinja) renderValue(v *document.Value, varDepth int) error {
+	if !hasJinja(v.Text()) {
+		return nil
+	}
+	if list := j.loneList(v.Text()); list != nil {
+		return j.insertList(v, list, varDepth)
+	}
+
+	rendered, err := j.Render(v.Text())
+	if isOverLimit(err) {
+		return err
+	}
+	if rendered != v.Text() {
+		v.SetText(rendered)
+	}
+	return nil
+}
+
+// insertList replaces v with a rendered copy of a var's list.
+func (j Jinja) insertList(v, list *document.Value, varDepth int) (err error) {
+	if varDepth >= maxVarDepth {
+		return overLimitf("lists in vars refer to each other more than %d levels deep; "+
+			"check that none contains itself", maxVarDepth)
+	}
+	if err := j.budget.spend(list.Size()); err != nil {
+		return err
+	}
+	v.Replace(list)
+	v.Walk(isUnrenderedKey, func(item *document.Value) {
+		if err == nil {
+			err = j.renderValue(item, varDepth+1)
+		}
+	})
+	return err
+}
+
+// loneList returns the list that text stands for, if text is one var and nothing else. It returns nil otherwise.
+func (j Jinja) loneList(text string) *document.Value {
+	if len(text) > maxJinjaBytes {
+		return nil
+	}
+	if m := loneVar.FindStringSubmatch(text); m != nil && j.vars.Get(m[1]).IsList() {
+		return j.vars.Get(m[1])
+	}
+	return nil
 }
 
 // unrenderedReason says why Jinja that is left in text could not be rendered, or "" if none is.
@@ -209,7 +320,7 @@ func (j Jinja) unrenderedReason(text string) string {
 	}
 	_, err := j.Render(text)
 	cause := cmp.Or(err, errors.New("it is not a plain value"))
-	return fmt.Sprintf("only dbt can work out %q (%v); use its manifest", text, cause)
+	return fmt.Sprintf("only dbt can work out %.200q (%v); use its manifest", text, cause)
 }
 
 // ifRendered returns v, or nil if v still holds Jinja. It then warns that the assumed value applies.

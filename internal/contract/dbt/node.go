@@ -151,7 +151,7 @@ func (n *node) addColumn(v *document.Value) (contract.Name, bool) {
 	column := contract.Column{
 		Personal: isPersonal(meta, tags) || len(v.Get("policy_tags").OneOrMany()) > 0,
 		Name:     name,
-		Type:     v.Get("data_type").Word(),
+		Type:     contract.ReadType(v.Get("data_type")),
 		Owners:   readOwners(meta.Get("owner")),
 		Pos:      v.Pos,
 	}

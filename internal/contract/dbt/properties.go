@@ -42,7 +42,7 @@ type propertyReader struct {
 
 // ReadProperties reads dbt property files, with no dbt_project.yml, as one project.
 func ReadProperties(files iter.Seq[*document.Value], target Target, problems *problem.List) *Project {
-	r := propertyReader{project: newProject(problems), jinja: Jinja{Target: target}}
+	r := propertyReader{project: newProject(problems), jinja: newJinja(target, nil, &jinjaBudget{})}
 	r.readAll(files)
 	return r.project
 }

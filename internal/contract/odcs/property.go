@@ -74,7 +74,7 @@ func (o *object) readProperty(v *document.Value, parent propertyPath, key *[]key
 	if at.untestable == "" && name != "" {
 		o.Columns = append(o.Columns, contract.Column{
 			Name:     column,
-			Type:     v.Get("physicalType").Word(),
+			Type:     contract.ReadType(v.Get("physicalType")),
 			Logical:  logicalType(v.Get("logicalType")),
 			Items:    itemsType(v.Get("items")),
 			Personal: at.personal,

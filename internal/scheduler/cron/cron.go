@@ -9,6 +9,8 @@ import (
 	"time"
 
 	robfig "github.com/robfig/cron/v3"
+
+	"github.com/contractd/contractd/internal/config/document"
 )
 
 // Schedule is a set of due times.
@@ -54,9 +56,14 @@ func zoneName(fields []string) (name string, found bool) {
 
 // parseInterval reads the fields after @every.
 func parseInterval(fields []string) (time.Duration, error) {
+	// Go's spelling has units that the config's lacks, such as us, and the config's has days and weeks.
 	every, err := time.ParseDuration(strings.Join(fields, ""))
-	if err != nil || every < time.Second {
-		return 0, errors.New(`@every needs a time of 1s or more, such as "@every 15m" or "@every 48h"`)
+	ok := err == nil
+	if !ok {
+		every, ok = document.ParseDuration(strings.Join(fields, " "))
+	}
+	if !ok || every < time.Second {
+		return 0, errors.New(`@every needs a time of 1s or more, such as "@every 15m" or "@every 2d"`)
 	}
 	return every, nil
 }

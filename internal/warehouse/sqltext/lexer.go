@@ -15,6 +15,9 @@ var (
 	dollarPattern = regexp.MustCompile(`^\$([\pL_][\pL\pM\pN_]*)?\$`)
 )
 
+// maxDepth limits the nesting of brackets, since the work on a fragment grows with its depth times its length.
+const maxDepth = 200
+
 // Tokens splits sql, dropping space and comments.
 func (s Syntax) Tokens(sql string) ([]Token, error) {
 	if !utf8.ValidString(sql) || strings.ContainsRune(sql, 0) {
@@ -45,7 +48,25 @@ func (s Syntax) Tokens(sql string) ([]Token, error) {
 		next = Token{}
 		sql = sql[length:]
 	}
+	if nesting(tokens) > maxDepth {
+		return nil, fmt.Errorf("its brackets are nested more than %d levels deep; flatten it", maxDepth)
+	}
 	return tokens, nil
+}
+
+// nesting returns the greatest number of brackets that are open at once.
+func nesting(tokens []Token) (deepest int) {
+	depth := 0
+	for _, t := range tokens {
+		switch t.Text {
+		case "(", "[", "{":
+			depth++
+			deepest = max(deepest, depth)
+		case ")", "]", "}":
+			depth = max(0, depth-1)
+		}
+	}
+	return deepest
 }
 
 // gapLength returns the length of the space or comment that sql starts with.

@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -21,11 +22,19 @@ var pureWords = strings.Fields(`
 	timestamp_add timestamp_sub timestamp_diff timestamp_trunc
 	year month day hour minute array_length array_size varchar char decimal numeric number`)
 
-// varyingWords read another table, the clock, a random source or the session.
-var varyingWords = strings.Fields(`
+// varyingKeywords read another table, the clock, a sequence or the session, with no parentheses after them.
+var varyingKeywords = strings.Fields(`
 	select from table summarize pivot unpivot describe show
-	now today tomorrow yesterday age ago localtime localtimestamp sysdate systimestamp getdate
-	rand nextval currval getenv getvariable session_user`)
+	current_date current_time current_timestamp current_datetime localtime localtimestamp sysdate systimestamp
+	current_user current_role current_catalog current_database current_schema session_user system_user user
+	nextval currval`)
+
+// varyingFunction matches the names that vary only when they are called. Otherwise they are columns.
+var varyingFunction = regexp.MustCompile(
+	`current_|random|uuid|_timestamp$|^(now|today|tomorrow|yesterday|age|ago|getdate|rand|getenv|getvariable)$`)
+
+// relativeTime matches the words that make a string depend on the clock when it is read as a time.
+var relativeTime = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday)\b`)
 
 // Pure reports whether sql is sure to depend on its row alone. An unknown
 // function makes sql impure, since a user's own function can read other tables.
@@ -58,14 +67,23 @@ func isUnknownCall(tokens []Token, i int) bool {
 // the clock, a random source, the session or another table. When in doubt the answer is yes.
 func (s Syntax) Varies(sql string) bool {
 	tokens, err := s.Tokens(sql)
-	return err != nil || slices.ContainsFunc(tokens, isVarying)
+	for i := range tokens {
+		if isVarying(tokens, i) {
+			return true
+		}
+	}
+	return err != nil
 }
 
-func isVarying(t Token) bool {
-	word := strings.ToLower(strings.Trim(t.Name(), "'"))
-	return strings.Contains(word, "current_") ||
-		strings.Contains(word, "random") ||
-		strings.Contains(word, "uuid") ||
-		strings.HasSuffix(word, "_timestamp") ||
-		slices.Contains(varyingWords, word)
+func isVarying(tokens []Token, i int) bool {
+	if tokens[i].Kind == String {
+		return relativeTime.MatchString(tokens[i].Text)
+	}
+
+	// Quotes make no difference: DuckDB reads "current_date" as the keyword if no column has that name.
+	name := strings.ToLower(tokens[i].Name())
+	isCall := i+1 < len(tokens) && tokens[i+1].Is("(")
+	// PostgreSQL reads (born).age as age(born).
+	isFieldCall := i > 1 && tokens[i-1].Is(".") && tokens[i-2].Is(")")
+	return slices.Contains(varyingKeywords, name) || ((isCall || isFieldCall) && varyingFunction.MatchString(name))
 }
