@@ -228,8 +228,8 @@ func TestArchitectureNamesEveryPackage(t *testing.T) {
 	testbed.Must(t, err)
 	page := docPages(t)[testbed.Path("docs", "architecture.md")]
 	for _, entry := range packages {
-		if !regexp.MustCompile("(?m)^\\|[^|]*`" + entry.Name() + "[`/]").MatchString(page) {
-			t.Errorf("internal/%s is not in the table", entry.Name())
+		if !strings.Contains(page, "\n  "+entry.Name()+"/ ") {
+			t.Errorf("internal/%s is not in the tree", entry.Name())
 		}
 	}
 }
