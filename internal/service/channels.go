@@ -23,6 +23,10 @@ func followChannels(ctx context.Context, tx *store.Tx, alerts config.Alerts, at 
 	if err := tx.EndBackoffs(ctx, at.Add(retryDelay)); err != nil {
 		return err
 	}
+	if err := retryRejected(ctx, tx, alerts, at); err != nil {
+		return err
+	}
+
 	before, err := tx.Fingerprints(ctx)
 	if err != nil {
 		return err
@@ -49,6 +53,23 @@ func followChannels(ctx context.Context, tx *store.Tx, alerts config.Alerts, at 
 		}
 	}
 	return tx.SaveFingerprints(ctx, after)
+}
+
+// retryRejected gives one more try to each rejected message that is a channel's last about an open incident.
+// A receiver can reject a wrong signing secret or sender as it does a bad message, and neither is in the fingerprint.
+func retryRejected(ctx context.Context, tx *store.Tx, alerts config.Alerts, at time.Time) error {
+	messages, err := tx.LastMessages(ctx)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, m := range messages {
+		isSameDestination := m.Fingerprint != "" && m.Fingerprint == alerts.Fingerprint(m.Channel)
+		if m.State == store.Failed && isSameDestination {
+			ids = append(ids, m.ID)
+		}
+	}
+	return tx.RetryMessages(ctx, ids, at.Add(retryDelay))
 }
 
 // channelEdit applies an edit of the channels in one transaction.

@@ -122,6 +122,21 @@ func TestEditedChannels(t *testing.T) {
 			f.load("a=pager:1")
 			f.deliver("a:opened")
 		},
+		"mended after a final refusal": func(f *editFixture) {
+			f.attempt(alert.Attempt{Error: "bad signature"}, "a:opened")
+			f.deliver("")
+			f.load("a=pager:1")
+			f.deliver("a:opened")
+			f.load("a=pager:1")
+			f.deliver("")
+		},
+		"resolved after a final refusal": func(f *editFixture) {
+			f.deliver("a:opened")
+			f.resolve("a=pager:1")
+			f.attempt(alert.Attempt{Error: "too large"}, "a:resolved")
+			f.load("a=pager:1")
+			f.deliver("")
+		},
 		"renamed while open": func(f *editFixture) {
 			f.deliver("a:opened")
 			f.load("b=pager:1")

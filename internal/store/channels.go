@@ -61,6 +61,15 @@ func (tx *Tx) EndBackoffs(ctx context.Context, dueAt time.Time) error {
 	return tx.exec(ctx, update, dueAt.UnixMilli(), alert.MaxBackoff.Milliseconds())
 }
 
+// RetryMessages makes messages that were given up pending again, and due at a time.
+func (tx *Tx) RetryMessages(ctx context.Context, ids []string, dueAt time.Time) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	retried, args := inList(tx.queries, "id", ids, dueAt.UnixMilli())
+	return tx.exec(ctx, `UPDATE outbox SET state = 'pending', place = 'new', due_at = $1 WHERE `+retried, args...)
+}
+
 // PendingChannels returns the channels that have pending messages.
 func (q queries) PendingChannels(ctx context.Context) ([]string, error) {
 	return collect(ctx, q, oneColumn[string], `SELECT DISTINCT channel FROM outbox WHERE state = 'pending'`)
@@ -74,6 +83,7 @@ func (q queries) OpenIncidentsByID(ctx context.Context) (map[string]*incident.In
 
 // LastMessage is the newest message to a channel about an open incident.
 type LastMessage struct {
+	ID          string
 	IncidentID  string
 	Channel     string
 	State       string
@@ -82,9 +92,11 @@ type LastMessage struct {
 
 // LastMessages returns the newest message to each channel about each open incident.
 func (q queries) LastMessages(ctx context.Context) ([]LastMessage, error) {
-	const query = `SELECT incident_id, channel, state, fingerprint FROM outbox WHERE seq IN (
+	const query = `SELECT id, incident_id, channel, state, fingerprint FROM outbox WHERE seq IN (
 		SELECT MAX(seq) FROM outbox WHERE incident_id IN (SELECT id FROM incidents WHERE resolved_at IS NULL)
 		GROUP BY incident_id, channel)`
-	columns := func(m *LastMessage) []any { return []any{&m.IncidentID, &m.Channel, &m.State, &m.Fingerprint} }
+	columns := func(m *LastMessage) []any {
+		return []any{&m.ID, &m.IncidentID, &m.Channel, &m.State, &m.Fingerprint}
+	}
 	return collect(ctx, q, columns, query)
 }
