@@ -120,6 +120,21 @@ func TestExampleConfigsAreValid(t *testing.T) {
 	}
 }
 
+// A Go program that crashes exits with 2, as contractd does on a bad config.
+func TestTheSystemdUnitRestartsAfterAnyExit(t *testing.T) {
+	text, err := os.ReadFile(testbed.Path("configs", "contractd.service"))
+	testbed.Must(t, err)
+	for setting, want := range map[string]bool{
+		"Restart=always":           true,
+		"StartLimitIntervalSec=0":  true,
+		"RestartPreventExitStatus": false,
+	} {
+		if strings.Contains(string(text), "\n"+setting) != want {
+			t.Errorf("the unit has %s: want %t", setting, want)
+		}
+	}
+}
+
 // dbt parse drops compiled SQL from the manifest. If that changed a check's id, it would resolve the check's incident.
 func TestChecksKeepTheirIDsWhenTheManifestIsCompiled(t *testing.T) {
 	checkIDs := func(manifest string) []string {

@@ -88,6 +88,7 @@ func TestAccidentsAreToldFromEdits(t *testing.T) {
 		"blank":            {file: "c/a.yml", text: "\n", want: "a.yml is empty"},
 		"not a manifest":   {file: "p/x/target/manifest.json", text: "{}", want: none},
 
+		"still readable": {file: "c/o.yml", text: "apiVersion: v3.1.0\n" + odcsSchema},
 		"models: []":     {file: "c/a.yml", text: "models: []"},
 		"schema: []":     {file: "c/o.yml", text: odcsHeader + odcsLevels + "schema: []"},
 		"data_tests: []": {file: "c/a.yml", text: "models: [{name: a, data_tests: []}]"},

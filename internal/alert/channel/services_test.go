@@ -89,7 +89,9 @@ func checkSlackText(text slackTextObject, limit int) error {
 }
 
 func startSlack(t *testing.T) service {
-	return startHTTP(t, 40_000, "", func(post slackPost, _ []byte, _ *http.Request, shown *inbox) error {
+	// Slack has been reported to refuse a message of about this size.
+	const maxBytes = 13_000
+	return startHTTP(t, maxBytes, "", func(post slackPost, _ []byte, _ *http.Request, shown *inbox) error {
 		var errs []error
 		take := func(text slackTextObject, limit int) {
 			errs = append(errs, checkSlackText(text, limit))
