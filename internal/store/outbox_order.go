@@ -32,9 +32,14 @@ func (tx *Tx) rankNewMessages(ctx context.Context, channel string) error {
 	}
 	slices.Sort(names)
 
+	const selectPending = `SELECT seq, thread, incident_id, event, own_priority, priority, place FROM outbox
+		WHERE state = 'pending' AND channel = $1 AND `
 	inThreads, args := inList(tx.queries, "thread", slices.Compact(names), channel)
-	query := `SELECT seq, thread, incident_id, event, own_priority, priority, place FROM outbox
-		WHERE state = 'pending' AND channel = $1 AND ` + inThreads
+	query := selectPending + inThreads
+	if tx.isPostgres {
+		// Just after a burst, PostgreSQL expects few pending messages, and would filter them all by the list.
+		query = `SELECT m.* FROM unnest($2::text[]) name, LATERAL (` + selectPending + `thread = name OFFSET 0) m`
+	}
 	columns := func(m *rankedMessage) []any {
 		return []any{&m.seq, &m.thread, &m.IncidentID, &m.Event, &m.Priority, &m.priority, &m.place}
 	}
