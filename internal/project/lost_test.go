@@ -18,8 +18,9 @@ const (
 	odcsHeader = "apiVersion: v3.1.0\nkind: DataContract\n"
 	odcsLevels = "slaProperties: [{property: latency, value: 1, unit: d}]\n"
 	odcsSchema = "schema: [{name: o, properties: [{name: k, required: true}]}]\n"
-	manifest   = `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json"}, "nodes": {%s}}`
-	modelNode  = `"model.p.m": {"resource_type": "model", "name": "m", "config": {"contract": {"enforced": true}}}`
+	manifest   = `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json"},
+		"nodes": {%s}}`
+	modelNode = `"model.p.m": {"resource_type": "model", "name": "m", "config": {"contract": {"enforced": true}}}`
 )
 
 func model(name string) string {

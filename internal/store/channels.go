@@ -57,7 +57,8 @@ func (tx *Tx) RedirectMessages(ctx context.Context, channel string, to alert.Fin
 
 // EndBackoffs makes the messages that wait for a retry due by a time, unless a receiver asked for a long wait.
 func (tx *Tx) EndBackoffs(ctx context.Context, dueAt time.Time) error {
-	const update = `UPDATE outbox SET due_at = $1 WHERE state = 'pending' AND due_at > $1 AND due_at - attempted_at <= $2`
+	const update = `UPDATE outbox SET due_at = $1
+		WHERE state = 'pending' AND due_at > $1 AND due_at - attempted_at <= $2`
 	return tx.exec(ctx, update, dueAt.UnixMilli(), alert.MaxBackoff.Milliseconds())
 }
 

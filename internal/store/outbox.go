@@ -78,7 +78,8 @@ func (tx *Tx) Enqueue(channel string, message alert.Message) {
 		thread = string(message.Event)
 	}
 
-	tx.insert(insertion{into: `outbox (id, thread, incident_id, channel, event, body, created_at, state, own_priority)`},
+	const into = `outbox (id, thread, incident_id, channel, event, body, created_at, state, own_priority)`
+	tx.insert(insertion{into: into},
 		message.ID, thread, incidentID, channel, string(message.Event), toJSON(message),
 		message.At.UnixMilli(), Pending, int(message.Priority()))
 }

@@ -22,7 +22,8 @@ func CheckTypeDepth(name string) error {
 			suffixes = 0
 		}
 		if open+suffixes > MaxTypeDepth {
-			return fmt.Errorf("this type is nested more than %d levels deep; declare only its outer levels", MaxTypeDepth)
+			return fmt.Errorf("this type is nested more than %d levels deep; declare only its outer levels",
+				MaxTypeDepth)
 		}
 	}
 	return nil
