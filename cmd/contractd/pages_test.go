@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -124,7 +125,7 @@ func TestPagesGuardTheirLogin(t *testing.T) {
 func TestAnOverdueRunIsCalledStale(t *testing.T) {
 	s := newSite(t, "schedule: '@hourly'", "")
 	s.cli(0, "run")
-	s.editStore("UPDATE latest SET finished_at = finished_at - 3 * 3600 * 1000")
+	s.ageLatestResults(3 * time.Hour)
 
 	// The daemon's first run waits for this lock.
 	s.lockTables("a, b")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -115,4 +116,14 @@ func (s *site) wantHooks(want string) testbed.Hook {
 		s.t.Fatalf("received %q, want %q", got, want)
 	}
 	return hooks[len(hooks)-1]
+}
+
+// ageLatestResults makes it seem that every check last ran longer ago.
+func (s *site) ageLatestResults(by time.Duration) {
+	s.t.Helper()
+	const update = `UPDATE latest SET finished_at = finished_at - %d, checks = json_set(checks, '$.checks', (
+		SELECT json_group_object(key,
+			json_set(value, '$.from', (value ->> 'from') - %[2]d, '$.to', (value ->> 'to') - %[2]d))
+		FROM json_each(latest.checks, '$.checks')))`
+	s.editStore(fmt.Sprintf(update, by.Milliseconds(), by.Microseconds()))
 }

@@ -32,6 +32,8 @@ type reading struct {
 	value *slot
 	// badValues is the number of distinct values that fail.
 	badValues *slot
+	// anyRow is 1 if the table has a row, in the probe's scope or not.
+	anyRow *slot
 }
 
 // Compile writes the statements that measure probes of one table. The same
@@ -83,6 +85,9 @@ func compileStatement(probes []*Probe) Statement {
 	readings := make([]reading, len(probes))
 	for i, p := range probes {
 		readings[i] = p.measure(b)
+		if p.looksForAnyRow {
+			readings[i].anyRow = measureAnyRow(p, b)
+		}
 	}
 
 	sql, width := b.build()

@@ -17,8 +17,39 @@ func Digest(parts ...any) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// ContractHash changes when the contract gains or loses a check.
+// ContractHash changes with every edit that can change a verdict: a check, a limit or a declared type.
+// It ignores what dbt changes between builds, such as compiled SQL, since each change starts a run.
 func (s *Suite) ContractHash() string {
+	c := s.Contract
+	lines := []string{fmt.Sprint(c.Closed, c.AllowEmpty)}
+	if w := c.Window; w != nil {
+		lines = append(lines, fmt.Sprint(w.Column, w.Last, w.Zone))
+	}
+	for _, column := range c.Columns {
+		lines = append(lines, fmt.Sprintln(column.Name, column.Type, column.Logical, column.Items))
+	}
+	for _, check := range s.All() {
+		lines = append(lines, check.ID+" "+check.limits())
+	}
+	slices.Sort(lines)
+	return Digest(strings.Join(lines, "\n"))
+}
+
+// limits writes what can change a check's verdict without changing its id.
+func (c *Check) limits() string {
+	parts := []string{string(c.Severity) + c.Clause.SourceHash}
+	for _, t := range c.Clause.Thresholds {
+		parts = append(parts, fmt.Sprint(t.Unit, t.Severity, t))
+	}
+	if f := c.Clause.Freshness; f != nil {
+		parts = append(parts, fmt.Sprint(f.WarnAfter, f.ErrorAfter, f.Zone, f.AllowEmpty))
+	}
+	slices.Sort(parts)
+	return strings.Join(slices.Compact(parts), " ")
+}
+
+// CheckIDsHash changes when the contract gains or loses a check. Stores of format 5 have it in place of ContractHash.
+func (s *Suite) CheckIDsHash() string {
 	var ids []string
 	for _, check := range s.All() {
 		ids = append(ids, check.ID)

@@ -28,6 +28,9 @@ func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result,
 
 		a := &answer{row: row, reading: s.readings[i]}
 		result, next := p.judge(a, now)
+		if next == nil && result.Status == StatusPass {
+			result, next = p.weighPass(result, a)
+		}
 		switch {
 		case a.err != nil:
 			result = p.Errored(a.err.Error())

@@ -56,6 +56,8 @@ type Planned struct {
 	own selection
 	// parent is what a foreign key reads of its target. For other checks, parent.table is nil.
 	parent selection
+	// wasFailing means that the check has not had a proven pass since it last failed.
+	wasFailing bool
 }
 
 // Plan decides who keeps each of a suite's promises. A table that the catalog lacks proves nothing.

@@ -21,20 +21,22 @@ type PrepareOptions struct {
 	Now time.Time
 	// Full ignores the contract's window.
 	Full bool
-	// ForceTest picks the enforced checks that are tested all the same. Nil picks none.
-	ForceTest func(checkID string) bool
-	// Memory is what earlier runs left about the suite.
-	Memory Memory
-	// FailedOn, if set, returns the rows on which a check in an open incident failed.
-	FailedOn func(checkID string) (window *Window, failing bool)
+	// All tests enforced checks too.
+	All     bool
+	History History
 }
 
 // Prepare decides what a run does about each of a suite's checks. Runs, plans and pages all start from it.
 func Prepare(suite *Suite, catalog Catalog, options PrepareOptions) []Step {
 	steps := make([]Step, len(suite.Checks))
 	for i, planned := range Plan(suite, catalog) {
+		trouble := options.History.Troubles[planned.ID]
+		_, failedInWindow := options.History.Memory.FailedOn[planned.ID]
+		planned.wasFailing = trouble.Broken || failedInWindow
+
+		// Only a real pass resolves a check, so one in an open incident is tested whatever the catalog says.
 		step := Step{Planned: planned}
-		step.Result, step.Probe = planned.ResultOrProbe(options.ForceTest != nil && options.ForceTest(planned.ID))
+		step.Result, step.Probe = planned.ResultOrProbe(options.All || trouble.InIncident)
 		if step.Probe != nil && !options.Full {
 			var window *Window
 			window, step.WindowErr = options.windowOf(step.Probe)
@@ -52,17 +54,16 @@ func (o PrepareOptions) windowOf(probe *Probe) (*Window, error) {
 	if window == nil {
 		return nil, err
 	}
-	if seenUntil, seen := o.Memory.SeenUntil[probe.ID]; seen && seenUntil.Before(window.From) {
+	if seenUntil, seen := o.History.Memory.SeenUntil[probe.ID]; seen && seenUntil.Before(window.From) {
 		// No run has looked at the rows in between, as after an outage or a spent budget.
 		window, err = probe.Window(seenUntil)
 	}
-	if failedOn, failing := o.Memory.FailedOn[probe.ID]; failing {
+	if failedOn, failing := o.History.Memory.FailedOn[probe.ID]; failing {
 		window = Widest(window, failedOn)
 	}
-	if o.FailedOn != nil && probe.Kind != contract.Fresh {
-		if failedOn, failing := o.FailedOn(probe.ID); failing {
-			window = Widest(window, failedOn)
-		}
+	trouble := o.History.Troubles[probe.ID]
+	if trouble.InIncident && trouble.Broken && probe.Kind != contract.Fresh {
+		window = Widest(window, trouble.Window)
 	}
 	return window, err
 }

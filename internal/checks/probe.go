@@ -11,6 +11,8 @@ type Probe struct {
 	cutoff *warehouse.Time
 	// window is nil to read every row.
 	window *Window
+	// looksForAnyRow adds the question whether the table has any row at all.
+	looksForAnyRow bool
 }
 
 // filter is the clause's own condition on rows, in parentheses, or "".

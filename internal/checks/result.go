@@ -51,6 +51,10 @@ type Result struct {
 	Summary
 	Status Status `json:"status"`
 	Evidence
+	// Period is when the catalog or the rows were read. Like Unproven, it is not stored.
+	Period Period `json:"-"`
+	// Unproven marks a pass that saw no row of the table, and so says nothing about an earlier failure.
+	Unproven bool `json:"-"`
 }
 
 // Evidence is what a verdict rests on. A number that wasn't measured is null, never zero.
@@ -77,29 +81,6 @@ type Evidence struct {
 	MeasuredAt time.Time `json:"measured_at,omitzero"`
 	// OverBudget marks an error whose only cause is the warehouse's daily budget.
 	OverBudget bool `json:"over_budget,omitempty"`
-}
-
-// Outcome is what one run found for one suite.
-type Outcome struct {
-	Suite   *Suite
-	Results []Result
-	// Unreachable says why, if the warehouse as a whole did not answer.
-	Unreachable string
-	Usage
-	// Memory is for the next run. It is nil if the stored memory still stands.
-	Memory *Memory
-	// BudgetPeriod names the day and the limit of the warehouse's budget, if it has one.
-	BudgetPeriod string
-}
-
-// Status is the worst among the results.
-func (o Outcome) Status() Status {
-	for _, status := range Statuses() {
-		if slices.ContainsFunc(o.Results, func(r Result) bool { return r.Status == status }) {
-			return status
-		}
-	}
-	return StatusUntestable
 }
 
 // Tally counts results by status.

@@ -7,15 +7,6 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// Memory is what one run leaves for the next, by check id.
-type Memory struct {
-	Measurements map[string]Measurement `json:"measurements,omitempty"`
-	// FailedOn has the rows that each failing check failed on, where the contract has a window.
-	FailedOn map[string]*Window `json:"failed_on,omitempty"`
-	// SeenUntil is when each check under a window last gave a verdict.
-	SeenUntil map[string]time.Time `json:"seen_until,omitempty"`
-}
-
 // Measurement is a probe's numbers. They are kept in place of the verdict, so
 // that an edited threshold, or the passing of time, is judged afresh.
 type Measurement struct {
@@ -46,7 +37,7 @@ func (r reading) storedCounts() map[string]*slot {
 
 // inputHash is a digest of all that the probe's numbers depend on. It is "" if they could change even so.
 func (p *Probe) inputHash() string {
-	if p.Clause.Query != "" {
+	if p.Clause.Query != "" || p.looksForAnyRow {
 		return ""
 	}
 	if reusable := kindOf(p.Kind).reusable; reusable != nil && !reusable(p) {

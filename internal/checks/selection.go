@@ -94,6 +94,11 @@ func (s *selection) addResolved(name, value string, t warehouse.Type) {
 	s.types = append(s.types, t)
 }
 
+// wholeTable returns a selection of the table's own rows, with no array unnested.
+func (s *selection) wholeTable() *selection {
+	return &selection{dialect: s.dialect, table: s.table, alias: s.alias}
+}
+
 // from returns the FROM clause, limited to the rows that meet each condition that isn't empty.
 func (s *selection) from(conditions ...string) string {
 	return s.fromJoined("", conditions...)

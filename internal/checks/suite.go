@@ -47,6 +47,8 @@ type Check struct {
 	Summary
 	// Clause has the strictest of those clauses' limits, and SQL that is safe to embed.
 	Clause contract.Clause
+	// Schedules has the cron text of each of those clauses. An empty text stands for the contract's schedule.
+	Schedules []string
 	// Fault says why the check cannot run as it is written. Empty means that it can.
 	Fault string
 	// portablePattern is the pattern of the clause's rule, in the form that every warehouse reads alike.
@@ -76,6 +78,7 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 		s.Checks = append(s.Checks, s.newCheck(id, table, clause))
 	}
 
+	s.Checks[0].Schedules = append(s.Checks[0].Schedules, c.OtherSchedules...)
 	for i := range s.Checks {
 		s.Checks[i].Description = describe(d, s.Checks[i].Clause)
 	}
@@ -95,7 +98,8 @@ func withDefaults(c *contract.Contract, clause contract.Clause) contract.Clause 
 
 func (s *Suite) newCheck(id string, table warehouse.Path, clause contract.Clause) Check {
 	check := Check{
-		Clause: clause,
+		Clause:    clause,
+		Schedules: []string{clause.Schedule},
 		Summary: Summary{
 			ID:        id,
 			Contract:  s.Contract.Name,
@@ -117,8 +121,8 @@ func (c *Check) merge(duplicate contract.Clause) {
 	c.Sources = contract.Union(c.Sources, []string{sourceOf(duplicate)})
 	c.Clause.InDDL = c.Clause.InDDL || duplicate.InDDL
 	c.Clause.Thresholds = append(c.Clause.Thresholds, duplicate.Thresholds...)
-	if duplicate.Schedule != c.Clause.Schedule {
-		c.Clause.Schedule = ""
+	if !slices.Contains(c.Schedules, duplicate.Schedule) {
+		c.Schedules = append(c.Schedules, duplicate.Schedule)
 	}
 	if duplicate.Severity == contract.Error {
 		c.Severity = contract.Error

@@ -49,6 +49,10 @@ type Contract struct {
 
 	// Schedule is cron text, empty for the default.
 	Schedule string
+	// OtherSchedules are those of other entries for the same table, which were merged into this one.
+	OtherSchedules []string
+	// AllowEmpty means that the table may have no rows, so that a pass on none can end a failure.
+	AllowEmpty bool
 	// Samples is how many failing rows to keep.
 	Samples int
 	// Personal forbids any sample, whatever the column.

@@ -22,17 +22,23 @@ type Settings struct {
 	Freshness *Clause
 	// Window is nil if unset, and has a zero Last if it is switched off.
 	Window *Window
+	// AllowEmpty is nil if unset.
+	AllowEmpty *bool
 }
 
 // ReadSettings reads the settings among a mapping's keys.
 func ReadSettings(v *document.Value) Settings {
-	return Settings{
+	settings := Settings{
 		Schedule:  ReadSchedule(v.Get("schedule")),
 		Severity:  ReadSeverity(v.Get("severity")),
 		OpenAfter: ReadOpenAfter(v.Get("open_after")),
 		Freshness: readFreshness(v.Get("freshness")),
 		Window:    readWindow(v.Get("window")),
 	}
+	if allowEmpty := v.Get("allow_empty"); allowEmpty.IsSet() {
+		settings.AllowEmpty = new(allowEmpty.Bool(false))
+	}
+	return settings
 }
 
 // ReadSchedule returns cron text that is known to parse, or "".
@@ -144,6 +150,9 @@ func (s Settings) Apply(c *Contract) {
 	c.OpenAfter = cmp.Or(s.OpenAfter, c.OpenAfter)
 	if s.Samples != nil {
 		c.Samples = *s.Samples
+	}
+	if s.AllowEmpty != nil {
+		c.AllowEmpty = *s.AllowEmpty
 	}
 
 	c.Window = cmp.Or(s.Window, c.Window)

@@ -61,7 +61,7 @@ func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	if _, err := d.service.Queue(ctx, request); err != nil {
-		log.Warn("cannot queue the build's run yet", zap.String("error", d.Files.Project().Config.Redact(err.Error())))
+		log.Warn("cannot queue the build's run yet", zap.String("error", d.redact(err)))
 		return false
 	}
 	return true

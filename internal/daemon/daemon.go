@@ -38,10 +38,12 @@ type Daemon struct {
 	store   *store.Store
 	service *service.Service
 	metrics *metrics.Metrics
-	leading atomic.Bool
+	// leader is nil while this replica stands by.
+	leader  atomic.Pointer[leadership]
+	standby standby
 }
 
-// Serve works until ctx ends. A run that is cut short is not recorded, and is still due at the next start.
+// Serve works until ctx ends. The next start finishes a run that is cut short.
 func (d *Daemon) Serve(ctx context.Context) error {
 	cfg := d.Files.loaded().project.Config
 	var err error
@@ -101,11 +103,12 @@ func (d *Daemon) Serve(ctx context.Context) error {
 			d.lead(ctx, leader)
 			standingBy = false
 		case !errors.Is(err, store.ErrNotLeader):
-			d.Log.Warn("cannot ask for the lead", zap.String("error", cfg.Redact(err.Error())))
+			d.Log.Warn("cannot ask for the lead", zap.String("error", d.redact(err)))
 		case !standingBy:
 			d.Log.Info("standing by")
 			standingBy = true
 		}
+		d.watchLeader(ctx, err)
 		pause(ctx, time.Second)
 	}
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
@@ -136,8 +139,18 @@ func (d *Daemon) site() string { return cmp.Or(d.Files.Project().Config.Daemon.P
 
 func (d *Daemon) status() service.Status {
 	files := d.Files.loaded()
-	return service.Status{Project: files.project, LoadError: files.loadError, Leading: d.leading.Load()}
+	status := service.Status{Project: files.project, LoadError: files.loadError}
+	if leader := d.leader.Load(); leader != nil {
+		status.Leading = true
+		status.Stall = leader.health.stall()
+	} else {
+		status.Stall = d.standby.stall(files.project.Config.Daemon.Lease)
+	}
+	return status
 }
+
+// redact returns an error's text without the config's secrets.
+func (d *Daemon) redact(err error) string { return d.Files.Project().Config.Redact(err.Error()) }
 
 // pause waits, and reports whether ctx still lasts.
 func pause(ctx context.Context, d time.Duration) bool {

@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
@@ -54,6 +55,10 @@ type filesStamp struct{ config, contracts string }
 type loadedFiles struct {
 	project   *project.Project
 	loadError string
+
+	// suites are by key. They are indexed when a run first outlasts a reload.
+	suites      map[string]*checks.Suite
+	indexSuites sync.Once
 }
 
 // LoadFiles reads the files for the first time. Errors in some contract files
@@ -169,4 +174,16 @@ func (d *Daemon) keepStartupSettings(cfg, old *config.Config) {
 
 func (l *loadedFiles) recorder() *service.Recorder {
 	return &service.Recorder{Project: l.project, LoadError: l.loadError}
+}
+
+// holdsUnedited reports whether a suite of some earlier files is in these, and means the same.
+func (l *loadedFiles) holdsUnedited(earlier *checks.Suite) bool {
+	l.indexSuites.Do(func() {
+		l.suites = make(map[string]*checks.Suite, len(l.project.Suites))
+		for _, suite := range l.project.Suites {
+			l.suites[suite.Key] = suite
+		}
+	})
+	current := l.suites[earlier.Key]
+	return current != nil && current.ContractHash() == earlier.ContractHash()
 }

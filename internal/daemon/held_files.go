@@ -74,7 +74,6 @@ func (d *Daemon) saveHeldFiles(ctx context.Context) {
 	case errors.Is(err, store.ErrNotLeader):
 		f.leader = nil
 	case ctx.Err() == nil:
-		d.Log.Warn("cannot store which files hold contracts yet",
-			zap.String("error", f.Project().Config.Redact(err.Error())))
+		d.Log.Warn("cannot store which files hold contracts yet", zap.String("error", d.redact(err)))
 	}
 }

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/contractd/contractd/internal/alert"
-	"github.com/contractd/contractd/internal/alert/channel"
 	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
@@ -28,51 +26,59 @@ const (
 type leadership struct {
 	*Daemon
 	// store refuses writes once another replica has taken over.
-	store *store.Store
-	end   context.CancelFunc
-	wg    sync.WaitGroup
-	// scheduled and delivered are when each of those loops last got through to the store.
-	scheduled, delivered atomic.Int64
+	store  *store.Store
+	end    context.CancelFunc
+	wg     sync.WaitGroup
+	health *health
+	turns  tableTurns
 }
 
 // lead does the leader's work until ctx ends or the lead is lost.
 func (d *Daemon) lead(ctx context.Context, leader *store.Store) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	l := &leadership{Daemon: d, store: leader, end: end}
-	d.leading.Store(true)
+	l := &leadership{Daemon: d, store: leader, end: end, health: newHealth()}
+	d.leader.Store(l)
 	d.Log.Info("leading")
-	for _, loop := range []func(context.Context){l.renew, l.schedule, l.deliver, l.sendHeartbeats, l.prune} {
+	loops := []func(context.Context){l.renew, l.schedule, l.deliver, l.noteProgress, l.prune}
+	for _, loop := range loops {
 		l.wg.Go(func() { loop(ctx) })
 	}
 	l.wg.Wait()
-	d.leading.Store(false)
+	d.leader.Store(nil)
 	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	_ = leader.ReleaseLease(releaseCtx)
 }
 
-// retry does work on the store until it succeeds, and reports false if the leadership ends first.
-func (l *leadership) retry(ctx context.Context, what string, work func(ctx context.Context) error) bool {
+// attempt does work on the store until it succeeds. It fails only if ctx or the leadership ends first.
+func (l *leadership) attempt(ctx context.Context, what string, work func(ctx context.Context) error) error {
+	tracked := l.health.begin(what)
+	defer l.health.end(tracked)
 	for wait := tick; ; wait = min(2*wait, 2*time.Second) {
 		bounded, cancel := context.WithTimeout(ctx, storeTimeout)
 		err := work(bounded)
 		cancel()
-		switch {
-		case err == nil:
-			return true
-		case ctx.Err() != nil:
-			return false
-		case errors.Is(err, store.ErrNotLeader):
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		if errors.Is(err, store.ErrNotLeader) {
 			l.Log.Warn("lost the lead")
 			l.end()
-			return false
+			return err
 		}
-		l.Log.Error("cannot "+what+"; trying again", zap.String("error", l.Files.Project().Config.Redact(err.Error())))
+
+		l.health.fail(tracked, l.redact(err))
+		l.Log.Error("cannot "+what+"; trying again", zap.String("error", l.redact(err)))
 		if !pause(ctx, wait) {
-			return false
+			return ctx.Err()
 		}
 	}
+}
+
+// retry is attempt that reports whether the work was done.
+func (l *leadership) retry(ctx context.Context, what string, work func(ctx context.Context) error) bool {
+	return l.attempt(ctx, what, work) == nil
 }
 
 // txWork is the body of a transaction. The result is the changes made to incidents.
@@ -87,14 +93,20 @@ func (l *leadership) write(ctx context.Context, what string, work txWork) bool {
 			return err
 		})
 	})
-	for i := 0; written && i < len(changes); i++ {
-		inc := changes[i].Incident
-		l.Log.Info("incident "+string(changes[i].Event),
+	if written {
+		l.logChanges(changes)
+	}
+	return written
+}
+
+func (l *leadership) logChanges(changes []service.Change) {
+	for _, change := range changes {
+		inc := change.Incident
+		l.Log.Info("incident "+string(change.Event),
 			zap.String("incident", inc.ID),
 			zap.String("subject", inc.Title()),
 			zap.Strings("told", inc.Notified))
 	}
-	return written
 }
 
 func (l *leadership) renew(ctx context.Context) {
@@ -119,36 +131,20 @@ func (l *leadership) deliver(ctx context.Context) {
 				return l.Files.loaded().recorder().Review(ctx, tx, time.Now())
 			})
 		}
-		l.delivered.Store(time.Now().Unix())
+		l.health.noteLoop(delivering)
 	}
 }
 
-// sendHeartbeats tells an outside monitor that contractd is working.
-// Heartbeats stop when the schedule loop or the delivery loop is stuck, as when the store is down.
-func (l *leadership) sendHeartbeats(ctx context.Context) {
-	const stuckAfterSeconds = 30
-	for next := time.Now(); pause(ctx, tick); {
-		cfg := l.Files.Project().Config
-		now := time.Now()
-		isStuck := now.Unix()-min(l.scheduled.Load(), l.delivered.Load()) > stuckAfterSeconds
-		if cfg.Daemon.Heartbeat == "" || now.Before(next) || isStuck {
-			continue
-		}
-		next = now.Add(cfg.Daemon.HeartbeatEvery)
-		if err := channel.Ping(ctx, cfg.Daemon.Heartbeat); err != nil && ctx.Err() == nil {
-			l.Log.Warn("the heartbeat was not received", zap.String("error", cfg.Redact(err.Error())))
-		}
-	}
-}
-
+// prune is not retried, and doesn't count towards health: old results hold up no alert.
 func (l *leadership) prune(ctx context.Context) {
 	for last := (time.Time{}); pause(ctx, time.Second); {
 		keep := l.Files.Project().Config.Daemon.Retention
-		if keep > 0 && time.Since(last) > min(keep/2, time.Hour) {
-			last = time.Now()
-			l.retry(ctx, "prune old results", func(ctx context.Context) error {
-				return l.store.Prune(ctx, last.Add(-keep))
-			})
+		if keep == 0 || time.Since(last) <= min(keep/2, time.Hour) {
+			continue
+		}
+		last = time.Now()
+		if err := l.store.Prune(ctx, last.Add(-keep)); err != nil && ctx.Err() == nil {
+			l.Log.Warn("cannot prune old results", zap.String("error", l.redact(err)))
 		}
 	}
 }

@@ -4,194 +4,185 @@ import (
 	"context"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
-	"github.com/contractd/contractd/internal/contract/diff"
 	"github.com/contractd/contractd/internal/scheduler"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
 )
+
+// maxRunningRequests bounds the connections that requested runs open. Further requests wait in the queue.
+const maxRunningRequests = 8
 
 // scheduleLoop decides what runs when. Only its own goroutine touches it.
 type scheduleLoop struct {
 	*leadership
 	board *scheduler.Board
 	// files is the loadedFiles that the board and the incidents are in line with.
-	files  *loadedFiles
+	files *loadedFiles
+	// suites and audits are by job key.
 	suites map[string]*checks.Suite
 	audits map[string]config.Audit
-	queue  scheduler.Queue
-	// tasks are those in the queue, by run id.
-	tasks map[string]*task
-	done  chan *task
+	// awaitsRemovals means that the incident of a contract that has gone may still be open.
+	awaitsRemovals bool
+	sweptAt        time.Time
+
+	// begunRequests are the requested runs that an earlier leader left unfinished, by id.
+	begunRequests map[string]store.Run
+	// runningRequests are by id.
+	runningRequests map[string]bool
+	stored          chan storedBatch
 }
 
 func (l *leadership) schedule(ctx context.Context) {
-	d := &scheduleLoop{leadership: l, tasks: map[string]*task{}, done: make(chan *task)}
-	l.retry(ctx, "read the due times", func(ctx context.Context) error {
-		slots, err := l.store.Slots(ctx)
-		d.board = scheduler.NewBoard(slots)
-		return err
-	})
-	for ctx.Err() == nil && d.applyFiles(ctx) && d.takeRequests(ctx) {
+	d := &scheduleLoop{
+		leadership:      l,
+		begunRequests:   map[string]store.Run{},
+		runningRequests: map[string]bool{},
+		stored:          make(chan storedBatch),
+		sweptAt:         time.Now(),
+	}
+	if !d.readSlots(ctx) || !d.applyFiles(ctx) || !d.resumeRuns(ctx) {
+		return
+	}
+	for ctx.Err() == nil && d.applyFiles(ctx) && d.startRequests(ctx) {
 		now := time.Now()
-		l.scheduled.Store(now.Unix())
-		d.takeDue(now)
-		d.startReady(ctx)
+		l.health.noteLoop(scheduling)
+		for _, burst := range d.board.Take(now) {
+			d.startBurst(ctx, burst, newScheduledRun(burst, now))
+		}
+		if now.Sub(d.sweptAt) >= sweepEvery {
+			d.sweep(ctx)
+		}
+
 		select {
-		case finished := <-d.done:
-			d.finish(ctx, finished)
-		case <-time.After(time.Until(d.board.Wake(now, now.Add(tick)))):
+		case batch := <-d.stored:
+			delete(d.runningRequests, batch.endedRun)
+			d.saveSlots(ctx, d.board.Done(batch.nextSlots, time.Now()))
+		case <-time.After(min(tick, time.Until(d.board.Wake()))):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// applyFiles brings the board and the incidents in line with the files, after a reload.
-func (d *scheduleLoop) applyFiles(ctx context.Context) bool {
-	files := d.Files.loaded()
-	if files == d.files {
-		return true
-	}
-	p := files.project
-	d.files = files
-	d.suites = map[string]*checks.Suite{}
-	d.audits = map[string]config.Audit{}
-
-	var jobs []scheduler.Job
-	for _, suite := range p.Suites {
-		for _, part := range service.Parts(p, suite) {
-			d.suites[part.Key] = part.Suite
-			jobs = append(jobs, scheduler.Job{Key: part.Key, Schedule: part.Schedule, Group: suite.Warehouse})
-		}
-	}
-	for _, audit := range p.Config.Daemon.Audits {
-		key := "audit:" + audit.Name
-		d.audits[key] = audit
-		jobs = append(jobs, scheduler.Job{Key: key, Schedule: audit.Schedule, Group: key, WaitForFirstSlot: true})
-	}
-	return d.saveSlots(ctx, d.board.Set(jobs, time.Now())) && d.announceChanges(ctx) &&
-		d.write(ctx, "apply the files", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
-			return files.recorder().Reloaded(ctx, tx, time.Now())
-		})
-}
-
-// announceChanges waits while a file is broken, when a contract that seems to have gone may only be unreadable.
-func (d *scheduleLoop) announceChanges(ctx context.Context) bool {
-	if d.files.loadError != "" {
-		return true
-	}
-	current := d.files.project.Declared()
-	current.OneTarget = true
-	shapes := diff.Shapes(current.Items)
-	var breaking []diff.Change
-	compare := func(ctx context.Context, tx *store.Tx) (_ []service.Change, err error) {
-		breaking, err = d.files.recorder().AnnounceChanges(ctx, tx, current, shapes, time.Now())
-		return nil, err
-	}
-	written := d.write(ctx, "compare the contracts", compare)
-	for _, c := range breaking {
-		d.Log.Warn("a breaking change", zap.Stringer("change", c), zap.Int("consumers", len(c.Affected)))
-	}
-	return written
+func (d *scheduleLoop) readSlots(ctx context.Context) bool {
+	return d.retry(ctx, "read the due times", func(ctx context.Context) error {
+		slots, err := d.store.Slots(ctx)
+		d.board = scheduler.NewBoard(slots)
+		return err
+	})
 }
 
 func (d *scheduleLoop) saveSlots(ctx context.Context, slots map[string]scheduler.Slot) bool {
 	if len(slots) == 0 {
 		return true
 	}
-	return d.write(ctx, "store the due times", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
+	return d.write(ctx, "store the due times", func(_ context.Context, tx *store.Tx) ([]service.Change, error) {
 		tx.SaveSlots(slots)
 		return nil, nil
 	})
 }
 
-func (d *scheduleLoop) takeRequests(ctx context.Context) bool {
-	return d.retry(ctx, "read the queue", func(ctx context.Context) error {
-		ids, err := d.store.Queued(ctx)
+// resumeRuns starts what is left of the runs that an earlier leader began.
+func (d *scheduleLoop) resumeRuns(ctx context.Context) bool {
+	var runs []store.Run
+	isRead := d.retry(ctx, "read the unfinished runs", func(ctx context.Context) (err error) {
+		runs, err = d.store.RunsUnderWay(ctx)
+		return err
+	})
+	for _, run := range runs {
+		if run.Pending == store.PendingRequest {
+			d.begunRequests[run.ID] = run
+		} else if !d.resumeBurst(ctx, run) {
+			return false
+		}
+	}
+	return isRead
+}
+
+func (d *scheduleLoop) resumeBurst(ctx context.Context, run store.Run) bool {
+	var isStored map[string]bool
+	isRead := d.retry(ctx, "read an unfinished run", func(ctx context.Context) (err error) {
+		isStored, err = d.store.KeysInRun(ctx, run.ID)
+		return err
+	})
+	if !isRead {
+		return false
+	}
+
+	isFinished := func(jobKey string) bool { return d.suites[jobKey] != nil && isStored[d.suites[jobKey].Key] }
+	if rest := d.board.TakeRest(run.Pending, run.StartedAt, isFinished); rest != nil {
+		d.startBurst(ctx, rest, run)
+	} else {
+		// Its contracts or its schedule have gone, so it only needs ending.
+		d.start(ctx, &task{job: service.Job{Run: run}})
+	}
+	return true
+}
+
+func (d *scheduleLoop) startRequests(ctx context.Context) bool {
+	return d.retry(ctx, "read the queue", func(bounded context.Context) error {
+		ids, err := d.store.Queued(bounded)
 		for _, id := range ids {
-			if d.tasks[id] != nil {
+			if d.runningRequests[id] || len(d.runningRequests) >= maxRunningRequests {
 				continue
 			}
-			request, err := d.store.Request(ctx, id)
+			request, err := d.store.Request(bounded, id)
 			if err != nil {
 				return err
 			}
-			job := service.Job{
-				Run:    store.Run{ID: id, Trigger: request.Trigger},
-				Suites: service.SuitesOf(d.files.project, request),
-				All:    request.All,
-				Full:   request.Full,
-			}
-			d.add(&task{job: job, requested: true})
+			d.startRequest(ctx, request)
 		}
 		return err
 	})
 }
 
-func (d *scheduleLoop) add(t *task) {
+func (d *scheduleLoop) startRequest(ctx context.Context, request store.Request) {
+	run, isBegun := d.begunRequests[request.ID]
+	if !isBegun {
+		run = store.Run{ID: request.ID, Trigger: request.Trigger, Pending: store.PendingRequest}
+	}
+	delete(d.begunRequests, run.ID)
+	d.runningRequests[run.ID] = true
+	suites := service.SuitesOf(d.files.project, request)
+	d.start(ctx, &task{job: service.Job{Run: run, Suites: suites, All: request.All, Full: request.Full}})
+}
+
+func newScheduledRun(burst *scheduler.Burst, now time.Time) store.Run {
+	return store.Run{
+		ID:      store.NewID(),
+		Trigger: "schedule",
+		DueAt:   burst.Due.UTC().Truncate(time.Millisecond),
+		Missed:  burst.Missed(now),
+		Pending: burst.Batch,
+	}
+}
+
+func (d *scheduleLoop) startBurst(ctx context.Context, burst *scheduler.Burst, run store.Run) {
+	t := &task{job: service.Job{Run: run}, jobs: map[string]scheduler.Job{}}
+	for _, job := range burst.Jobs {
+		audit, isAudit := d.audits[job.Key]
+		if !isAudit {
+			suite := d.suites[job.Key]
+			t.jobs[suite.Key] = job
+			t.job.Suites = append(t.job.Suites, suite)
+			continue
+		}
+
+		// An audit is alone in its burst.
+		t.jobs[job.Key] = job
+		t.audit = &audit
+		t.job.All = true
+		t.job.Full = true
+		t.job.Run.Trigger = "audit"
+		t.job.Suites, _ = audit.Select.Filter(d.files.project.Suites)
+	}
+	d.start(ctx, t)
+}
+
+func (d *scheduleLoop) start(ctx context.Context, t *task) {
+	t.leadership = d.leadership
 	t.project = d.files.project
-	t.job.Recorder = d.files.recorder()
-	var tables []string
-	for _, suite := range t.job.Suites {
-		tables = append(tables, suite.Key)
-	}
-	d.tasks[t.job.Run.ID] = t
-	d.queue.Add(t.job.Run.ID, tables)
-}
-
-// takeDue leaves alone a contract that another task is using or waiting for.
-func (d *scheduleLoop) takeDue(now time.Time) {
-	wanted := d.queue.Wanted()
-	isBusy := func(key string) bool { return d.suites[key] != nil && wanted[d.suites[key].Key] }
-	for _, burst := range d.board.Take(now, isBusy) {
-		t := &task{burst: &burst}
-		t.job.Run = store.Run{
-			ID:      store.NewID(),
-			Trigger: "schedule",
-			DueAt:   burst.Due.UTC().Truncate(time.Millisecond),
-			Missed:  burst.Missed(now),
-		}
-		if audit, isAudit := d.audits[burst.Keys[0]]; isAudit {
-			t.audit = &audit
-			t.job.All = true
-			t.job.Full = true
-			t.job.Run.Trigger = "audit"
-			t.job.Suites, _ = audit.Select.Filter(d.files.project.Suites)
-		} else {
-			for _, key := range burst.Keys {
-				t.job.Suites = append(t.job.Suites, d.suites[key])
-			}
-		}
-		d.add(t)
-	}
-}
-
-func (d *scheduleLoop) startReady(ctx context.Context) {
-	for _, id := range d.queue.Start() {
-		t := d.tasks[id]
-		d.wg.Go(func() {
-			if !d.execute(ctx, t) {
-				return
-			}
-			select {
-			case d.done <- t:
-			case <-ctx.Done():
-			}
-		})
-	}
-}
-
-func (d *scheduleLoop) finish(ctx context.Context, finished *task) {
-	delete(d.tasks, finished.job.Run.ID)
-	d.queue.Done(finished.job.Run.ID)
-	if finished.burst != nil {
-		d.saveSlots(ctx, d.board.Done(*finished.burst, finished.next, time.Now()))
-	}
-	if finished.project != d.files.project {
-		// It may have opened an incident on a contract that has since been removed.
-		d.files = nil
-	}
+	t.stored = d.stored
+	d.wg.Go(func() { t.execute(ctx) })
 }

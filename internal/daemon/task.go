@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,73 +18,120 @@ import (
 
 // task is a run that is due or was asked for.
 type task struct {
+	*leadership
 	project *project.Project
 	job     service.Job
-	// burst is set if it came from the board, and requested if from the queue.
-	burst     *scheduler.Burst
-	audit     *config.Audit
-	requested bool
+	audit   *config.Audit
+	// jobs are the board's jobs that are not done yet, by the key of their suite. An audit's is under its own key.
+	jobs map[string]scheduler.Job
+	// stored tells the schedule loop of each batch.
+	stored chan<- storedBatch
 
-	// next is when its burst is due again.
-	next time.Time
+	// nextSlots are those of the jobs in the batch that is being stored, by job key.
+	nextSlots map[string]scheduler.Slot
+	// unreachable is the error of a table that got no answer, if any did.
+	unreachable string
 }
 
-// execute runs a task and records it. It waits out a store that is down, so no finding is dropped.
-func (l *leadership) execute(ctx context.Context, task *task) bool {
-	var report *service.Report
-	// The warehouse has its own time limits, so the run isn't held to the store's.
-	if !l.retry(ctx, "start a run", func(context.Context) (err error) {
-		report, err = task.job.Do(ctx, task.project.Runner, l.store)
-		return err
-	}) {
-		return false
+// storedBatch is what a batch frees.
+type storedBatch struct {
+	nextSlots map[string]scheduler.Slot
+	// endedRun is the run's id, if this was its last batch.
+	endedRun string
+}
+
+// execute runs the task and records it. It waits out a store that is down, so no finding is dropped.
+func (t *task) execute(ctx context.Context) {
+	execution := &service.Execution{
+		Job:        t.job,
+		Runner:     t.project.Runner,
+		Store:      t.store,
+		Attempt:    t.attempt,
+		AfterBatch: func(batch service.Batch) { t.afterBatch(ctx, batch) },
+		Daemon:     &service.DaemonHooks{Turns: &t.turns, Files: t.currentFiles, InBatch: t.inBatch},
 	}
-	run := report.Run
-	if task.burst != nil {
-		// Slots that passed during the run are skipped, not queued.
-		task.next = task.burst.Schedule.Next(time.Now())
+	// It fails only when the leadership ends, and the next leader finishes the run.
+	_ = execution.Do(ctx)
+}
+
+func (t *task) currentFiles() (*service.Recorder, func(*checks.Suite) bool) {
+	files := t.Files.loaded()
+	if files.project == t.project {
+		return files.recorder(), func(*checks.Suite) bool { return true }
 	}
-	recorded := l.write(ctx, "record a run", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
-		return task.record(ctx, tx, report)
-	})
-	if !recorded {
-		return false
+	return files.recorder(), files.holdsUnedited
+}
+
+// inBatch uses up slots and requests in the transaction that stores their results, so a crash leaves both or neither.
+func (t *task) inBatch(ctx context.Context, tx *store.Tx, batch service.Batch) error {
+	t.nextSlots = map[string]scheduler.Slot{}
+	for _, key := range t.keysDoneBy(batch) {
+		job := t.jobs[key]
+		t.nextSlots[job.Key] = job.SlotAfter(time.Now())
 	}
-	l.metrics.Ran(run, report.Outcomes)
-	log := l.Log.With(zap.String("run", run.ID), zap.String("trigger", run.Trigger))
+	tx.SaveSlots(t.nextSlots)
+
+	switch {
+	case !batch.IsLast:
+		return nil
+	case t.audit != nil:
+		return service.SummarizeAudit(ctx, tx, batch.Run, t.audit.Name, t.audit.To)
+	case t.job.Run.Pending == store.PendingRequest:
+		return tx.Dequeue(ctx, batch.Run.ID)
+	}
+	return nil
+}
+
+// keysDoneBy returns the keys in t.jobs that a batch completes.
+func (t *task) keysDoneBy(batch service.Batch) []string {
+	if batch.IsLast {
+		return slices.Collect(maps.Keys(t.jobs))
+	}
+	return slices.DeleteFunc(store.SuiteKeys(batch.Readings), func(key string) bool { return t.jobs[key].Key == "" })
+}
+
+func (t *task) afterBatch(ctx context.Context, batch service.Batch) {
+	t.turns.end(store.SuiteKeys(batch.Readings))
+	t.logChanges(batch.Changes)
+	for _, reading := range batch.Readings {
+		t.metrics.Read(reading.Outcome)
+		if t.unreachable == "" {
+			t.unreachable = reading.Unreachable
+		}
+	}
+
+	freed := storedBatch{nextSlots: map[string]scheduler.Slot{}}
+	for _, key := range t.keysDoneBy(batch) {
+		job := t.jobs[key]
+		slot, isSaved := t.nextSlots[job.Key]
+		if !isSaved {
+			// An attempt that seemed to fail had stored it.
+			slot = job.SlotAfter(time.Now())
+		}
+		freed.nextSlots[job.Key] = slot
+		delete(t.jobs, key)
+	}
+	if batch.IsLast {
+		freed.endedRun = batch.Run.ID
+		t.metrics.Ran(batch.Run)
+		t.logRun(batch.Run)
+	}
+	select {
+	case t.stored <- freed:
+	case <-ctx.Done():
+	}
+}
+
+func (t *task) logRun(run store.Run) {
+	log := t.Log.With(zap.String("run", run.ID), zap.String("trigger", run.Trigger))
 	if run.Missed > 0 {
 		log.Warn("caught up after a gap", zap.Time("due_at", run.DueAt), zap.Int("missed", run.Missed))
 	}
-	if i := slices.IndexFunc(report.Outcomes, func(o checks.Outcome) bool { return o.Unreachable != "" }); i >= 0 {
-		log.Warn("a warehouse is unreachable", zap.String("error", report.Outcomes[i].Unreachable))
+	if t.unreachable != "" {
+		log.Warn("a warehouse is unreachable", zap.String("error", t.unreachable))
 	}
 	log.Info("run finished",
 		zap.Int("contracts", run.Contracts),
 		zap.Stringer("results", run.Counts),
 		zap.Duration("took", run.FinishedAt.Sub(run.StartedAt)))
-	return true
-}
-
-// record stores the run and uses up its slot or request together, so that a crash leaves both or neither.
-func (t *task) record(ctx context.Context, tx *store.Tx, report *service.Report) ([]service.Change, error) {
-	// An earlier commit may have got through without our hearing of it.
-	if done, err := tx.HasRun(ctx, report.Run.ID); done || err != nil {
-		return nil, err
-	}
-	changes, err := report.Record(ctx, tx)
-	if err == nil && t.audit != nil {
-		err = report.Summarize(ctx, tx, t.audit.Name, t.audit.To)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if t.requested {
-		return changes, tx.Dequeue(ctx, report.Run.ID)
-	}
-	slots := map[string]scheduler.Slot{}
-	for _, key := range t.burst.Keys {
-		slots[key] = scheduler.Slot{Schedule: t.burst.Schedule.String(), Due: t.next}
-	}
-	tx.SaveSlots(slots)
-	return changes, nil
 }

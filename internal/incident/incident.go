@@ -57,6 +57,9 @@ type Finding struct {
 	checks.Result
 	// Since is when the check first failed.
 	Since time.Time `json:"since,omitzero"`
+	// FailingTables are where the check has failed and not passed since. There is more than one only if the contract
+	// has been pointed at another database.
+	FailingTables []string `json:"failing_tables,omitempty"`
 	// Removed means that the check is no longer in the contract.
 	Removed bool `json:"removed,omitempty"`
 }
@@ -76,6 +79,8 @@ func (i *Incident) HeadlineWithOmitted(omitted int) string {
 	total := len(i.Checks) + omitted
 	anyBroken := slices.ContainsFunc(i.Checks, func(f Finding) bool { return f.Status.Broken() })
 	switch {
+	case i.Key == WarehouseKey(i.Warehouse) && len(i.Checks) == 1 && i.Checks[0].ID == scheduleCheck:
+		return i.Title() + i.inTense(" has", " had") + " stale contracts"
 	case i.Key == WarehouseKey(i.Warehouse):
 		return i.Title() + i.inTense(" cannot be reached", " could not be reached")
 	case i.Key == BudgetKey(i.Warehouse):

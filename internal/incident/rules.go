@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +18,7 @@ const errorsToOpen = 3
 type State struct {
 	// Incident is the open one, if any.
 	Incident *Incident
-	// Streaks are by check id. Those of a warehouse are by contract.
+	// Streaks are by check id. That of a budget is by its period.
 	Streaks map[string]Streak
 }
 
@@ -32,6 +33,10 @@ type Streak struct {
 type Observation struct {
 	Subject Subject
 	Results []checks.Result
+	// Table identifies the table that was read, if one was found.
+	Table string
+	// ErrorsBefore, if set, counts errors that were kept from Step until it was known whose they are.
+	ErrorsBefore Streak
 	// Current has the id of every check that the subject has now, whether or not it ran.
 	Current []string
 	At      time.Time
@@ -96,7 +101,7 @@ func (s State) apply(result checks.Result, seen Observation) bool {
 	case result.Status.NeedsAttention():
 		return s.applyBad(result, seen)
 	case result.Status == checks.StatusPass:
-		s.applyPass(result)
+		s.applyPass(result, seen.Table)
 	default:
 		// Nothing but a pass mends a check: a constraint added since says nothing of the rows that were bad.
 		delete(s.Streaks, result.ID)
@@ -104,12 +109,31 @@ func (s State) apply(result checks.Result, seen Observation) bool {
 	return false
 }
 
-func (s State) applyPass(result checks.Result) {
+func (s State) applyPass(result checks.Result, table string) {
 	finding := s.Incident.Find(result.ID)
-	if finding.Status.Broken() && !result.Window.Covers(finding.Window) {
-		// The pass has not looked at all the rows that failed.
+	streak := s.Streaks[result.ID]
+	if result.Unproven && (finding.Status.Broken() || streak.Failures > 0) {
+		// The check could run, but had no rows to look at.
+		streak.Errors = 0
+		s.Streaks[result.ID] = streak
+		if finding.Status == checks.StatusError {
+			s.Incident.mend(Finding{Result: result, Since: finding.Since})
+		}
 		return
 	}
+
+	if finding.Status.Broken() {
+		if !result.Window.Covers(finding.Window) {
+			// The pass has not looked at all the rows that failed.
+			return
+		}
+		otherTables := slices.DeleteFunc(slices.Clone(finding.FailingTables), func(t string) bool { return t == table })
+		if len(otherTables) > 0 {
+			s.Incident.Checks[s.Incident.placeOf(result.ID)].FailingTables = otherTables
+			return
+		}
+	}
+
 	if finding.ID != "" {
 		s.Incident.mend(Finding{Result: result, Since: finding.Since})
 	}
@@ -117,7 +141,7 @@ func (s State) applyPass(result checks.Result) {
 }
 
 func (s State) applyBad(result checks.Result, seen Observation) bool {
-	streak := s.extendStreak(result, seen.At)
+	streak := s.extendStreak(result, seen)
 	inc := s.Incident
 	place := inc.placeOf(result.ID)
 	if place < 0 {
@@ -125,36 +149,55 @@ func (s State) applyBad(result checks.Result, seen Observation) bool {
 		if !failedEnough && streak.Errors < errorsToOpen {
 			return false
 		}
+		finding := Finding{Result: result, Since: streak.Since}
+		finding.update(result, seen.Table)
 		inc.Mended = slices.DeleteFunc(inc.Mended, func(f Finding) bool { return f.ID == result.ID })
-		inc.Checks = append(inc.Checks, Finding{Result: result, Since: streak.Since})
+		inc.Checks = append(inc.Checks, finding)
 		return true
 	}
-
-	wasBroken := inc.Checks[place].Status.Broken()
-	// Being unable to look doesn't replace what was last seen of the data.
-	if result.Status.Broken() || !wasBroken {
-		inc.Checks[place].Result = result
-	}
-	return result.Status.Broken() && !wasBroken
+	return inc.Checks[place].update(result, seen.Table)
 }
 
-func (s State) extendStreak(result checks.Result, at time.Time) Streak {
+// update takes in a result that needs attention, and reports whether it is news.
+func (f *Finding) update(result checks.Result, table string) bool {
+	wasBroken := f.Status.Broken()
+	if !result.Status.Broken() {
+		// Being unable to look doesn't replace what was last seen of the data.
+		if !wasBroken {
+			f.Result = result
+		}
+		return false
+	}
+
+	// The rows that failed before must still be looked at, even if this run looked at fewer.
+	if wasBroken {
+		result.Window = checks.Widest(result.Window, f.Window)
+	}
+	f.Result = result
+	if table == "" || slices.Contains(f.FailingTables, table) {
+		return !wasBroken
+	}
+	f.FailingTables = append(slices.Clone(f.FailingTables), table)
+	return !wasBroken || len(f.FailingTables) > 1
+}
+
+func (s State) extendStreak(result checks.Result, seen Observation) Streak {
 	streak, ongoing := s.Streaks[result.ID]
 	if !ongoing {
-		streak.Since = at
+		streak.Since = cmp.Or(seen.ErrorsBefore.Since, seen.At)
 	}
 	if result.Status.Broken() {
 		streak.Failures++
 		streak.Errors = 0
 	} else {
-		streak.Errors++
+		streak.Errors = max(streak.Errors+1, seen.ErrorsBefore.Errors)
 	}
 	s.Streaks[result.ID] = streak
 	return streak
 }
 
 func (s State) dropRemovedChecks(current []string) {
-	maps.DeleteFunc(s.Streaks, func(id string, _ Streak) bool { return !slices.Contains(current, id) })
+	maps.DeleteFunc(s.Streaks, func(id string, _ Streak) bool { return id != noAnswerKey && !slices.Contains(current, id) })
 	for _, finding := range slices.Clone(s.Incident.Checks) {
 		if !slices.Contains(current, finding.ID) {
 			finding.Removed = true

@@ -1,10 +1,8 @@
 package incident
 
 import (
-	"flag"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/testbed/property"
 )
 
 var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -225,14 +224,7 @@ func drawHours(t *rapid.T, minHours, maxHours int) time.Duration {
 }
 
 func TestIncidentRulesStateMachine(t *testing.T) {
-	flags := map[string]string{"rapid.seed": "2026", "rapid.checks": "1000", "rapid.nofailfile": "true"}
-	for name, value := range flags {
-		if err := flag.Set(name, value); err != nil {
-			t.Fatal(err)
-		}
-	}
-
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 1000, func(t *rapid.T) {
 		m := newMachine(t)
 		t.Repeat(map[string]func(*rapid.T){
 			"":            m.check,
@@ -271,25 +263,6 @@ func TestAFailingCheckSendsOneMessageADay(t *testing.T) {
 	}
 	if got := fmt.Sprint(sent); got != "[0 {chat opened} 0 {mail opened} 24 {chat reminder} 24 {mail reminder}]" {
 		t.Error(got)
-	}
-}
-
-func TestABriefFailureSeenByThreeSchedulesIsNoOutage(t *testing.T) {
-	var state State
-	var events []Event
-	for _, run := range []string{"a down", "b down", "c down", "a down", "a down", "b down", "c up"} {
-		key, condition, _ := strings.Cut(run, " ")
-		outcome := checks.Outcome{Suite: &checks.Suite{Key: key}}
-		if condition == "down" {
-			outcome.Unreachable = "refused"
-		}
-
-		var event Event
-		state, event = state.StepWarehouse("w", []checks.Outcome{outcome}, start, "id")
-		events = append(events, event)
-	}
-	if want := []Event{"", "", "", "", Opened, "", Resolved}; !slices.Equal(events, want) {
-		t.Errorf("got %q, want %q", events, want)
 	}
 }
 

@@ -1,7 +1,6 @@
 package incident
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -10,25 +9,32 @@ import (
 )
 
 // A system subject is about contractd's own ability to check: the config, a warehouse or a budget.
-// It has a made-up check, and follows the same rules as a contract.
+// It has made-up checks, and follows the same rules as a contract.
 
-// systemCheck is the made-up check of a system subject.
+// The made-up checks. A warehouse has two, so that one which hangs is one incident.
+const (
+	filesCheck      = "files"
+	budgetCheck     = "budget"
+	connectionCheck = "connection"
+	scheduleCheck   = "schedule"
+)
+
+// systemCheck is a made-up check of a system subject.
 type systemCheck struct {
 	key, warehouse, name string
 }
 
-// StepBudget is Step for a warehouse's budget, given a run's outcomes on that warehouse. The first refusal opens
+// StepBudget is Step for a warehouse's budget, given some outcomes on that warehouse. The first refusal opens
 // an incident. A cheaper run that still fits doesn't resolve it: only a new day or a new limit does.
-func (s State) StepBudget(name string, outcomes []checks.Outcome, at time.Time, newID string) (State, Event) {
-	check := systemCheck{BudgetKey(name), name, "budget"}
+func (s State) StepBudget(name string, outcomes []checks.Outcome, at time.Time, newID string) Transition {
+	check := systemCheck{BudgetKey(name), name, budgetCheck}
 	isRenewed := false
 	for _, outcome := range outcomes {
 		refused := slices.IndexFunc(outcome.Results, func(r checks.Result) bool { return r.OverBudget })
 		if refused >= 0 {
-			streak := Streak{Errors: errorsToOpen, Since: at}
-			next, event := s.fail(check, outcome.Results[refused].Message, streak, at, newID)
-			next.Streaks = map[string]Streak{outcome.BudgetPeriod: streak}
-			return next, event
+			next := s.fail(check, outcome.Results[refused].Message, at, at, newID)
+			next.Streaks = map[string]Streak{outcome.BudgetPeriod: {Errors: errorsToOpen, Since: at}}
+			return next
 		}
 		_, isSamePeriod := s.Streaks[outcome.BudgetPeriod]
 		if !isSamePeriod && outcome.Unreachable == "" {
@@ -36,67 +42,51 @@ func (s State) StepBudget(name string, outcomes []checks.Outcome, at time.Time, 
 		}
 	}
 	if !isRenewed {
-		return State{Streaks: s.Streaks}, NoEvent
+		return Transition{State: s}
 	}
 	return s.pass(check, "there is budget again", at)
 }
 
 // StepConfig is Step for the daemon's files. loadError is empty if they load.
-func (s State) StepConfig(loadError string, at time.Time, newID string) (State, Event) {
-	check := systemCheck{ConfigKey, "", "files"}
+func (s State) StepConfig(loadError string, at time.Time, newID string) Transition {
+	check := systemCheck{ConfigKey, "", filesCheck}
 	if loadError == "" {
 		return s.pass(check, "the files load again", at)
 	}
-	return s.fail(check, loadError, Streak{Errors: errorsToOpen, Since: at}, at, newID)
+	return s.fail(check, loadError, at, at, newID)
 }
 
-// StepWarehouse is Step for a warehouse as a whole, given a run's outcomes on it. Runs are counted per contract,
-// so that three schedules which meet the same short outage don't count as an outage that has lasted.
-func (s State) StepWarehouse(name string, outcomes []checks.Outcome, at time.Time, newID string) (State, Event) {
-	check := systemCheck{WarehouseKey(name), name, "connection"}
-	streaks := map[string]Streak{}
-	maps.Copy(streaks, s.Streaks)
-	longest := Streak{Since: at}
-	message := ""
-	for _, outcome := range outcomes {
-		if outcome.Unreachable == "" {
-			continue
-		}
-		message = outcome.Unreachable
-		streak, ongoing := streaks[outcome.Suite.Key]
-		if !ongoing {
-			streak.Since = at
-		}
-		if streak.Errors > longest.Errors {
-			longest = streak
-		}
-		streak.Errors++
-		streaks[outcome.Suite.Key] = streak
-	}
+// StepSchedule is Step for a warehouse's stale contracts, which a message names. An empty one means that there are none.
+func (s State) StepSchedule(warehouse, message string, owners []string, at time.Time, newID string) Transition {
+	check := systemCheck{WarehouseKey(warehouse), warehouse, scheduleCheck}
 	if message == "" {
-		return s.pass(check, "the warehouse answers again", at)
+		return s.pass(check, "every contract is checked on schedule again", at)
 	}
-	next, event := s.fail(check, message, longest, at, newID)
-	next.Streaks = streaks
-	return next, event
+	return s.fail(check, message, at, at, newID, owners...)
 }
 
-// fail steps a system check that errs after an earlier streak.
-func (s State) fail(check systemCheck, message string, earlier Streak, at time.Time, newID string) (State, Event) {
-	before := State{Incident: s.Incident, Streaks: map[string]Streak{check.name: earlier}}
-	next, event := before.Step(check.observation(checks.StatusError, message, at, newID))
-	return State{Incident: next.Incident}, event
+// StaleMessage returns what a warehouse's incident says of stale contracts, or "".
+func (i *Incident) StaleMessage() string { return i.Find(scheduleCheck).Message }
+
+// fail steps a system check that has erred since a time, for long enough to count.
+func (s State) fail(check systemCheck, message string, since, at time.Time, newID string, owners ...string) Transition {
+	seen := check.observation(checks.StatusError, message, at)
+	seen.Results[0].Owners = contract.Union(owners)
+	seen.ErrorsBefore = Streak{Errors: errorsToOpen, Since: since}
+	seen.NewID = newID
+	next, event := State{Incident: s.Incident}.Step(seen)
+	return Transition{State{Incident: next.Incident}, event}
 }
 
-func (s State) pass(check systemCheck, message string, at time.Time) (State, Event) {
-	next, event := State{Incident: s.Incident}.Step(check.observation(checks.StatusPass, message, at, ""))
+func (s State) pass(check systemCheck, message string, at time.Time) Transition {
+	next, event := State{Incident: s.Incident}.Step(check.observation(checks.StatusPass, message, at))
 	if event == Resolved {
 		next.Incident.Resolution = message
 	}
-	return State{Incident: next.Incident}, event
+	return Transition{State{Incident: next.Incident}, event}
 }
 
-func (c systemCheck) observation(status checks.Status, message string, at time.Time, newID string) Observation {
+func (c systemCheck) observation(status checks.Status, message string, at time.Time) Observation {
 	subject := Subject{
 		Key:        c.key,
 		Warehouse:  c.warehouse,
@@ -119,8 +109,7 @@ func (c systemCheck) observation(status checks.Status, message string, at time.T
 	return Observation{
 		Subject: subject,
 		Results: []checks.Result{result},
-		Current: []string{c.name},
+		Current: []string{filesCheck, budgetCheck, connectionCheck, scheduleCheck},
 		At:      at,
-		NewID:   newID,
 	}
 }

@@ -114,12 +114,14 @@ func (b builder) addContract(c *contract.Contract, w *runner.Warehouse) {
 	b.Suites = append(b.Suites, b.known.share(suite))
 }
 
-// merge returns one contract with the promises of two.
+// merge returns one contract with the promises of two. Each promise keeps its schedule, and the contract alerts as
+// soon as either would.
 func merge(first, second *contract.Contract) *contract.Contract {
 	merged := *first
 	merged.Clauses = slices.Clone(first.Clauses)
 	for _, clause := range second.Clauses {
 		clause.Severity = cmp.Or(clause.Severity, second.Severity, contract.Error)
+		clause.Schedule = cmp.Or(clause.Schedule, second.Schedule)
 		merged.Clauses = append(merged.Clauses, clause)
 	}
 
@@ -130,6 +132,10 @@ func merge(first, second *contract.Contract) *contract.Contract {
 		}
 	}
 
+	merged.OtherSchedules = contract.Union(first.OtherSchedules, []string{second.Schedule})
+	merged.OpenAfter = min(first.OpenAfter, second.OpenAfter)
+	merged.Samples = max(first.Samples, second.Samples)
+	merged.AllowEmpty = first.AllowEmpty || second.AllowEmpty
 	merged.Closed = first.Closed || second.Closed
 	merged.Personal = first.Personal || second.Personal
 	merged.Explicit = first.Explicit || second.Explicit

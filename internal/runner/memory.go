@@ -7,27 +7,6 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
-// copyMemory returns what earlier runs left about the checks that the contract still has.
-func copyMemory(stored checks.Memory, suite *checks.Suite) checks.Memory {
-	memory := checks.Memory{
-		Measurements: map[string]checks.Measurement{},
-		FailedOn:     map[string]*checks.Window{},
-		SeenUntil:    map[string]time.Time{},
-	}
-	for _, check := range suite.All() {
-		if m, kept := stored.Measurements[check.ID]; kept {
-			memory.Measurements[check.ID] = m
-		}
-		if window, failed := stored.FailedOn[check.ID]; failed {
-			memory.FailedOn[check.ID] = window
-		}
-		if at, seen := stored.SeenUntil[check.ID]; seen && suite.Contract.Window != nil {
-			memory.SeenUntil[check.ID] = at
-		}
-	}
-	return memory
-}
-
 // updateMemory notes how far the results saw and which rows they failed on.
 // It puts the memory in the outcome if the memory may have changed.
 func (t *tableRun) updateMemory(started time.Time) {
@@ -42,12 +21,12 @@ func (t *tableRun) updateMemory(started time.Time) {
 		switch {
 		case hasWindow && r.Status.Broken() && failsOnRows(r.Kind):
 			t.memory.FailedOn[r.ID] = r.Window
-		case hasVerdict:
+		case hasVerdict && !r.Unproven:
 			delete(t.memory.FailedOn, r.ID)
 		}
 	}
 
-	stored := t.Memories[t.suite.Key]
+	stored := t.history.Memory
 	tracksWindows := len(stored.SeenUntil) > 0 || len(t.memory.SeenUntil) > 0
 	hasMeasurements := len(stored.Measurements) > 0 || len(t.memory.Measurements) > 0
 	if tracksWindows || (hasMeasurements && t.outcome.Statements > 0) {
@@ -78,7 +57,7 @@ func (t *tableRun) reuse(probe *checks.Probe) []*checks.Probe {
 		result.Reused = true
 		result.MeasuredAt = m.At
 		result.Message += "; reused, as nothing has changed"
-		t.results[result.ID] = result
+		t.record(t.piece.period, result)
 		t.outcome.Add(checks.Usage{Reused: 1, Saved: m.Cost})
 	}
 	return again

@@ -1,13 +1,13 @@
-// Package runner carries out one run: describe, plan, execute, judge.
+// Package runner tests tables: describe, plan, execute, judge.
 package runner
 
 import (
 	"context"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/warehouse"
 )
 
 // Runner runs suites on the warehouses that they name.
@@ -19,39 +19,53 @@ type Runner struct {
 // Options adjust one run.
 type Options struct {
 	RunID string
-	// ForceTest picks the enforced checks that are tested all the same. Nil picks none.
-	ForceTest func(suite *checks.Suite, checkID string) bool
+	// All tests enforced checks too.
+	All bool
 	// Full reads every row afresh: nothing is reused, and no window applies.
 	Full bool
-	// Memories are what earlier runs left, by suite key.
-	Memories map[string]checks.Memory
-	// FailedOn, if set, returns the rows on which a check in an open incident failed.
-	FailedOn func(suite *checks.Suite, checkID string) (window *checks.Window, failing bool)
+	// History, if set, returns what earlier runs say about some suites, by key.
+	History func(ctx context.Context, suites []*checks.Suite) (map[string]checks.History, error)
 	// Ledger is nil to ignore budgets.
 	Ledger Ledger
-	// Finished is called, from any goroutine, as each suite ends.
-	Finished func(outcome checks.Outcome)
+	// Turns is nil for a run that has its warehouses to itself.
+	Turns Turns
 }
 
-// Run returns one outcome for each suite, in order. Whatever goes wrong is in the results.
+// Turns keeps two runs off one table. The run's owner ends a turn, once it has stored the outcome.
+type Turns interface {
+	// Ask returns a channel that is closed when the run's turn at a suite's table begins.
+	Ask(suite *checks.Suite) <-chan struct{}
+	// EndedSince reports whether another run's turn at the table has ended since a time.
+	EndedSince(suite *checks.Suite, since time.Time) bool
+}
+
+// Stream calls finished, from any goroutine, with each suite's outcome as soon as it is known.
+// It fails only if ctx ends or History fails. Any other trouble is in the results.
+func (r *Runner) Stream(
+	ctx context.Context, suites []*checks.Suite, options Options, finished func(checks.Outcome),
+) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for name, share := range ByWarehouse(suites) {
+		run := &warehouseRun{Options: options, warehouse: r.Warehouses[name], now: r.Now, finished: finished}
+		group.Go(func() error { return run.run(ctx, share) })
+	}
+	return group.Wait()
+}
+
+// Run is Stream that returns one outcome for each suite, in order. If Stream fails, some are errors that say so.
 func (r *Runner) Run(ctx context.Context, suites []*checks.Suite, options Options) []checks.Outcome {
 	outcomes := make([]checks.Outcome, len(suites))
 	indexOf := map[*checks.Suite]int{}
 	for i, suite := range suites {
 		indexOf[suite] = i
 	}
-	finish := func(outcome checks.Outcome) {
-		outcomes[indexOf[outcome.Suite]] = outcome
-		if options.Finished != nil {
-			options.Finished(outcome)
+
+	err := r.Stream(ctx, suites, options, func(outcome checks.Outcome) { outcomes[indexOf[outcome.Suite]] = outcome })
+	for i, suite := range suites {
+		if outcomes[i].Suite == nil {
+			outcomes[i] = erroredOutcome(suite, err, checks.Period{})
 		}
 	}
-
-	var wg sync.WaitGroup
-	for name, group := range ByWarehouse(suites) {
-		wg.Go(func() { r.runOn(ctx, r.Warehouses[name], group, options, finish) })
-	}
-	wg.Wait()
 	return outcomes
 }
 
@@ -64,48 +78,13 @@ func ByWarehouse(suites []*checks.Suite) map[string][]*checks.Suite {
 	return groups
 }
 
-// runOn runs the suites of one warehouse over one session, and calls finish with each outcome.
-func (r *Runner) runOn(
-	ctx context.Context, w *Warehouse, suites []*checks.Suite, options Options, finish func(checks.Outcome),
-) {
-	purpose := warehouse.Purpose{RunID: options.RunID, Versions: w.CostPolicy.ReuseFor > 0}
-	session, catalog, err := w.Connect(ctx, purpose, suites)
-	if err != nil {
-		for _, suite := range suites {
-			finish(unreachableOutcome(suite, err))
-		}
-		return
-	}
-	defer session.Close()
-
-	// Only as many tables run at once as statements may, so that each table finishes soon after it starts.
-	queue := make(chan *checks.Suite)
-	var wg sync.WaitGroup
-	for range w.limits.Concurrency {
-		wg.Go(func() {
-			for suite := range queue {
-				outcome := newTableRun(suite, session, options, r.Now).run(ctx, catalog)
-				if w.CostPolicy.hasBudget() {
-					outcome.BudgetPeriod = w.CostPolicy.Day(r.Now()) + " " + w.CostPolicy.Budget.String()
-				}
-				finish(outcome)
-			}
-		})
-	}
-
-	for _, suite := range suites {
-		queue <- suite
-	}
-	close(queue)
-	wg.Wait()
-}
-
-// unreachableOutcome gives the connection's error to every check of a suite that could be tested.
-func unreachableOutcome(suite *checks.Suite, err error) checks.Outcome {
-	outcome := checks.Outcome{Suite: suite, Unreachable: err.Error()}
+// erroredOutcome gives one error to every check of a suite that could be tested.
+func erroredOutcome(suite *checks.Suite, err error, period checks.Period) checks.Outcome {
+	outcome := checks.Outcome{Suite: suite, Period: period}
 	catalog := checks.Catalog{suite.Contract.Table: {Err: err}}
 	for _, planned := range checks.Plan(suite, catalog) {
 		result, _ := planned.ResultOrProbe(false)
+		result.Period = period
 		outcome.Results = append(outcome.Results, result)
 	}
 	return outcome

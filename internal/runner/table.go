@@ -15,10 +15,14 @@ import (
 type tableRun struct {
 	Options
 	suite   *checks.Suite
+	piece   piece
+	history checks.History
 	session *Session
 	now     func() time.Time
 	// running counts the statements that have yet to end.
 	running sync.WaitGroup
+	// sending holds an item for each statement that has, or waits for, one of the warehouse's slots.
+	sending chan struct{}
 
 	// mu guards the fields below while statements are running.
 	mu      sync.Mutex
@@ -26,29 +30,40 @@ type tableRun struct {
 	// results are by check id.
 	results map[string]checks.Result
 	memory  checks.Memory
+	// noAnswer is the error of the last statement that timed out or lost its connection.
+	noAnswer error
 }
 
-func newTableRun(suite *checks.Suite, session *Session, options Options, now func() time.Time) *tableRun {
+func (r *warehouseRun) newTableRun(suite *checks.Suite, p piece, history checks.History) *tableRun {
+	maxSending := r.warehouse.limits.Concurrency
+	if r.Turns != nil {
+		// A slow table with many statements must leave a slot for the others.
+		maxSending = max(1, maxSending-1)
+	}
 	return &tableRun{
-		Options: options,
+		Options: r.Options,
 		suite:   suite,
-		session: session,
-		now:     now,
-		outcome: checks.Outcome{Suite: suite},
+		piece:   p,
+		history: history,
+		session: r.session,
+		now:     r.now,
+		sending: make(chan struct{}, maxSending),
+		outcome: checks.Outcome{Suite: suite, Table: p.catalog[suite.Contract.Table].Identity()},
 		results: map[string]checks.Result{},
-		memory:  copyMemory(options.Memories[suite.Key], suite),
+		memory:  history.Memory.For(suite),
 	}
 }
 
-func (t *tableRun) run(ctx context.Context, catalog checks.Catalog) checks.Outcome {
+func (t *tableRun) run(ctx context.Context) checks.Outcome {
 	started := t.now()
-	steps := checks.Prepare(t.suite, catalog, t.prepareOptions(started))
+	options := checks.PrepareOptions{Now: started, All: t.All, Full: t.Full, History: t.history}
+	steps := checks.Prepare(t.suite, t.piece.catalog, options)
 
 	var probes []*checks.Probe
 	for _, step := range steps {
 		probes = append(probes, t.probesFor(step)...)
 	}
-	t.start(ctx, checks.Compile(probes))
+	t.start(ctx, checks.Compile(probes), t.retryByInput)
 	t.running.Wait()
 
 	t.outcome.Results = make([]checks.Result, len(steps))
@@ -56,27 +71,22 @@ func (t *tableRun) run(ctx context.Context, catalog checks.Catalog) checks.Outco
 		t.outcome.Results[i] = t.withSample(ctx, step.Planned, t.results[step.ID])
 	}
 	t.updateMemory(started)
+
+	t.outcome.Period = checks.Period{From: t.piece.period.From, To: t.now()}
+	if t.noAnswer != nil && t.outcome.AnsweredAt.IsZero() {
+		t.outcome.Unreachable = "warehouse " + t.suite.Warehouse + ": " + t.noAnswer.Error()
+		t.outcome.FailedStage = checks.DataStage
+	}
 	return t.outcome
 }
 
-func (t *tableRun) prepareOptions(now time.Time) checks.PrepareOptions {
-	options := checks.PrepareOptions{Now: now, Full: t.Full, Memory: t.memory}
-	if t.ForceTest != nil {
-		options.ForceTest = func(checkID string) bool { return t.ForceTest(t.suite, checkID) }
-	}
-	if t.FailedOn != nil {
-		options.FailedOn = func(checkID string) (*checks.Window, bool) { return t.FailedOn(t.suite, checkID) }
-	}
-	return options
-}
-
-// probesFor records a check's result if no statement is needed for it, and otherwise returns the probes to send.
+// probesFor records a check's result if the catalog is enough for it, and otherwise returns the probes to send.
 func (t *tableRun) probesFor(step checks.Step) []*checks.Probe {
 	switch {
 	case step.Probe == nil:
-		t.results[step.ID] = step.Result
+		t.record(t.piece.period, step.Result)
 	case step.WindowErr != nil:
-		t.results[step.ID] = step.Errored(step.WindowErr.Error())
+		t.record(t.piece.period, step.Errored(step.WindowErr.Error()))
 	default:
 		return t.reuse(step.Probe)
 	}
@@ -97,13 +107,13 @@ func (t *tableRun) withSample(ctx context.Context, planned *checks.Planned, resu
 		return result
 	}
 
-	answer, _, err := t.query(ctx, sql)
-	if err != nil {
-		result.Message += "; no sample could be taken: " + err.Error()
+	reply := t.query(ctx, sql)
+	if reply.err != nil {
+		result.Message += "; no sample could be taken: " + reply.err.Error()
 		return result
 	}
 
-	result.Sample = checks.NewSample(columns, answer.Rows)
+	result.Sample = checks.NewSample(columns, reply.Rows)
 	if measured {
 		m.Sample = result.Sample
 		m.SampleHash = hash
@@ -112,98 +122,79 @@ func (t *tableRun) withSample(ctx context.Context, planned *checks.Planned, resu
 	return result
 }
 
-// query sends a statement, and adds it to the outcome's usage unless the budget refused it.
-func (t *tableRun) query(ctx context.Context, sql string) (warehouse.Answer, checks.Cost, error) {
-	answer, cost, err := t.session.QueryWithinBudget(ctx, sql, t.Ledger, t.now())
-	if !errors.Is(err, errOverBudget) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.outcome.Add(checks.Usage{Statements: 1, Cost: cost})
-	}
-	return answer, cost, err
+// reply is what came of one statement.
+type reply struct {
+	warehouse.Answer
+	cost   checks.Cost
+	period checks.Period
+	err    error
 }
 
-func (t *tableRun) start(ctx context.Context, statements []checks.Statement) {
+// query sends a statement, and adds it to the outcome's usage unless the budget refused it.
+func (t *tableRun) query(ctx context.Context, sql string) reply {
+	t.sending <- struct{}{}
+	r := reply{period: checks.Period{From: t.now()}}
+	r.Answer, r.cost, r.err = t.session.QueryWithinBudget(ctx, sql, t.Ledger, r.period.From)
+	r.period.To = t.now()
+	<-t.sending
+	if errors.Is(r.err, errOverBudget) {
+		return r
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.outcome.Add(checks.Usage{Statements: 1, Cost: r.cost})
+	if r.err != nil && (IsTimeout(r.err) || warehouse.CauseOf(r.err) == warehouse.Unreachable) {
+		t.noAnswer = r.err
+	} else if r.period.From.After(t.outcome.AnsweredAt) {
+		t.outcome.AnsweredAt = r.period.From
+	}
+	return r
+}
+
+// start runs statements in the background. retry is called for one that only some of its probes may have broken.
+func (t *tableRun) start(ctx context.Context, statements []checks.Statement, retry retryFunc) {
 	for _, statement := range statements {
-		t.running.Go(func() { t.execute(ctx, statement) })
+		t.running.Go(func() { t.execute(ctx, statement, retry) })
 	}
 }
 
 // execute runs one statement, and starts any that its answer or its error calls for.
-func (t *tableRun) execute(ctx context.Context, statement checks.Statement) {
-	sentAt := t.now()
-	row, cost, err := t.query(ctx, statement.SQL)
+func (t *tableRun) execute(ctx context.Context, statement checks.Statement, retry retryFunc) {
+	reply := t.query(ctx, statement.SQL)
 	switch {
-	case err == nil:
-		results, again := statement.Judge(row, t.now())
-		t.recordResults(results, statement.Measurements(row, cost, sentAt))
-		t.start(ctx, checks.Compile(again))
-	case mayAffectOnlySomeProbes(err) && len(statement.Probes) > 1:
-		t.retryInParts(ctx, statement)
+	case reply.err == nil:
+		results, again := statement.Judge(reply.Answer, t.now())
+		t.record(reply.period, results...)
+		t.keep(statement.Measurements(reply.Answer, reply.cost, reply.period.From))
+		t.start(ctx, checks.Compile(again), retry)
+	case mayAffectOnlySomeProbes(reply.err) && len(statement.Probes) > 1:
+		t.isolateFault(ctx, statement, retry)
 	default:
-		t.recordError(statement, row.ID, err)
+		t.recordError(statement.Probes, reply)
 	}
 }
 
-// mayAffectOnlySomeProbes reports whether some of a failed statement's probes might work without the others.
-func mayAffectOnlySomeProbes(err error) bool {
-	if err == nil {
-		return false
+func (t *tableRun) recordError(probes []*checks.Probe, failed reply) {
+	for _, probe := range probes {
+		result := probe.Errored(failed.err.Error())
+		result.QueryID = failed.ID
+		result.OverBudget = errors.Is(failed.err, errOverBudget)
+		t.record(failed.period, result)
 	}
-	cause := warehouse.CauseOf(err)
-	return cause == warehouse.Rejected || cause == warehouse.Denied
 }
 
-// retryInParts isolates the probes that made a statement fail. Where each statement has a minimum bill,
-// free dry runs find those probes and the rest stay together. Otherwise the statement is halved.
-func (t *tableRun) retryInParts(ctx context.Context, statement checks.Statement) {
-	accepted := t.filterByDryRun(ctx, statement)
-	if len(accepted) < len(statement.Probes) {
-		t.start(ctx, checks.Compile(accepted))
-		return
-	}
-	t.start(ctx, statement.Split())
-}
-
-// filterByDryRun returns the probes that a dry run has nothing against, and records the others' errors.
-func (t *tableRun) filterByDryRun(ctx context.Context, statement checks.Statement) []*checks.Probe {
-	_, err := t.session.dryRun(ctx, statement.SQL)
-	if !mayAffectOnlySomeProbes(err) {
-		return statement.Probes
-	}
-	if len(statement.Probes) == 1 {
-		t.recordError(statement, "", err)
-		return nil
-	}
-
-	var accepted []*checks.Probe
-	for _, half := range statement.Split() {
-		accepted = append(accepted, t.filterByDryRun(ctx, half)...)
-	}
-	return accepted
-}
-
-func (t *tableRun) recordError(statement checks.Statement, queryID string, err error) {
+func (t *tableRun) record(period checks.Period, results ...checks.Result) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-
-	for _, probe := range statement.Probes {
-		result := probe.Errored(err.Error())
-		result.QueryID = queryID
-		result.OverBudget = errors.Is(err, errOverBudget)
-		t.results[result.ID] = result
-	}
-	if warehouse.CauseOf(err) == warehouse.Unreachable {
-		t.outcome.Unreachable = "warehouse " + t.session.warehouse.Name + ": " + err.Error()
-	}
-}
-
-func (t *tableRun) recordResults(results []checks.Result, measurements map[string]checks.Measurement) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-
 	for _, result := range results {
+		result.Period = period
 		t.results[result.ID] = result
 	}
+}
+
+func (t *tableRun) keep(measurements map[string]checks.Measurement) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	maps.Copy(t.memory.Measurements, measurements)
 }

@@ -41,6 +41,9 @@ func NewWarehouse(
 	}
 }
 
+// Concurrency is how many statements may run at once.
+func (w *Warehouse) Concurrency() int { return w.limits.Concurrency }
+
 // withinLimits does one piece of work in one of the warehouse's slots, within the warehouse's timeout.
 // It turns a driver's panic into an error, and removes secrets from errors.
 // The work stays on the caller's goroutine. A session's connection is what leaves a stuck driver behind.

@@ -1,4 +1,4 @@
-// Package scheduler knows what is due, and when. It is handed the time, and starts nothing itself.
+// Package scheduler knows what is due, and what may start. It is handed the time, and starts nothing itself.
 package scheduler
 
 import (
@@ -11,27 +11,38 @@ import (
 type Job struct {
 	Key      string
 	Schedule cron.Schedule
-	// Group parts jobs that must not wait for each other, such as those on different warehouses.
+	// Version changes when the job is edited, which makes it due at once.
+	Version string
+	// Group parts jobs that can't run together, such as those on different warehouses.
 	Group string
+	// MaxBursts is how many bursts of the job's batch may be under way at once, as each has its own connection.
+	MaxBursts int
 	// WaitForFirstSlot means that a new job waits for its first slot, where others run at once.
 	WaitForFirstSlot bool
 }
 
-// Slot is a job's next due time, and the schedule that gave it.
+// Slot is a job's next due time, with the schedule and the version that gave it.
 type Slot struct {
 	Schedule string
-	Due      time.Time
+	// Version is empty if unknown, which is not taken for an edit.
+	Version string
+	Due     time.Time
 }
 
-// Burst is jobs that are due together, and so run as one.
+// Burst is jobs that were due together, and so start as one run. Each ends on its own.
 type Burst struct {
-	Keys     []string
+	// Batch names the jobs' group and schedule.
+	Batch    string
+	Jobs     []Job
 	Schedule cron.Schedule
-	Due      time.Time
+	// Due is the earliest of the jobs' due times.
+	Due time.Time
+	// left counts the jobs that are not done.
+	left int
 }
 
 // Missed counts the further slots that have passed by now. The one run stands for them all.
-func (b Burst) Missed(now time.Time) (missed int) {
+func (b *Burst) Missed(now time.Time) (missed int) {
 	const maxCounted = 100_000
 	for due := b.Schedule.Next(b.Due); !due.After(now) && missed < maxCounted; due = b.Schedule.Next(due) {
 		missed++
@@ -39,78 +50,167 @@ func (b Burst) Missed(now time.Time) (missed int) {
 	return missed
 }
 
+// SlotAfter returns the slot of a job that has just run. Slots that passed during the run are skipped.
+func (j Job) SlotAfter(finishedAt time.Time) Slot {
+	return Slot{Schedule: j.Schedule.String(), Version: j.Version, Due: j.Schedule.Next(finishedAt)}
+}
+
 // Board holds each job's due time. It is not safe for concurrent use.
 type Board struct {
-	jobs  []Job
-	slots map[string]Slot
-	// taken are the jobs between Take and Done.
-	taken map[string]bool
+	jobs []Job
+	// batches has each job's batch, and places each job's index by key.
+	batches []string
+	places  map[string]int
+	slots   map[string]Slot
+	// taken has the burst of each job between Take and Done.
+	taken map[string]*Burst
+	// underWay counts each batch's bursts that have a job left.
+	underWay map[string]int
+	// idleUntil is a time before which Take has nothing to return.
+	idleUntil time.Time
 }
 
 // NewBoard starts from the stored due times.
-func NewBoard(stored map[string]Slot) *Board { return &Board{slots: stored, taken: map[string]bool{}} }
-
-// Set replaces the jobs. It returns the slots that it had to make, which should be stored.
-func (b *Board) Set(jobs []Job, now time.Time) map[string]Slot {
-	b.jobs = jobs
-	made := map[string]Slot{}
-	for _, job := range jobs {
-		slot, known := b.slots[job.Key]
-		switch {
-		case b.taken[job.Key], known && slot.Schedule == job.Schedule.String():
-			continue
-		case !known && !job.WaitForFirstSlot:
-			slot.Due = now
-		case !known, slot.Due.After(now):
-			slot.Due = job.Schedule.Next(now)
-		}
-		slot.Schedule = job.Schedule.String()
-		b.slots[job.Key] = slot
-		made[job.Key] = slot
-	}
-	return made
+func NewBoard(stored map[string]Slot) *Board {
+	return &Board{slots: stored, taken: map[string]*Burst{}, underWay: map[string]int{}}
 }
 
-// Take returns what is due, leaving out any job that is already taken or that busy holds back.
-func (b *Board) Take(now time.Time, busy func(key string) bool) []Burst {
-	type burstKey struct {
-		group, schedule string
-		due             int64
+// Set replaces the jobs. It returns the slots that it had to change, which should be stored.
+func (b *Board) Set(jobs []Job, now time.Time) map[string]Slot {
+	b.jobs = jobs
+	b.batches = make([]string, len(jobs))
+	b.places = make(map[string]int, len(jobs))
+	b.idleUntil = time.Time{}
+
+	changed := map[string]Slot{}
+	for i, job := range jobs {
+		b.batches[i] = job.Group + " " + job.Schedule.String()
+		b.places[job.Key] = i
+		if b.taken[job.Key] == nil && b.updateSlot(job, now) {
+			changed[job.Key] = b.slots[job.Key]
+		}
 	}
-	var bursts []Burst
-	indexes := map[burstKey]int{}
+	return changed
+}
+
+// updateSlot brings a job's slot into line with the job, and reports whether it had to change.
+func (b *Board) updateSlot(job Job, now time.Time) bool {
+	slot, isKnown := b.slots[job.Key]
+	schedule := job.Schedule.String()
+	if isKnown && slot.Schedule == schedule && slot.Version == job.Version {
+		return false
+	}
+
+	isEdited := slot.Version != "" && slot.Version != job.Version
+	switch {
+	case isKnown && !slot.Due.After(now):
+		// It is due already.
+	case isEdited, !isKnown && !job.WaitForFirstSlot:
+		slot.Due = now
+	case slot.Schedule != schedule:
+		slot.Due = job.Schedule.Next(now)
+	}
+	b.slots[job.Key] = Slot{Schedule: schedule, Version: job.Version, Due: slot.Due}
+	return true
+}
+
+// Take returns a burst for each batch that has jobs due, and room for another burst.
+func (b *Board) Take(now time.Time) []*Burst {
+	if now.Before(b.idleUntil) {
+		return nil
+	}
+	hasRoom := func(i int) bool { return b.underWay[b.batches[i]] < max(1, b.jobs[i].MaxBursts) }
+	bursts := b.take(now, hasRoom)
+
+	// Jobs that are taken or have no room come back through Done.
+	b.idleUntil = now.Add(time.Hour)
 	for _, job := range b.jobs {
-		slot := b.slots[job.Key]
-		if b.taken[job.Key] || slot.Due.After(now) || busy(job.Key) {
-			continue
+		if due := b.slots[job.Key].Due; due.After(now) && due.Before(b.idleUntil) {
+			b.idleUntil = due
 		}
-		b.taken[job.Key] = true
-		key := burstKey{job.Group, slot.Schedule, slot.Due.UnixMilli()}
-		if _, started := indexes[key]; !started {
-			indexes[key] = len(bursts)
-			bursts = append(bursts, Burst{Schedule: job.Schedule, Due: slot.Due})
-		}
-		bursts[indexes[key]].Keys = append(bursts[indexes[key]].Keys, job.Key)
 	}
 	return bursts
 }
 
-// Done frees a burst's jobs, to be due again at next.
-// The result is the new slots of jobs whose schedule changed during the run, which should be stored.
-func (b *Board) Done(burst Burst, next, now time.Time) map[string]Slot {
-	for _, key := range burst.Keys {
-		delete(b.taken, key)
-		b.slots[key] = Slot{Schedule: burst.Schedule.String(), Due: next}
+// TakeRest returns what is left of a burst that started before a restart, or nil.
+func (b *Board) TakeRest(batch string, startedAt time.Time, isFinished func(key string) bool) *Burst {
+	bursts := b.take(startedAt, func(i int) bool { return b.batches[i] == batch && !isFinished(b.jobs[i].Key) })
+	if len(bursts) == 0 {
+		return nil
 	}
-	return b.Set(b.jobs, now)
+	return bursts[0]
 }
 
-// Wake returns the first due time between now and latest, or else latest.
-func (b *Board) Wake(now, latest time.Time) time.Time {
-	for _, job := range b.jobs {
-		if due := b.slots[job.Key].Due; due.After(now) && due.Before(latest) {
-			latest = due
+// take makes bursts of the free jobs that are due by a time, and whose index is allowed.
+func (b *Board) take(dueBy time.Time, isAllowed func(i int) bool) []*Burst {
+	var bursts []*Burst
+	byBatch := map[string]*Burst{}
+	for i, job := range b.jobs {
+		due := b.slots[job.Key].Due
+		if due.After(dueBy) || b.taken[job.Key] != nil || !isAllowed(i) {
+			continue
+		}
+
+		burst := byBatch[b.batches[i]]
+		if burst == nil {
+			burst = &Burst{Batch: b.batches[i], Schedule: job.Schedule, Due: due}
+			byBatch[burst.Batch] = burst
+			bursts = append(bursts, burst)
+		}
+		if due.Before(burst.Due) {
+			burst.Due = due
+		}
+		burst.Jobs = append(burst.Jobs, job)
+		burst.left++
+		b.taken[job.Key] = burst
+	}
+
+	for _, burst := range bursts {
+		b.underWay[burst.Batch]++
+	}
+	return bursts
+}
+
+// Done frees some jobs, each with its next slot by key. It returns what Set does, for jobs that were edited meanwhile.
+func (b *Board) Done(next map[string]Slot, now time.Time) map[string]Slot {
+	changed := map[string]Slot{}
+	for key, slot := range next {
+		burst := b.taken[key]
+		delete(b.taken, key)
+		burst.left--
+		if burst.left == 0 {
+			b.underWay[burst.Batch]--
+			b.idleUntil = time.Time{}
+		}
+
+		b.slots[key] = slot
+		if i, isListed := b.places[key]; isListed && b.updateSlot(b.jobs[i], now) {
+			changed[key] = b.slots[key]
+		}
+		if due := b.slots[key].Due; due.Before(b.idleUntil) {
+			b.idleUntil = due
 		}
 	}
-	return latest
+	return changed
+}
+
+// Wake returns when Take may next have something to return.
+func (b *Board) Wake() time.Time { return b.idleUntil }
+
+// IsOverdue reports whether a job should have been done by now. It counts as due no earlier than notBefore.
+func (b *Board) IsOverdue(key string, notBefore, now time.Time) bool {
+	place, isListed := b.places[key]
+	if !isListed {
+		return false
+	}
+	due := b.slots[key].Due
+	allowed := OverdueAt(b.jobs[place].Schedule, due).Sub(due)
+	return now.Sub(due) > allowed && now.Sub(notBefore) > allowed
+}
+
+// OverdueAt returns when a run counts as missed. It may take its schedule's interval, up to an hour, and a minute.
+func OverdueAt(schedule cron.Schedule, due time.Time) time.Time {
+	next := schedule.Next(due)
+	interval := schedule.Next(next).Sub(next)
+	return due.Add(min(interval, time.Hour) + time.Minute)
 }

@@ -12,55 +12,93 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func job(key, text string) Job {
 	s, _ := cron.Parse(text, time.UTC)
-	return Job{Key: key, Schedule: s}
+	return Job{Key: key, Schedule: s, Version: "1", MaxBursts: 2}
 }
 
-func take(b *Board, at time.Time) (bursts []Burst, summary string) {
-	bursts = b.Take(at, func(key string) bool { return key == "busy" })
+func describe(at time.Time, bursts ...*Burst) (summary string) {
 	for _, burst := range bursts {
-		summary += fmt.Sprint(burst.Keys, " missed ", burst.Missed(at), "; ")
+		for _, job := range burst.Jobs {
+			summary += job.Key + " "
+		}
+		summary += fmt.Sprint("missed ", burst.Missed(at), "; ")
 	}
-	return bursts, summary
+	return summary
 }
+
+func wantTaken(t *testing.T, b *Board, at time.Time, want string) {
+	t.Helper()
+	if got := describe(at, b.Take(at)...); got != want {
+		t.Errorf("at %s got %q, want %q", at.Format(time.TimeOnly), got, want)
+	}
+}
+
+func finish(b *Board, j Job, at time.Time) { b.Done(map[string]Slot{j.Key: j.SlotAfter(at)}, at) }
 
 func TestDowntimeGivesOneCatchUpRun(t *testing.T) {
 	b := NewBoard(map[string]Slot{
-		"a":     {"@hourly", noon},
-		"b":     {"@hourly", noon},
-		"later": {"@daily", noon.Add(12 * time.Hour)},
+		"a":     {"@hourly", "1", noon},
+		"b":     {"@hourly", "1", noon.Add(time.Hour)},
+		"later": {"@daily", "1", noon.Add(12 * time.Hour)},
 	})
 	audit := job("audit", "@hourly")
 	audit.WaitForFirstSlot = true
 	now := noon.Add(330 * time.Minute)
-	made := b.Set([]Job{
-		job("a", "@hourly"),
-		job("b", "@hourly"),
-		job("later", "@daily"),
-		job("new", "@daily"),
-		job("busy", "@daily"),
-		audit,
-	}, now)
+	jobs := []Job{job("a", "@hourly"), job("b", "@hourly"), job("later", "@daily"), job("new", "@daily"), audit}
 
-	bursts, got := take(b, now)
-	if want := "[a b] missed 5; [new] missed 0; "; got != want || len(made) != 3 {
-		t.Fatalf("got %s with new slots %v, want %s", got, made, want)
+	if changed := b.Set(jobs, now); len(changed) != 2 {
+		t.Errorf("changed %v", changed)
 	}
-	if _, got := take(b, now.Add(time.Hour)); got != "[audit] missed 0; " {
-		t.Errorf("a running job was taken again: %s", got)
-	}
-	b.Done(bursts[0], noon.Add(7*time.Hour), now)
-	if wake := b.Wake(now.Add(time.Hour), noon.Add(24*time.Hour)); !wake.Equal(noon.Add(7 * time.Hour)) {
+	wantTaken(t, b, now, "a b missed 5; new missed 0; ")
+	wantTaken(t, b, now.Add(time.Hour), "audit missed 0; ")
+	if wake := b.Wake(); wake.After(noon.Add(12 * time.Hour)) {
 		t.Errorf("wakes at %v", wake)
 	}
 }
 
+func TestASlowJobHoldsUpNoOtherInItsBurst(t *testing.T) {
+	b := NewBoard(map[string]Slot{})
+	fast := job("fast", "@every 2s")
+	b.Set([]Job{job("slow", "@every 2s"), fast}, noon)
+	wantTaken(t, b, noon, "slow fast missed 0; ")
+	for _, seconds := range []time.Duration{2, 4, 6} {
+		finish(b, fast, noon.Add((seconds-1)*time.Second))
+		wantTaken(t, b, noon.Add(seconds*time.Second), "fast missed 0; ")
+	}
+}
+
 func TestAnEditedScheduleAppliesEvenMidRun(t *testing.T) {
-	b := NewBoard(map[string]Slot{"idle": {"@daily", noon.Add(12 * time.Hour)}})
+	b := NewBoard(map[string]Slot{"idle": {"@daily", "1", noon.Add(12 * time.Hour)}})
 	b.Set([]Job{job("idle", "@daily"), job("running", "@daily")}, noon)
-	bursts, _ := take(b, noon)
+	wantTaken(t, b, noon, "running missed 0; ")
 	b.Set([]Job{job("idle", "@hourly"), job("running", "@hourly")}, noon)
-	b.Done(bursts[0], noon.Add(12*time.Hour), noon)
-	if _, got := take(b, noon.Add(time.Hour)); got != "[idle running] missed 0; " {
+	finish(b, job("running", "@daily"), noon)
+	wantTaken(t, b, noon.Add(time.Hour), "idle running missed 0; ")
+}
+
+func TestAnEditedJobIsDueAtOnce(t *testing.T) {
+	midnight := noon.Add(12 * time.Hour)
+	b := NewBoard(map[string]Slot{"idle": {"@daily", "1", midnight}, "upgraded": {"@daily", "", midnight}})
+	jobs := []Job{job("idle", "@daily"), job("running", "@daily"), job("upgraded", "@daily")}
+	b.Set(jobs, noon)
+	wantTaken(t, b, noon, "running missed 0; ")
+
+	edited := []Job{jobs[0], jobs[1], jobs[2]}
+	edited[0].Version = "2"
+	edited[1].Version = "2"
+	b.Set(edited, noon)
+	wantTaken(t, b, noon, "idle missed 0; ")
+	finish(b, jobs[1], noon)
+	wantTaken(t, b, noon, "running missed 0; ")
+}
+
+func TestARestartTakesWhatIsLeftOfABurst(t *testing.T) {
+	b := NewBoard(map[string]Slot{"done": {"@hourly", "1", noon.Add(time.Hour)}, "left": {"@hourly", "1", noon}})
+	now := noon.Add(90 * time.Minute)
+	b.Set([]Job{job("done", "@hourly"), job("left", "@hourly")}, now)
+
+	noneIsFinished := func(string) bool { return false }
+	if got := describe(now, b.TakeRest(" @hourly", noon, noneIsFinished)); got != "left missed 1; " {
 		t.Error(got)
 	}
+	wantTaken(t, b, now, "done missed 0; ")
 }

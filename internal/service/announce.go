@@ -24,28 +24,37 @@ type txState struct {
 }
 
 func (r Recorder) begin(ctx context.Context, tx *store.Tx, at time.Time) (*txState, error) {
-	states, err := tx.IncidentStates(ctx)
+	silences, err := tx.Silences(ctx, at)
+	at = at.UTC().Truncate(time.Millisecond)
+	return &txState{Recorder: r, tx: tx, at: at, silences: silences}, err
+}
+
+// beginWithStates is begin that also reads the states of some subjects.
+func (r Recorder) beginWithStates(ctx context.Context, tx *store.Tx, at time.Time, keys ...string) (*txState, error) {
+	s, err := r.begin(ctx, tx, at)
 	if err != nil {
 		return nil, err
 	}
-	silences, err := tx.Silences(ctx, at)
-	at = at.UTC().Truncate(time.Millisecond)
-	return &txState{Recorder: r, tx: tx, at: at, states: states, silences: silences}, err
+	s.states, err = tx.IncidentStates(ctx, keys...)
+	return s, err
 }
 
 // save stores a subject's next state, and announces its event.
-func (s *txState) save(ctx context.Context, key string, next incident.State, event incident.Event) error {
+func (s *txState) save(key string, next incident.Transition) {
 	if len(next.Streaks)+len(s.states[key].Streaks) > 0 {
 		s.tx.SaveStreaks(key, next.Streaks)
 	}
-	if next.Incident == nil {
-		return nil
+	if next.Incident != nil {
+		s.announce(next.Incident, next.Event)
 	}
-	return s.announce(ctx, next.Incident, event)
+	if next.Event == incident.Resolved {
+		next.Incident = nil
+	}
+	s.states[key] = next.State
 }
 
 // announce stores an incident, with the messages and the line in its timeline that an event calls for.
-func (s *txState) announce(ctx context.Context, inc *incident.Incident, event incident.Event) error {
+func (s *txState) announce(inc *incident.Incident, event incident.Event) {
 	alerts := s.Project.Config.Alerts
 	input := incident.NotifyInput{
 		Now:           s.at,
@@ -63,11 +72,10 @@ func (s *txState) announce(ctx context.Context, inc *incident.Incident, event in
 
 	event = timelineEvent(event, decision)
 	if event == incident.NoEvent {
-		return nil
+		return
 	}
 	s.changes = append(s.changes, Change{event, inc})
 	s.tx.AddEvent(inc.ID, store.Event{At: s.at, Event: string(event), Detail: timelineDetail(inc)})
-	return nil
 }
 
 func timelineEvent(event incident.Event, decision incident.Decision) incident.Event {

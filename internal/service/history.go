@@ -59,10 +59,7 @@ func (s *Service) History(ctx context.Context, contracts []string, limit int) (H
 	if err != nil {
 		return history, err
 	}
-	filter := store.ResultFilter{
-		Contracts: contracts,
-		Statuses:  []checks.Status{checks.StatusFail, checks.StatusError, checks.StatusWarn},
-	}
+	filter := store.ResultFilter{Contracts: contracts, Statuses: needingAttention()}
 	for _, run := range runs {
 		findings, err := s.store.Results(ctx, run.ID, filter)
 		if err != nil {

@@ -45,11 +45,19 @@ func (s *Service) Contracts(ctx context.Context) (Contracts, error) {
 	if p := s.project(); all.Project != p {
 		all = listContracts(p)
 	}
-	changed, version, err := s.store.LatestSince(ctx, all.storeVersion)
+
+	changed := map[int]*Contract{}
+	version, err := s.store.EachLatestSince(ctx, all.storeVersion, func(key string, last store.Latest) {
+		if place, isListed := all.places[key]; isListed {
+			updated := *all.ByName[place]
+			updated.setLast(last)
+			changed[place] = &updated
+		}
+	})
 	if err != nil {
 		return all, err
 	}
-	// Without a run, incidents change only with the files.
+	// Without a run, incidents change only with the files and the time.
 	if version == all.storeVersion && time.Since(all.readAt) < time.Second {
 		return all, nil
 	}
@@ -61,17 +69,13 @@ func (s *Service) Contracts(ctx context.Context) (Contracts, error) {
 	all.storeVersion = version
 	all.readAt = time.Now()
 	all.ByName = slices.Clone(all.ByName)
-	for i, old := range all.ByName {
-		last, hasRun := changed[old.Key]
-		if !hasRun && all.Open[old.Key] == old.Open {
-			continue
+	for place, old := range all.ByName {
+		c := cmp.Or(changed[place], old)
+		if c.Open != all.Open[c.Key] {
+			c = new(*c)
+			c.Open = all.Open[c.Key]
 		}
-		updated := *old
-		updated.Open = all.Open[old.Key]
-		if hasRun {
-			updated.setLast(last)
-		}
-		all.ByName[i] = &updated
+		all.ByName[place] = c
 	}
 	s.index.current = all
 	return all, nil
@@ -82,7 +86,7 @@ func listContracts(p *project.Project) Contracts {
 	all := Contracts{Project: p, places: map[string]int{}, Warehouses: slices.Sorted(maps.Keys(p.Runner.Warehouses))}
 	owners := map[string]bool{}
 	for _, suite := range p.Suites {
-		all.ByName = append(all.ByName, newContract(suite, p.Schedules[suite.Key]))
+		all.ByName = append(all.ByName, newContract(p, suite))
 		for _, owner := range suite.Contract.Owners {
 			owners[owner] = true
 		}

@@ -1,8 +1,9 @@
 package service
 
 import (
+	"slices"
+
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/scheduler/cron"
 )
@@ -15,30 +16,34 @@ type Part struct {
 	Schedule cron.Schedule
 }
 
-// Parts splits off the rules that have a schedule of their own. The first part has the suite's key and schedule.
+// Parts splits a suite by schedule, however each is spelled. The first part has the suite's key and schedule.
+// A check that has two schedules is in two parts.
 func Parts(p *project.Project, suite *checks.Suite) []Part {
-	// ownSchedule is empty for a check that follows its contract.
-	ownSchedule := func(c checks.Check) string {
-		if c.Clause.Schedule == suite.Contract.Schedule {
-			return ""
-		}
-		return c.Clause.Schedule
-	}
-	onSchedule := func(text string) *checks.Suite {
-		return suite.Only(func(c checks.Check) bool { return ownSchedule(c) == text })
-	}
-	var texts []string
+	parts := []Part{{Key: suite.Key, Suite: suite, Schedule: p.Schedules[suite.Key]}}
+	// placeOf has the index of each spelling's part. An empty text stands for the contract's schedule.
+	placeOf := map[string]int{"": 0}
 	for _, check := range suite.Checks {
-		texts = contract.Union(texts, []string{ownSchedule(check)})
+		for _, text := range check.Schedules {
+			if _, isPlaced := placeOf[text]; isPlaced {
+				continue
+			}
+			schedule, _ := cron.Parse(text, p.Config.Zone)
+			isSame := func(part Part) bool { return part.Schedule.String() == schedule.String() }
+			place := slices.IndexFunc(parts, isSame)
+			if place < 0 {
+				place = len(parts)
+				parts = append(parts, Part{Key: suite.Key + " " + text, Schedule: schedule})
+			}
+			placeOf[text] = place
+		}
+	}
+	if len(parts) == 1 {
+		return parts
 	}
 
-	parts := []Part{{suite.Key, suite, p.Schedules[suite.Key]}}
-	if len(texts) > 1 {
-		parts[0].Suite = onSchedule("")
+	for i := range parts {
+		isOfPart := func(text string) bool { return placeOf[text] == i }
+		parts[i].Suite = suite.Only(func(c checks.Check) bool { return slices.ContainsFunc(c.Schedules, isOfPart) })
 	}
-	for _, text := range texts[1:] {
-		schedule, _ := cron.Parse(text, p.Config.Zone)
-		parts = append(parts, Part{suite.Key + " " + text, onSchedule(text), schedule})
-	}
-	return parts
+	return slices.DeleteFunc(parts, func(part Part) bool { return part.Suite == nil })
 }

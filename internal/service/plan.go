@@ -55,9 +55,15 @@ func (s *Service) Plan(ctx context.Context, suites []*checks.Suite, options Plan
 		Month:         []Month{},
 	}
 	var lastCosts map[string]checks.Cost
+	var histories map[string]checks.History
 	if s.store != nil && !options.CoverageOnly {
 		// A plan does without past costs, and says which it lacks.
 		lastCosts, _ = s.store.LastCosts(ctx)
+		var err error
+		histories, err = readHistory(ctx, s.store, p.Runner, suites)
+		if err != nil {
+			return plan, err
+		}
 	}
 
 	groups := runner.ByWarehouse(suites)
@@ -68,6 +74,7 @@ func (s *Service) Plan(ctx context.Context, suites []*checks.Suite, options Plan
 			plan:        &plan,
 			project:     p,
 			warehouse:   w,
+			histories:   histories,
 			forecast:    newForecast(w, p.Runner.Now(), lastCosts),
 		}
 		if err := pl.addSuites(ctx, groups[name]); err != nil {
@@ -84,6 +91,8 @@ type planner struct {
 	project   *project.Project
 	warehouse *runner.Warehouse
 	forecast  *forecast
+	// histories are by suite key.
+	histories map[string]checks.History
 }
 
 func (pl planner) addSuites(ctx context.Context, suites []*checks.Suite) error {
@@ -123,9 +132,10 @@ func (pl planner) addSuites(ctx context.Context, suites []*checks.Suite) error {
 // addChecks lists a suite's checks, and returns the probes that a run would send, by check id.
 func (pl planner) addChecks(suite *checks.Suite, catalog checks.Catalog) map[string]*checks.Probe {
 	options := checks.PrepareOptions{
-		Now:       pl.forecast.from,
-		Full:      pl.Full,
-		ForceTest: func(string) bool { return pl.All },
+		Now:     pl.forecast.from,
+		Full:    pl.Full,
+		All:     pl.All,
+		History: pl.histories[suite.Key],
 	}
 	wantsSQL := !pl.CoverageOnly && pl.warehouse.Platform.Configure != nil
 	probes := map[string]*checks.Probe{}
@@ -169,7 +179,7 @@ func (pl planner) compile(suite *checks.Suite, probes map[string]*checks.Probe) 
 // It goes by the contract's names, so that it wakes no warehouse.
 func SQLOfChecks(p *project.Project, suite *checks.Suite, ids []string, now time.Time) map[string]string {
 	catalog := checks.Assume([]*checks.Suite{suite}, p.Runner.Warehouses[suite.Warehouse].Platform)
-	options := checks.PrepareOptions{Now: now, ForceTest: func(string) bool { return true }}
+	options := checks.PrepareOptions{Now: now, All: true}
 	byID := map[string]string{}
 	for _, step := range checks.Prepare(suite, catalog, options) {
 		if step.Probe != nil && slices.Contains(ids, step.ID) {

@@ -63,20 +63,21 @@ func SuitesOf(p *project.Project, request store.Request) []*checks.Suite {
 	if request.Keys == nil {
 		return suites
 	}
-	return slices.DeleteFunc(suites, func(s *checks.Suite) bool { return !slices.Contains(request.Keys, s.Key) })
+	keys := slices.Sorted(slices.Values(request.Keys))
+	return slices.DeleteFunc(suites, func(s *checks.Suite) bool {
+		_, isWanted := slices.BinarySearch(keys, s.Key)
+		return !isWanted
+	})
 }
 
-// AwaitRun waits up to maxWait for a queued run, and returns nil if it is still to finish.
+// AwaitRun waits up to maxWait for a run that is queued or under way, and returns nil if it is still to finish.
 // It looks in the store, since another replica may make the run.
 func (s *Service) AwaitRun(ctx context.Context, id string, maxWait time.Duration) (*store.Run, error) {
 	giveUp := time.After(maxWait)
 	for {
-		_, err := s.store.Request(ctx, id)
-		if errors.Is(err, ErrNotFound) {
-			break
-		}
-		if err != nil {
-			return nil, err
+		run, err := s.finishedRun(ctx, id)
+		if run != nil || err != nil {
+			return run, err
 		}
 		select {
 		case <-time.After(100 * time.Millisecond):
@@ -86,9 +87,20 @@ func (s *Service) AwaitRun(ctx context.Context, id string, maxWait time.Duration
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// finishedRun returns nil for a run that is queued or under way.
+func (s *Service) finishedRun(ctx context.Context, id string) (*store.Run, error) {
+	_, err := s.store.Request(ctx, id)
+	if !errors.Is(err, ErrNotFound) {
+		return nil, err
+	}
 	run, err := s.store.Run(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", id, err)
+	}
+	if run.IsUnderWay() {
+		return nil, nil
 	}
 	return &run, nil
 }

@@ -3,19 +3,18 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
-	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/store"
 )
 
 // Job is a run to make and record, whoever asked for it.
 type Job struct {
-	// Run has the id, the trigger and any slot. Do fills in the rest.
+	// Run has the trigger, and any id and slot. For a run that an earlier leader began, it is the stored run.
 	Run    store.Run
 	Suites []*checks.Suite
 	// All tests enforced checks too.
@@ -28,74 +27,12 @@ type Job struct {
 	Finished func(outcome checks.Outcome)
 }
 
-// Report is a finished job.
+// Report is a command's finished job.
 type Report struct {
 	Run      store.Run
 	Outcomes []checks.Outcome
-	// Changes are what the run did to incidents. Only Service.Run sets them.
-	Changes  []Change
-	recorder *Recorder
-}
-
-// Run makes a run and records it. If only the recording fails, it returns both the report and the error.
-func (s *Service) Run(ctx context.Context, job Job) (*Report, error) {
-	report, err := job.Do(ctx, s.project().Runner, s.store)
-	if err != nil {
-		return nil, err
-	}
-	err = s.store.Write(ctx, func(tx *store.Tx) (err error) {
-		report.Changes, err = report.Record(ctx, tx)
-		return err
-	})
-	if err != nil {
-		return report, fmt.Errorf("the run was not recorded: %w", err)
-	}
-	return report, nil
-}
-
-// Do runs the checks. It fails only if the store cannot be read or ctx ends; any other trouble is in the results.
-func (j Job) Do(ctx context.Context, r *runner.Runner, st *store.Store) (*Report, error) {
-	states, err := st.IncidentStates(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var withMemory []string
-	for _, suite := range j.Suites {
-		if suite.Contract.Window != nil || r.Warehouses[suite.Warehouse].CostPolicy.ReuseFor > 0 {
-			withMemory = append(withMemory, suite.Key)
-		}
-	}
-	memories, err := st.Memories(ctx, withMemory)
-	if err != nil {
-		return nil, err
-	}
-
-	run := j.Run
-	run.ID = cmp.Or(run.ID, store.NewID())
-	run.StartedAt = r.Now().UTC().Truncate(time.Millisecond)
-	run.Contracts = len(j.Suites)
-	outcomes := r.Run(ctx, j.Suites, runner.Options{
-		RunID:    run.ID,
-		Finished: j.Finished,
-		Full:     j.Full,
-		Memories: memories,
-		Ledger:   st,
-		FailedOn: func(suite *checks.Suite, checkID string) (*checks.Window, bool) {
-			finding := states[suite.Key].Incident.Find(checkID)
-			return finding.Window, finding.Status.Broken()
-		},
-		// Only a real pass resolves a check, so one in an open incident is tested whatever the catalog says.
-		ForceTest: func(suite *checks.Suite, checkID string) bool {
-			return j.All || states[suite.Key].Incident.Find(checkID).ID != ""
-		},
-	})
-	run.FinishedAt = r.Now().UTC().Truncate(time.Millisecond)
-	run.Counts = checks.Count(outcomes)
-	run.Verdict = run.Counts.Verdict()
-	for _, outcome := range outcomes {
-		run.Add(outcome.Usage)
-	}
-	return &Report{Run: run, Outcomes: outcomes, recorder: j.Recorder}, ctx.Err()
+	// Changes are what the run did to incidents.
+	Changes []Change
 }
 
 // Detail lists the results of all the outcomes.
@@ -107,31 +44,85 @@ func (r *Report) Detail() RunDetail {
 	return detail
 }
 
-// Record stores the results, the incidents that they change, and the messages about those.
-func (r *Report) Record(ctx context.Context, tx *store.Tx) ([]Change, error) {
-	if err := tx.SaveRun(ctx, r.Run, r.Outcomes); err != nil || r.recorder == nil {
-		return nil, err
+// Run makes a command's run, and records each table as it finishes.
+// If only the recording fails, it returns both the report and the error.
+func (s *Service) Run(ctx context.Context, job Job) (*Report, error) {
+	r := s.project().Runner
+	job.Run.ID = cmp.Or(job.Run.ID, store.NewID())
+	job.Run.Pending = store.PendingCommand
+	report := &Report{Outcomes: make([]checks.Outcome, len(job.Suites))}
+	var writeErr error
+	e := &Execution{
+		Job:    job,
+		Runner: r,
+		Store:  s.store,
+		Attempt: func(ctx context.Context, what string, work func(context.Context) error) error {
+			if what != recordResults {
+				return work(ctx)
+			}
+			// The checks go on without a store, so that their results can still be shown.
+			if writeErr == nil {
+				writeErr = work(ctx)
+			}
+			return nil
+		},
+		AfterBatch: func(batch Batch) {
+			report.Run = batch.Run
+			report.Changes = append(report.Changes, batch.Changes...)
+			for _, reading := range batch.Readings {
+				report.Outcomes[reading.Place] = reading.Outcome
+			}
+		},
 	}
-	return r.recorder.Observe(ctx, tx, r.Outcomes, r.Run.FinishedAt)
+	if err := e.Do(ctx); err != nil {
+		return nil, errors.Join(err, s.endInterrupted(ctx, job.Run.ID))
+	}
+	if writeErr == nil {
+		return report, nil
+	}
+
+	report.Run = withOutcomes(e.Run, report.Outcomes, r.Now())
+	return report, fmt.Errorf("the run was not recorded: %w", writeErr)
 }
 
-// Summarize queues an audit's one message for each of its channels. No silence holds it back.
-func (r *Report) Summarize(ctx context.Context, tx *store.Tx, name string, channels []string) error {
-	audit := &alert.Audit{
-		Name:      name,
-		RunID:     r.Run.ID,
-		Contracts: r.Run.Contracts,
-		Counts:    r.Run.Counts,
-		Checks:    []incident.Finding{},
+// endInterrupted lists a run of which only some tables were stored.
+func (s *Service) endInterrupted(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	run, err := s.store.Run(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		return nil
 	}
-	for _, result := range r.Detail().Results {
-		if result.Status.NeedsAttention() {
-			audit.Checks = append(audit.Checks, incident.Finding{Result: result})
+	if err != nil {
+		return err
+	}
+	run.Pending = ""
+	return s.store.Write(ctx, func(tx *store.Tx) error { return tx.SaveRun(ctx, run, nil) })
+}
+
+// readHistory returns what earlier runs say about some suites, by key.
+func readHistory(
+	ctx context.Context, st *store.Store, r *runner.Runner, suites []*checks.Suite,
+) (map[string]checks.History, error) {
+	var keys, withMemory []string
+	for _, suite := range suites {
+		keys = append(keys, suite.Key)
+		if suite.Contract.Window != nil || r.Warehouses[suite.Warehouse].CostPolicy.ReuseFor > 0 {
+			withMemory = append(withMemory, suite.Key)
 		}
 	}
-	for _, name := range channels {
-		message := alert.Message{Event: alert.Audited, At: r.Run.FinishedAt, Audit: audit}
-		tx.Enqueue(name, message)
+	states, err := st.IncidentStates(ctx, keys...)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	memories, err := st.Memories(ctx, withMemory)
+	if err != nil {
+		return nil, err
+	}
+
+	histories := make(map[string]checks.History, len(keys))
+	for _, key := range keys {
+		histories[key] = checks.History{Memory: memories[key], Troubles: states[key].Troubles()}
+	}
+	return histories, nil
 }

@@ -30,6 +30,8 @@ type Status struct {
 	LoadError string
 	// Leading is set on the replica that schedules.
 	Leading bool
+	// Stall says why results are not being recorded or alerts not sent. It is empty while they are.
+	Stall string
 }
 
 // Service carries out use cases on one store. It is safe for concurrent use.

@@ -1,11 +1,14 @@
 package service
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/scheduler"
 	"github.com/contractd/contractd/internal/scheduler/cron"
 	"github.com/contractd/contractd/internal/store"
 )
@@ -24,12 +27,13 @@ const (
 // States lists every state, worst first.
 func States() []State { return []State{"fail", "error", "warn", Stale, Waiting, "pass", "untestable"} }
 
-// Contract is a suite with its last outcome and its open incident. It never changes once made.
+// Contract is a suite with its latest results and its open incident. It never changes once made.
 type Contract struct {
 	*checks.Suite
 	Table    string
 	Schedule cron.Schedule
-	// Last is zero if the contract has never run.
+	Parts    []Part
+	// Last is zero if the contract has never run. It is without its Checks, to save memory.
 	Last store.Latest
 	// Open is zero if no incident is open.
 	Open store.OpenIncident
@@ -37,47 +41,63 @@ type Contract struct {
 	SearchText string
 
 	contractHash string
-	// staleAt is when the last result will be too old to go by. It is zero if there is none.
+	// isComplete means that every check has run as the contract is now written.
+	isComplete bool
+	// staleAt is when some check's latest result will be too old to go by. It is zero if there is none.
 	staleAt time.Time
 }
 
-func newContract(suite *checks.Suite, schedule cron.Schedule) *Contract {
+func newContract(p *project.Project, suite *checks.Suite) *Contract {
 	c := suite.Contract
 	table := suite.Dialect.Path(c.Table).String()
 	words := slices.Concat([]string{c.Name, table, c.Group}, c.Owners, c.Tags)
 	return &Contract{
 		Suite:        suite,
 		Table:        table,
-		Schedule:     schedule,
+		Schedule:     p.Schedules[suite.Key],
+		Parts:        Parts(p, suite),
 		SearchText:   strings.ToLower(strings.Join(words, " ")),
 		contractHash: suite.ContractHash(),
 	}
 }
 
 func (c *Contract) setLast(last store.Latest) {
+	latest := last.ChecksOf(c.Suite)
+	c.isComplete = latest.IsComplete(c.Suite, c.contractHash)
 	c.Last = last
-	// A run may take as long as its interval, up to an hour, before it counts as missed.
-	due := c.Schedule.Next(last.FinishedAt)
-	interval := c.Schedule.Next(due).Sub(due)
-	c.staleAt = due.Add(min(interval, time.Hour) + time.Minute)
+	c.Last.Checks = nil
+	c.Last.Status = cmp.Or(latest.Status(c.Suite), last.Status)
+
+	c.staleAt = time.Time{}
+	for _, part := range c.Parts {
+		oldest := latest.OldestReading(part.Suite.Checks)
+		if oldest.To.IsZero() {
+			continue
+		}
+		// A table that was slow last time will be slow again.
+		allowance := 2 * oldest.To.Sub(oldest.From)
+		staleAt := scheduler.OverdueAt(part.Schedule, part.Schedule.Next(oldest.To)).Add(allowance)
+		if c.staleAt.IsZero() || staleAt.Before(c.staleAt) {
+			c.staleAt = staleAt
+		}
+	}
 }
 
 // IsStale reports whether a scheduled run is overdue.
 func (c *Contract) IsStale(now time.Time) bool { return !c.staleAt.IsZero() && now.After(c.staleAt) }
 
-// Worst is the worse of the last outcome and the open incident.
+// Worst is the worst of the checks' latest results and the open incident.
 func (c *Contract) Worst() checks.Status { return checks.Worse(c.Last.Status, c.Open.Worst()) }
 
 // State is the one definition of how a contract stands. It is never better than an open incident.
-// A pass stops counting once it is old, or once the contract has other checks.
+// A pass stops counting once it is old, or once the contract has been edited.
 func (c *Contract) State(now time.Time) State {
-	isEdited := c.Last.ContractHash != "" && c.Last.ContractHash != c.contractHash
 	switch {
 	case c.Worst().NeedsAttention():
 		return State(c.Worst())
 	case c.IsStale(now):
 		return Stale
-	case c.Last.Status == "", isEdited:
+	case !c.isComplete:
 		return Waiting
 	case c.Last.Status == checks.StatusEnforced:
 		return State(checks.StatusPass)

@@ -13,7 +13,19 @@ func (q queries) Memories(ctx context.Context, keys []string) (map[string]checks
 		return nil, nil
 	}
 	wanted, args := inList(q, "suite_key", keys)
-	return collectByKey(ctx, q, jsonColumn[checks.Memory], `SELECT suite_key, body FROM memories WHERE `+wanted, args...)
+	query := `SELECT suite_key, body FROM memories WHERE ` + wanted
+	return collectByKey(ctx, q, jsonColumn[checks.Memory], query, args...)
+}
+
+// SaveMemories replaces some suites' memories, by key.
+func (tx *Tx) SaveMemories(memories map[string]checks.Memory) {
+	statement := insertion{
+		into:       `memories (suite_key, body)`,
+		onConflict: `ON CONFLICT (suite_key) DO UPDATE SET body = excluded.body`,
+	}
+	for key, memory := range memories {
+		tx.insert(statement, key, toJSON(memory))
+	}
 }
 
 // Spent returns what a warehouse with a budget has cost on a day.
@@ -53,9 +65,9 @@ func (s *Store) Spend(
 
 // LastCosts returns what each contract's last run without an error cost, or would have without reuse, by suite key.
 func (q queries) LastCosts(ctx context.Context) (map[string]checks.Cost, error) {
-	const query = `SELECT l.suite_key, o.query_seconds + o.saved_seconds, o.bytes_billed + o.saved_bytes
-		FROM latest l JOIN outcomes o ON o.suite_key = l.suite_key AND o.run_seq = (
-			SELECT run_seq FROM outcomes WHERE suite_key = l.suite_key AND status <> 'error'
-			ORDER BY run_seq DESC LIMIT 1)`
+	const query = `SELECT t.suite_key, COALESCE(r.query_seconds, 0) + COALESCE(r.saved_seconds, 0),
+			COALESCE(r.bytes_billed, 0) + COALESCE(r.saved_bytes, 0)
+		FROM tables t CROSS JOIN readings r WHERE r.table_id = t.id AND r.run_seq = (
+			SELECT run_seq FROM readings WHERE table_id = t.id AND status <> 'error' ORDER BY run_seq DESC LIMIT 1)`
 	return collectByKey(ctx, q, costColumns, query)
 }

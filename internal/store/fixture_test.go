@@ -43,7 +43,11 @@ func (f fixture) equal(what string, got, want any) {
 
 func (f fixture) saveRun(id string, at time.Time, outcomes ...checks.Outcome) Run {
 	run := Run{ID: id, Trigger: "test", StartedAt: at, FinishedAt: at, Counts: checks.Count(outcomes)}
-	f.write(func(tx *Tx) error { return tx.SaveRun(f.Context(), run, outcomes) })
+	var readings []Reading
+	for place, o := range outcomes {
+		readings = append(readings, Reading{Outcome: o, Place: place})
+	}
+	f.write(func(tx *Tx) error { return tx.SaveRun(f.Context(), run, readings) })
 	return run
 }
 
@@ -59,7 +63,7 @@ func must[T any](value T, err error) T {
 }
 
 func outcome(name string, statuses ...checks.Status) checks.Outcome {
-	suite := &checks.Suite{Key: "key-" + name, Warehouse: "w", Contract: &contract.Contract{Name: name}}
+	suite := &checks.Suite{Key: "key-" + storableText(name), Warehouse: "w", Contract: &contract.Contract{Name: name}}
 	o := checks.Outcome{Suite: suite}
 	for i, status := range statuses {
 		o.Results = append(o.Results, checks.Result{

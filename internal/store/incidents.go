@@ -10,14 +10,16 @@ import (
 )
 
 // IncidentStates returns the state of each subject that has an open incident or a streak, by the subject's key.
-func (q queries) IncidentStates(ctx context.Context) (map[string]incident.State, error) {
-	const selectOpen = `SELECT body FROM incidents WHERE resolved_at IS NULL`
-	incidents, err := collect(ctx, q, jsonColumn[incident.Incident], selectOpen)
+// With keys, it returns only theirs.
+func (q queries) IncidentStates(ctx context.Context, keys ...string) (map[string]incident.State, error) {
+	wanted, args := inList(q, "subject_key", keys)
+	selectOpen := `SELECT body FROM incidents WHERE resolved_at IS NULL AND ` + wanted
+	incidents, err := collect(ctx, q, jsonColumn[incident.Incident], selectOpen, args...)
 	if err != nil {
 		return nil, err
 	}
-	const selectStreaks = `SELECT subject_key, body FROM streaks WHERE body <> '` + noStreaks + `'`
-	streaksByKey, err := collectByKey(ctx, q, jsonColumn[map[string]incident.Streak], selectStreaks)
+	selectStreaks := `SELECT subject_key, body FROM streaks WHERE body <> '` + noStreaks + `' AND ` + wanted
+	streaksByKey, err := collectByKey(ctx, q, jsonColumn[map[string]incident.Streak], selectStreaks, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -30,6 +32,27 @@ func (q queries) IncidentStates(ctx context.Context) (map[string]incident.State,
 		states[inc.Key] = incident.State{Incident: &inc, Streaks: streaksByKey[inc.Key]}
 	}
 	return states, nil
+}
+
+// SubjectKeys returns the key of each subject that IncidentStates would return.
+func (q queries) SubjectKeys(ctx context.Context) ([]string, error) {
+	const query = `SELECT subject_key FROM incidents WHERE resolved_at IS NULL
+		UNION SELECT subject_key FROM streaks WHERE body <> '` + noStreaks + `'`
+	return collect(ctx, q, oneColumn[string], query)
+}
+
+// Reaches returns how each warehouse has been answering, by name.
+func (q queries) Reaches(ctx context.Context) (map[string]incident.Reach, error) {
+	return collectByKey(ctx, q, jsonColumn[incident.Reach], `SELECT warehouse, body FROM reaches`)
+}
+
+// SaveReach replaces what is known of how a warehouse answers.
+func (tx *Tx) SaveReach(warehouse string, reach incident.Reach) {
+	statement := insertion{
+		into:       `reaches (warehouse, body)`,
+		onConflict: `ON CONFLICT (warehouse) DO UPDATE SET body = excluded.body`,
+	}
+	tx.upsert(statement, warehouse, warehouse, toJSON(reach))
 }
 
 // SaveStreaks replaces a subject's streaks.

@@ -8,7 +8,7 @@ import (
 	"github.com/contractd/contractd/internal/checks"
 )
 
-// Run is one pass over some contracts.
+// Run is one pass over some contracts. It is stored again with each batch of its readings.
 type Run struct {
 	ID string `json:"id"`
 	// Trigger says what started the run, such as "schedule" or "cli".
@@ -23,88 +23,77 @@ type Run struct {
 	DueAt time.Time `json:"due_at,omitzero"`
 	// Missed counts the later slots that passed before the run could start, as in downtime.
 	Missed int `json:"missed,omitempty"`
+	// Unfinished counts the contracts that have no results, as when the run was interrupted.
+	Unfinished int `json:"unfinished,omitempty"`
+	// Pending is empty once the run has ended. Until then it is one of the two constants below,
+	// or the batch of the scheduled burst that the run is of.
+	Pending string `json:"-"`
 }
 
-// HasRun reports whether a run is stored, so that a write which may have got through can be tried again.
+// Who will finish a run that isn't scheduled.
+const (
+	// PendingCommand is a process such as contractd run. If it dies, nothing finishes the run.
+	PendingCommand = "command"
+	// PendingRequest is whichever replica leads.
+	PendingRequest = "request"
+)
+
+// IsUnderWay reports whether the daemon has yet to finish the run.
+func (r Run) IsUnderWay() bool { return r.Pending != "" && r.Pending != PendingCommand }
+
+// runIsUnderWay is IsUnderWay in SQL.
+const runIsUnderWay = `pending <> '' AND pending <> '` + PendingCommand + `'`
+
+const selectRuns = `SELECT summary, pending FROM runs `
+
+func runColumns(r *Run) []any { return []any{fromJSON{r}, &r.Pending} }
+
+// HasRun reports whether a run is stored, finished or not.
 func (q queries) HasRun(ctx context.Context, id string) (bool, error) {
 	found, err := collect(ctx, q, oneColumn[string], `SELECT id FROM runs WHERE id = $1`, id)
 	return len(found) > 0, err
 }
 
-// Runs returns the newest runs first. With contracts, it returns only the runs that checked one of them.
+// Runs returns the runs that have ended, newest first. With contracts, it returns only those that checked one of them.
 func (q queries) Runs(ctx context.Context, contracts []string, limit, offset int) ([]Run, error) {
-	if len(contracts) == 0 {
-		const query = `SELECT summary FROM runs ORDER BY seq DESC LIMIT $1 OFFSET $2`
-		return collect(ctx, q, jsonColumn[Run], query, limit, offset)
-	}
-
 	wanted, args := inList(q, "contract", contracts, limit, offset)
-	query := `SELECT summary FROM runs WHERE seq IN (
-		SELECT DISTINCT run_seq FROM outcomes WHERE ` + wanted + ` ORDER BY run_seq DESC LIMIT $1 OFFSET $2)
-		ORDER BY seq DESC`
-	return collect(ctx, q, jsonColumn[Run], query, args...)
-}
+	tableIDs := `SELECT id FROM tables WHERE ` + wanted
 
-// Run returns one run.
-func (q queries) Run(ctx context.Context, id string) (Run, error) {
-	return first(collect(ctx, q, jsonColumn[Run], `SELECT summary FROM runs WHERE id = $1`, id))
-}
-
-// ResultFilter narrows a run's results. An empty list allows anything.
-type ResultFilter struct {
-	Contracts []string
-	Statuses  []checks.Status
-}
-
-// Results returns a run's results in their original order.
-func (q queries) Results(ctx context.Context, runID string, filter ResultFilter) ([]checks.Result, error) {
-	contracts, args := inList(q, "o.contract", filter.Contracts, runID)
-	statuses, args := inList(q, "r.status", statusNames(filter.Statuses), args...)
-	query := `SELECT d.summary, r.status, r.evidence
-		FROM outcomes o
-		JOIN results r ON r.run_seq = o.run_seq AND r.suite_key = o.suite_key
-		JOIN definitions d ON d.digest = r.definition
-		WHERE o.run_seq = (SELECT seq FROM runs WHERE id = $1) AND ` + contracts + ` AND ` + statuses + `
-		ORDER BY o.place, r.place`
-	columns := func(r *checks.Result) []any { return []any{fromJSON{&r.Summary}, &r.Status, fromJSON{&r.Evidence}} }
-	return collect(ctx, q, columns, query, args...)
-}
-
-func statusNames(statuses []checks.Status) []string {
-	names := make([]string, len(statuses))
-	for i, status := range statuses {
-		names[i] = string(status)
+	// A few contracts are quickest through their readings. Of many, almost any recent run has one.
+	const few = 20
+	where := `pending = ''`
+	switch {
+	case len(contracts) > few:
+		where += ` AND EXISTS (SELECT 1 FROM readings WHERE run_seq = runs.seq AND table_id + 0 IN (` + tableIDs + `))`
+	case len(contracts) > 0:
+		where += ` AND seq IN (SELECT run_seq FROM readings WHERE table_id IN (` + tableIDs + `))`
 	}
-	return names
+	return collect(ctx, q, runColumns, selectRuns+`WHERE `+where+` ORDER BY seq DESC LIMIT $1 OFFSET $2`, args...)
+}
+
+// Run returns one run, finished or not.
+func (q queries) Run(ctx context.Context, id string) (Run, error) {
+	return first(collect(ctx, q, runColumns, selectRuns+`WHERE id = $1`, id))
+}
+
+// RunsUnderWay returns the runs that the daemon has yet to finish, oldest first.
+func (q queries) RunsUnderWay(ctx context.Context) ([]Run, error) {
+	return collect(ctx, q, runColumns, selectRuns+`WHERE `+runIsUnderWay+` ORDER BY started_at, seq`)
+}
+
+// KeysInRun returns the keys of the suites that have a reading in a run. With keys, it looks only for those.
+func (q queries) KeysInRun(ctx context.Context, runID string, keys ...string) (map[string]bool, error) {
+	wanted, args := inList(q, "t.suite_key", keys, runID)
+	query := `SELECT t.suite_key, 1 = 1 FROM tables t JOIN readings r ON r.table_id = t.id
+		WHERE r.run_seq = (SELECT seq FROM runs WHERE id = $1) AND ` + wanted
+	return collectByKey(ctx, q, oneColumn[bool], query, args...)
 }
 
 // ContractNames lists every contract that has results.
 func (q queries) ContractNames(ctx context.Context) ([]string, error) {
-	// The query steps from name to name through the index, where DISTINCT would read the whole index.
-	names, err := collect(ctx, q, oneColumn[string], `WITH RECURSIVE names (name) AS (
-		SELECT MIN(contract) FROM outcomes
-		UNION ALL SELECT (SELECT MIN(contract) FROM outcomes WHERE contract > name) FROM names WHERE name IS NOT NULL)
-		SELECT name FROM names WHERE name IS NOT NULL`)
+	const query = `SELECT DISTINCT contract FROM tables
+		WHERE EXISTS (SELECT 1 FROM readings WHERE table_id = tables.id)`
+	names, err := collect(ctx, q, oneColumn[string], query)
 	slices.Sort(names)
 	return names, err
-}
-
-// Latest is a contract's last whole outcome.
-type Latest struct {
-	RunID      string        `json:"run"`
-	FinishedAt time.Time     `json:"finished_at"`
-	Status     checks.Status `json:"status"`
-	// ContractHash is the hash of the suite that ran. It is empty if unknown.
-	ContractHash string `json:"-"`
-}
-
-// Latest returns each contract's last whole outcome, by suite key.
-func (q queries) Latest(ctx context.Context) (map[string]Latest, error) {
-	return collectByKey(ctx, q, latestColumns, selectLatest)
-}
-
-const selectLatest = `SELECT suite_key, run_id, finished_at, status, edition FROM latest`
-
-func latestColumns(l *Latest) []any {
-	return []any{&l.RunID, fromMillis{&l.FinishedAt}, &l.Status, &l.ContractHash}
 }

@@ -2,118 +2,91 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
-	"github.com/contractd/contractd/internal/contract"
 )
 
-// SaveRun stores a run with its results.
-func (tx *Tx) SaveRun(ctx context.Context, run Run, outcomes []checks.Outcome) error {
-	const insert = `INSERT INTO runs (id, started_at, summary) VALUES ($1, $2, $3) RETURNING seq`
-	seq, err := first(collect(ctx, tx.queries, oneColumn[int64], insert, run.ID, run.StartedAt.UnixMilli(), toJSON(run)))
-	if err != nil {
+// Reading is an outcome with its place among those of its run.
+type Reading struct {
+	checks.Outcome
+	Place int
+}
+
+// SaveRun stores a run as it now stands, and adds some readings to it.
+func (tx *Tx) SaveRun(ctx context.Context, run Run, readings []Reading) error {
+	const upsert = `INSERT INTO runs (id, started_at, summary, pending) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET summary = excluded.summary, pending = excluded.pending RETURNING seq`
+	args := []any{run.ID, run.StartedAt.UnixMilli(), toJSON(run), run.Pending}
+	seq, err := first(collect(ctx, tx.queries, oneColumn[int64], upsert, args...))
+	if err != nil || len(readings) == 0 {
 		return err
 	}
 
-	w := newRunWriter(tx, run, seq)
-	for place, outcome := range outcomes {
-		if err := w.addOutcome(ctx, place, outcome); err != nil {
-			return err
-		}
-		w.addResults(outcome)
+	tableIDs, err := tx.tableIDs(ctx, readings)
+	if err != nil {
+		return err
+	}
+	for _, reading := range readings {
+		tx.saveReading(run, seq, tableIDs[reading.Suite.Key], reading)
 	}
 	return nil
 }
 
-// runWriter gathers one run's rows, in a batch for each table.
-type runWriter struct {
-	tx  *Tx
-	run Run
-	seq int64
+// tableIDs returns the id of each reading's table by suite key, and gives new tables theirs.
+func (tx *Tx) tableIDs(ctx context.Context, readings []Reading) (map[string]int64, error) {
+	wanted, args := inList(tx.queries, "suite_key", SuiteKeys(readings))
+	query := `SELECT suite_key, id FROM tables WHERE ` + wanted
+	ids, err := collectByKey(ctx, tx.queries, oneColumn[int64], query, args...)
+	if err != nil || len(ids) == len(readings) {
+		return ids, err
+	}
 
-	outcomes    insertion
-	memories    insertion
-	latest      insertion
-	definitions insertion
-	results     insertion
-
-	// usedAt is the end of the run's day. A definition's used_at thus moves once a day at most, not for each result.
-	usedAt int64
-	// defined holds the digests that have been added to definitions.
-	defined map[string]bool
+	for _, reading := range readings {
+		if suite := reading.Suite; ids[suite.Key] == 0 {
+			statement := insertion{into: `tables (suite_key, contract, warehouse)`}
+			tx.insert(statement, suite.Key, suite.Contract.Name, suite.Warehouse)
+		}
+	}
+	return collectByKey(ctx, tx.queries, oneColumn[int64], query, args...)
 }
 
-func newRunWriter(tx *Tx, run Run, seq int64) *runWriter {
+// SuiteKeys returns the key of each reading's suite.
+func SuiteKeys(readings []Reading) []string {
+	keys := make([]string, len(readings))
+	for i, reading := range readings {
+		keys[i] = reading.Suite.Key
+	}
+	return keys
+}
+
+func (tx *Tx) saveReading(run Run, seq, tableID int64, reading Reading) {
+	layoutJSON, numbers := splitResults(reading.Results)
+	digest := layoutDigest(layoutJSON)
+
+	// A layout counts as used until the end of the day, so its row changes once a day at most.
 	const day = 24 * time.Hour
-	return &runWriter{
-		tx:  tx,
-		run: run,
-		seq: seq,
-
-		outcomes: insertion{`outcomes (run_seq, suite_key, place, contract, warehouse, status,
-			query_seconds, bytes_billed, saved_seconds, saved_bytes)`,
-			""},
-		memories: insertion{`memories (suite_key, body)`,
-			`ON CONFLICT (suite_key) DO UPDATE SET body = excluded.body`},
-		latest: insertion{`latest (suite_key, run_id, finished_at, status, edition)`,
-			`ON CONFLICT (suite_key) DO UPDATE SET run_id = excluded.run_id, finished_at = excluded.finished_at,
-			status = excluded.status, edition = excluded.edition`},
-		definitions: insertion{`definitions (digest, summary, used_at)`,
-			`ON CONFLICT (digest) DO UPDATE SET used_at = excluded.used_at
-			WHERE definitions.used_at < excluded.used_at`},
-		results: insertion{`results (run_seq, suite_key, place, check_id, definition, status, evidence)`,
-			""},
-
-		usedAt:  run.StartedAt.Truncate(day).Add(day).UnixMilli(),
-		defined: map[string]bool{},
+	usedAt := run.StartedAt.Truncate(day).Add(day)
+	layouts := insertion{
+		into: `layouts (table_id, digest, used_at, body)`,
+		onConflict: `ON CONFLICT (table_id, digest) DO UPDATE SET used_at = excluded.used_at
+			WHERE layouts.used_at < excluded.used_at`,
 	}
+	tx.insert(layouts, tableID, digest, usedAt.UnixMilli(), compressLayout(layoutJSON))
+
+	after := max(0, reading.Period.To.Sub(run.StartedAt))
+	readings := insertion{into: `readings (run_seq, table_id, place, after_millis, status, layout, numbers,
+		query_seconds, bytes_billed, saved_seconds, saved_bytes)`}
+	tx.insert(readings,
+		seq, tableID, reading.Place, after.Milliseconds(), string(reading.Status()), digest, numbers,
+		nullIfZero(reading.Cost.Seconds), nullIfZero(reading.Cost.Bytes),
+		nullIfZero(reading.Saved.Seconds), nullIfZero(reading.Saved.Bytes))
 }
 
-func (w *runWriter) addOutcome(ctx context.Context, place int, outcome checks.Outcome) error {
-	suite := outcome.Suite
-	status := outcome.Status()
-	w.tx.insert(w.outcomes, w.seq, suite.Key, place, suite.Contract.Name, suite.Warehouse, string(status),
-		outcome.Cost.Seconds, outcome.Cost.Bytes, outcome.Saved.Seconds, outcome.Saved.Bytes)
-	if outcome.Memory != nil {
-		w.tx.insert(w.memories, suite.Key, toJSON(outcome.Memory))
-	}
-
-	// A partial suite without the schema check has only some rules or foreign keys.
-	// Their results can make the contract look worse, but not better.
-	isPartial := suite.Whole != nil
-	hasSchemaCheck := len(suite.Checks) > 0 && suite.Checks[0].Kind == contract.Schema
-	if isPartial && !hasSchemaCheck {
-		return w.tx.worsenLatest(ctx, suite.Key, status)
-	}
-	w.tx.insert(w.latest, suite.Key, w.run.ID, w.run.FinishedAt.UnixMilli(), string(status), suite.ContractHash())
-	return nil
-}
-
-// addResults stores each check's summary once, as a definition that results refer to by its digest.
-func (w *runWriter) addResults(outcome checks.Outcome) {
-	for place, result := range outcome.Results {
-		summary := toJSON(result.Summary)
-		sum := sha256.Sum256([]byte(summary))
-		digest := hex.EncodeToString(sum[:12])
-		if !w.defined[digest] {
-			w.defined[digest] = true
-			w.tx.insert(w.definitions, digest, summary, w.usedAt)
-		}
-
-		evidence := toJSON(result.Evidence)
-		w.tx.insert(w.results, w.seq, outcome.Suite.Key, place, result.ID, digest, string(result.Status), evidence)
-	}
-}
-
-// worsenLatest sets a contract's latest status, if status needs attention and is worse than the stored one.
-func (tx *Tx) worsenLatest(ctx context.Context, suiteKey string, status checks.Status) error {
-	if !status.NeedsAttention() {
+// nullIfZero saves space, as NULL takes none.
+func nullIfZero[N int64 | float64](n N) any {
+	if n == 0 {
 		return nil
 	}
-	better := checks.Statuses()[status.Rank()+1:]
-	wanted, args := inList(tx.queries, "status", statusNames(better), suiteKey, string(status))
-	return tx.exec(ctx, `UPDATE latest SET status = $2 WHERE suite_key = $1 AND `+wanted, args...)
+	return n
 }

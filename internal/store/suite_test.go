@@ -21,6 +21,8 @@ import (
 func runSuite(t *testing.T, newLocation func(t *testing.T) string) {
 	tests := map[string]func(fixture){
 		"runs":              testRuns,
+		"a run under way":   testRunUnderWay,
+		"latest":            testLatest,
 		"all or nothing":    testAtomic,
 		"incidents":         testIncidents,
 		"outbox":            testOutbox,
@@ -86,7 +88,6 @@ func testRuns(f fixture) {
 	z := outcome("z", slices.Repeat([]checks.Status{checks.StatusPass}, 300)...)
 	a := outcome("a", checks.StatusPass, checks.StatusFail)
 	partOfA := outcome("a", checks.StatusPass)
-	partOfA.Suite.Whole = a.Suite
 	first := f.saveRun("first", noon, z, a)
 	second := f.saveRun("second", noon, partOfA, outcome("nul\x00", checks.StatusPass))
 
@@ -99,13 +100,12 @@ func testRuns(f fixture) {
 	failuresOfA := ResultFilter{Contracts: []string{"a"}, Statuses: []checks.Status{checks.StatusFail}}
 	f.equal("filtered", must(reopened.Results(ctx, "first", failuresOfA)), a.Results[1:])
 
-	wantLatest := Latest{
-		RunID:        "first",
-		FinishedAt:   noon,
-		Status:       checks.StatusFail,
-		ContractHash: checks.Digest([]string(nil)),
+	manyNames := []string{"a"}
+	for i := range 40_000 {
+		manyNames = append(manyNames, fmt.Sprint("other", i))
 	}
-	f.equal("a partial run doesn't replace the latest outcome", must(reopened.Latest(ctx))["key-a"], wantLatest)
+	f.equal("runs of 40,000 names", must(reopened.Runs(ctx, manyNames, 9, 0)), []Run{second, first})
+	f.equal("their results", must(reopened.Results(ctx, "first", ResultFilter{Contracts: manyNames})), a.Results)
 
 	_, err := reopened.Run(ctx, "other")
 	f.equal("unknown", errors.Is(err, ErrNotFound), true)
@@ -225,6 +225,12 @@ func testPrune(f fixture) {
 	for i := range 12 {
 		f.saveRun(fmt.Sprint("old", i), noon, outcome("kept", checks.StatusPass), outcome("gone", checks.StatusFail))
 	}
+	// One run has more readings than one delete takes.
+	var many []checks.Outcome
+	for i := range maxRowsPerDelete + 1 {
+		many = append(many, outcome(fmt.Sprint("table", i), checks.StatusPass))
+	}
+	f.saveRun("large", noon, many...)
 	recent := f.saveRun("recent", later, outcome("kept", checks.StatusPass))
 	f.write(func(tx *Tx) error {
 		ended := newIncident("ended", "a")
@@ -245,7 +251,7 @@ func testPrune(f fixture) {
 	wantResults := outcome("kept", checks.StatusPass).Results
 	f.equal("the recent run's results", must(f.Results(ctx, "recent", ResultFilter{})), wantResults)
 
-	const countRows = `SELECT COUNT(*) FROM results UNION ALL SELECT COUNT(*) FROM definitions`
+	const countRows = `SELECT COUNT(*) FROM readings UNION ALL SELECT COUNT(*) FROM layouts`
 	f.equal("rows left", must(collect(ctx, f.queries, oneColumn[int], countRows)), []int{1, 1})
 	incidentIDs := must(collect(ctx, f.queries, oneColumn[string], `SELECT id FROM incidents ORDER BY id`))
 	f.equal("incidents", incidentIDs, []string{"open", "unsent"})

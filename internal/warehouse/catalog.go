@@ -164,3 +164,11 @@ func (t *Table) MatchConditions(conditions []string, normalize func(condition st
 		}
 	}
 }
+
+// Identity is the same for two descriptions of one table. It is "" for a table that is nil or was not found.
+func (t *Table) Identity() string {
+	if t == nil || t.ReadError() != nil {
+		return ""
+	}
+	return strings.TrimPrefix(t.Database+"."+t.Path.String(), ".")
+}

@@ -20,6 +20,9 @@ type contractView struct {
 	Schedule  string        `json:"schedule"`
 	NextRun   time.Time     `json:"next_run,omitzero"`
 	Last      *store.Latest `json:"last"`
+	State     service.State `json:"state"`
+	// Stale can be set beside a state that needs attention.
+	Stale bool `json:"stale"`
 }
 
 func (h *handler) listContracts(r *http.Request) (any, error) {
@@ -62,6 +65,8 @@ func newContractView(c *service.Contract, nextRun time.Time) contractView {
 		Checks:    len(c.Checks),
 		Schedule:  c.Schedule.String(),
 		NextRun:   nextRun,
+		State:     c.State(time.Now()),
+		Stale:     c.IsStale(time.Now()),
 	}
 	if c.Last.RunID != "" {
 		view.Last = &c.Last

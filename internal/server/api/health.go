@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 )
@@ -16,6 +17,10 @@ func (h *handler) ready(r *http.Request) (any, error) {
 	defer cancel()
 
 	status := h.service.Status()
+	if status.Stall != "" {
+		// The reason is for those who have the token.
+		return nil, statusError{http.StatusServiceUnavailable, errors.New("results are not being recorded")}
+	}
 	answer := map[string]bool{"ready": true, "leader": status.Leading, "config_ok": status.LoadError == ""}
 	return answer, h.service.Ping(ctx)
 }

@@ -12,7 +12,7 @@ paths:
       responses: {"200": {description: Alive}}
   /readyz:
     get:
-      summary: Check that the store is reachable. A standby replica also counts as ready
+      summary: Check that the store answers and results are being recorded. A standby replica also counts as ready
       security: []
       responses:
         "200":
@@ -231,6 +231,10 @@ components:
         checks: {type: integer}
         schedule: {type: string}
         next_run: {$ref: "#/components/schemas/Time"}
+        state:
+          enum: [fail, error, warn, stale, waiting, pass, untestable]
+          description: The worst of each check's latest result and any open incident, as on the Overview
+        stale: {type: boolean, description: A scheduled run is overdue}
         last:
           type: [object, "null"]
           properties:
@@ -252,6 +256,7 @@ components:
         saved: {$ref: "#/components/schemas/Cost"}
         due_at: {$ref: "#/components/schemas/Time"}
         missed: {type: integer, description: The number of later scheduled runs that this catch-up run replaces}
+        unfinished: {type: integer, description: The number of contracts that an interrupted run did not check}
     Cost:
       properties: {query_seconds: {type: number}, bytes_billed: {type: integer}}
     Result:
@@ -292,7 +297,10 @@ components:
     Finding:
       allOf:
         - {$ref: "#/components/schemas/Result"}
-        - properties: {since: {$ref: "#/components/schemas/Time"}, removed: {type: boolean}}
+        - properties:
+            since: {$ref: "#/components/schemas/Time"}
+            removed: {type: boolean}
+            failing_tables: {$ref: "#/components/schemas/Strings"}
     Incident:
       properties:
         url: {type: string, description: The URL of the incident's page. Present only in alert messages}
@@ -320,6 +328,7 @@ components:
         resolution: {type: string}
         notified: {$ref: "#/components/schemas/Strings"}
         notified_at: {$ref: "#/components/schemas/Time"}
+        resend_to: {$ref: "#/components/schemas/Strings"}
         withheld: {type: boolean, description: A silence is muting a message about this incident}
         acknowledged:
           type: [object, "null"]

@@ -37,11 +37,13 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	status := g.service.Status()
 	figures, err := g.service.Figures(ctx)
 
+	isStoreUp := err == nil && status.Stall == ""
+
 	s := scrape(out)
 	s.gauge("leader", "1 on the replica that schedules.")(oneIf(status.Leading))
 	s.gauge("config_ok", "0 while the config or a contract file is broken.")(oneIf(status.LoadError == ""))
 	s.gauge("contracts", "Contracts being checked.")(float64(len(status.Project.Suites)))
-	s.gauge("store_up", "1 if the store answered this scrape.")(oneIf(err == nil))
+	s.gauge("store_up", "1 while the store answers and results are being recorded.")(oneIf(isStoreUp))
 	if err == nil {
 		s.sendTotals(figures)
 		s.sendContracts(figures.Contracts.ByName)
@@ -70,11 +72,14 @@ func (s scrape) sendTotals(figures service.Figures) {
 func (s scrape) sendContracts(contracts []*service.Contract) {
 	labels := []string{"contract", "warehouse", "table"}
 	status := s.gauge("contract_status",
-		"A contract's worst status in its last run or open incident: 0 fine, 1 warn, 2 error, 3 fail.", labels...)
+		"A contract's worst status in its latest results or open incident: 0 fine, 1 warn, 2 error, 3 fail.", labels...)
 	ranAt := s.gauge("contract_last_run_timestamp_seconds", "When a contract was last checked.", labels...)
+	stale := s.gauge("contract_stale", "1 if a contract's scheduled run is overdue.", labels...)
 
+	now := time.Now()
 	for _, c := range contracts {
 		if c.Last.RunID != "" {
+			stale(oneIf(c.IsStale(now)), c.Contract.Name, c.Warehouse, c.Table)
 			status(statusNumber(c.Worst()), c.Contract.Name, c.Warehouse, c.Table)
 			ranAt(float64(c.Last.FinishedAt.Unix()), c.Contract.Name, c.Warehouse, c.Table)
 		}

@@ -69,23 +69,24 @@ func newCounter(name, help string, labels ...string) *prometheus.CounterVec {
 	return prometheus.NewCounterVec(prometheus.CounterOpts{Name: "contractd_" + name, Help: help}, labels)
 }
 
-// Ran counts a recorded run.
-func (m *Metrics) Ran(run store.Run, outcomes []checks.Outcome) {
-	for _, o := range outcomes {
-		m.statements.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Statements))
-		m.reusedResults.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Reused))
-		for use, cost := range map[string]checks.Cost{"spent": o.Cost, "saved": o.Saved} {
-			m.querySeconds.WithLabelValues(o.Suite.Warehouse, use).Add(cost.Seconds)
-			m.bytesBilled.WithLabelValues(o.Suite.Warehouse, use).Add(float64(cost.Bytes))
-		}
+// Read counts a recorded outcome.
+func (m *Metrics) Read(o checks.Outcome) {
+	m.statements.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Statements))
+	m.reusedResults.WithLabelValues(o.Suite.Warehouse).Add(float64(o.Reused))
+	for use, cost := range map[string]checks.Cost{"spent": o.Cost, "saved": o.Saved} {
+		m.querySeconds.WithLabelValues(o.Suite.Warehouse, use).Add(cost.Seconds)
+		m.bytesBilled.WithLabelValues(o.Suite.Warehouse, use).Add(float64(cost.Bytes))
 	}
+	for status, n := range checks.Count([]checks.Outcome{o}) {
+		m.results.WithLabelValues(string(status)).Add(float64(n))
+	}
+}
 
+// Ran counts a run that has ended.
+func (m *Metrics) Ran(run store.Run) {
 	m.runs.WithLabelValues(run.Trigger, string(run.Verdict)).Inc()
 	m.missedSlots.Add(float64(run.Missed))
 	m.runDuration.Observe(run.FinishedAt.Sub(run.StartedAt).Seconds())
-	for status, n := range run.Counts {
-		m.results.WithLabelValues(string(status)).Add(float64(n))
-	}
 }
 
 // Attempted counts an attempt at delivery.

@@ -193,7 +193,7 @@ func (s *site) run(contracts string) ran { return s.runWith(contracts, runner.Op
 
 // runAll also tests the checks that the warehouse enforces.
 func (s *site) runAll(contracts string) ran {
-	return s.runWith(contracts, runner.Options{ForceTest: func(*checks.Suite, string) bool { return true }})
+	return s.runWith(contracts, runner.Options{All: true})
 }
 
 func (s *site) runWith(contracts string, options runner.Options) ran {
