@@ -33,9 +33,9 @@ fuzz:
 	grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
 		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$$(dirname $$file)" || exit 1; done
 
-# The long round of the kill -9 test.
+# The long round of the kill -9 test, on four sites at once.
 test-crash: tools
-	KILLS=100 scripts/test.sh -timeout 30m -run '^TestKill' -v ./cmd/contractd
+	KILLS=1000 scripts/test.sh -timeout 30m -run '^TestKill' -v ./cmd/contractd
 
 # The conformance suite on real accounts. See docs/snowflake.md and docs/bigquery.md.
 test-real:
