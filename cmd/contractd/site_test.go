@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -58,6 +59,13 @@ contracts: [models]
 alerts: {channels: {hook: {type: webhook, url: %q}}, %s}`
 	text := fmt.Sprintf(template, topKeys, s.warehouse.DSN("postgres"), s.receiver.URL, alertKeys)
 	s.config = s.write("contractd.yaml", text)
+}
+
+// editedConfig writes a copy of the config with one text replaced, and returns its path.
+func (s *site) editedConfig(name, text, replacement string) string {
+	config, err := os.ReadFile(s.config)
+	testbed.Must(s.t, err)
+	return s.write(name, strings.Replace(string(config), text, replacement, 1))
 }
 
 func (s *site) write(name, text string) string {
@@ -121,9 +129,9 @@ func (s *site) wantHooks(want string) testbed.Hook {
 // ageLatestResults makes it seem that every check last ran longer ago.
 func (s *site) ageLatestResults(by time.Duration) {
 	s.t.Helper()
-	const update = `UPDATE latest SET finished_at = finished_at - %d, checks = json_set(checks, '$.checks', (
+	const update = `UPDATE latest SET finished_at = finished_at - %d, checks = json_set(checks, '$.checks', json((
 		SELECT json_group_object(key,
-			json_set(value, '$.from', (value ->> 'from') - %[2]d, '$.to', (value ->> 'to') - %[2]d))
-		FROM json_each(latest.checks, '$.checks')))`
+			json(json_set(value, '$.from', (value ->> 'from') - %[2]d, '$.to', (value ->> 'to') - %[2]d)))
+		FROM json_each(latest.checks, '$.checks'))))`
 	s.editStore(fmt.Sprintf(update, by.Milliseconds(), by.Microseconds()))
 }
