@@ -2,7 +2,7 @@ TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/bin/golangci-lint
 LINT_VERSION := v2.15.0
 # The packages with concurrency of their own. The tests of cmd run the daemon, its API and the runner as real processes.
-CONCURRENT := ./internal/alert/... ./internal/store ./cmd/contractd
+CONCURRENT := ./internal/alert/... ./internal/runner ./internal/store ./cmd/contractd
 
 .PHONY: build dist test bench corpus fuzz test-crash test-real lint tools image-build clean
 

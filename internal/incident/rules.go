@@ -197,7 +197,8 @@ func (s State) extendStreak(result checks.Result, seen Observation) Streak {
 }
 
 func (s State) dropRemovedChecks(current []string) {
-	maps.DeleteFunc(s.Streaks, func(id string, _ Streak) bool { return id != noAnswerKey && !slices.Contains(current, id) })
+	isRemoved := func(id string, _ Streak) bool { return id != noAnswerKey && !slices.Contains(current, id) }
+	maps.DeleteFunc(s.Streaks, isRemoved)
 	for _, finding := range slices.Clone(s.Incident.Checks) {
 		if !slices.Contains(current, finding.ID) {
 			finding.Removed = true

@@ -56,7 +56,7 @@ func (s State) StepConfig(loadError string, at time.Time, newID string) Transiti
 	return s.fail(check, loadError, at, at, newID)
 }
 
-// StepSchedule is Step for a warehouse's stale contracts, which a message names. An empty one means that there are none.
+// StepSchedule is Step for a warehouse's stale contracts, which message names. It is empty if there are none.
 func (s State) StepSchedule(warehouse, message string, owners []string, at time.Time, newID string) Transition {
 	check := systemCheck{WarehouseKey(warehouse), warehouse, scheduleCheck}
 	if message == "" {

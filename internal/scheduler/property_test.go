@@ -124,7 +124,9 @@ func TestEveryDueTaskStartsInTheEnd(t *testing.T) {
 			"request": s.request,
 			"take":    s.takeDue,
 			"finish":  s.finishOne,
-			"wait":    func(t *rapid.T) { s.now = s.now.Add(time.Duration(rapid.IntRange(1, 70).Draw(t, "")) * time.Minute) },
+			"wait": func(t *rapid.T) {
+				s.now = s.now.Add(time.Duration(rapid.IntRange(1, 70).Draw(t, "")) * time.Minute)
+			},
 		})
 
 		s.settle(t)
