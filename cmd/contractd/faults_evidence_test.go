@@ -144,6 +144,19 @@ func TestAMistypedTableResolvesNothing(t *testing.T) {
 	s.wantHooks("opened a, opened a, resolved a, resolved a")
 }
 
+func TestAMistypedModelResolvesNothing(t *testing.T) {
+	s := newSite(t, "schedule: '@yearly'", "")
+	s.addDuplicate("a")
+	serve(t, s.config)
+	s.wantHooks("opened a")
+
+	s.write("models/a.yml", uniqueKeyContract("aa"))
+	s.wantHooks("opened a, opened aa")
+	s.resetRows("a")
+	s.write("models/a.yml", uniqueKeyContract("a"))
+	s.wantHooks("opened a, opened aa, resolved aa, resolved a")
+}
+
 func TestAnEditedContractRunsAtOnce(t *testing.T) {
 	s := newSite(t, "schedule: '@yearly'", "")
 	const contract = `{kind: DataContract, apiVersion: v3.1.0, schema: [{name: a,

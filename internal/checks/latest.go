@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -17,6 +18,8 @@ type Latest struct {
 	TableIsDaemons bool   `json:"table_is_daemons,omitempty"`
 	// ContractHash is that of the suite that ran last.
 	ContractHash string `json:"contract_hash"`
+	// EditedAt is when the first reading with that hash began, in microseconds since the Unix epoch.
+	EditedAt int64 `json:"edited_at,omitempty"`
 	// Checks are by check id.
 	Checks map[string]LatestResult `json:"checks"`
 }
@@ -31,6 +34,8 @@ type LatestResult struct {
 	Coverage Coverage `json:"coverage,omitempty"`
 	// Outdated means that the contract has been edited since.
 	Outdated bool `json:"outdated,omitempty"`
+	// IsNew means that the contract's last edit added the check.
+	IsNew bool `json:"is_new,omitempty"`
 	// LastAlerting is set if the run left incidents alone. It is the latest result of a run that didn't.
 	LastAlerting *LatestResult `json:"last_alerting,omitempty"`
 }
@@ -40,6 +45,9 @@ type Reader struct {
 	IsDaemon bool
 	// Alerts means that the run opens and resolves incidents.
 	Alerts bool
+	// FilesReadAt is when a command read its files. BesideDaemon means that a daemon is at work on the same store.
+	FilesReadAt  time.Time
+	BesideDaemon bool
 }
 
 // Accepted are the results of an outcome that count, since nothing newer outranks them.
@@ -48,6 +56,10 @@ type Accepted struct {
 	ForState []Result
 	// ForIncident go to the incident rules, which need not wait for a newer run that left incidents alone.
 	ForIncident []Result
+	// FilesAreOld means that the run had another contract than the one in force. Only its bad results count.
+	FilesAreOld bool
+	// Doubtful has the ids of the checks that have not passed as the contract is now written, and might.
+	Doubtful []string
 }
 
 // Apply takes in an outcome. It leaves l unchanged.
@@ -59,8 +71,17 @@ func (l Latest) Apply(outcome Outcome, reader Reader, now time.Time) (Latest, Ac
 		return l, accepted
 	}
 
-	next := l.forSuite(outcome.Suite)
+	next := l.forSuite(outcome)
+	isEdit := l.ContractHash != "" && next.ContractHash != l.ContractHash
+	if isEdit && l.isNewerThanFilesOf(reader) {
+		accepted.FilesAreOld = true
+		next = l
+		next.Checks = maps.Clone(l.Checks)
+	}
 	for _, result := range outcome.Results {
+		if accepted.FilesAreOld && !result.Status.NeedsAttention() {
+			continue
+		}
 		stored := next.Checks[result.ID]
 		read := latestResultOf(result, stored)
 		lastAlerting := stored.lastAlerting()
@@ -75,6 +96,7 @@ func (l Latest) Apply(outcome Outcome, reader Reader, now time.Time) (Latest, Ac
 		next.Checks[result.ID] = stored.withLastAlerting(lastAlerting)
 	}
 
+	accepted.Doubtful = next.doubtful(outcome.Suite)
 	switch {
 	case len(accepted.ForState) == 0:
 		// An old run may have had old files, which must not make the newer results look outdated.
@@ -88,18 +110,44 @@ func (l Latest) Apply(outcome Outcome, reader Reader, now time.Time) (Latest, Ac
 	return next, accepted
 }
 
-// forSuite returns a copy with only the checks that a suite's contract has now.
-func (l Latest) forSuite(suite *Suite) Latest {
+// isNewerThanFilesOf reports whether l's contract outranks a different one that a reader has.
+func (l Latest) isNewerThanFilesOf(reader Reader) bool {
+	if reader.IsDaemon {
+		return false
+	}
+	return (reader.BesideDaemon && l.TableIsDaemons) || l.EditedAt > reader.FilesReadAt.UnixMicro()
+}
+
+// forSuite returns a copy with the checks that an outcome's contract has.
+func (l Latest) forSuite(outcome Outcome) Latest {
 	next := l
-	next.ContractHash = suite.ContractHash()
+	next.ContractHash = outcome.Suite.ContractHash()
+	isEdit := l.ContractHash != "" && next.ContractHash != l.ContractHash
+	if isEdit {
+		next.EditedAt = outcome.Period.From.UnixMicro()
+	}
+
 	next.Checks = map[string]LatestResult{}
-	for _, check := range suite.All() {
-		if stored, hasRun := l.Checks[check.ID]; hasRun {
-			stored.Outdated = stored.Outdated || next.ContractHash != l.ContractHash
-			next.Checks[check.ID] = stored
+	for _, check := range outcome.Suite.All() {
+		stored, isKnown := l.Checks[check.ID]
+		if isEdit {
+			stored.Outdated = isKnown
+			stored.IsNew = !isKnown
 		}
+		next.Checks[check.ID] = stored
 	}
 	return next
+}
+
+func (l Latest) doubtful(suite *Suite) (ids []string) {
+	for _, check := range suite.All() {
+		stored := l.Checks[check.ID]
+		isUntested := stored.Status == "" || stored.Outdated || (stored.IsNew && stored.Status == StatusUntestable)
+		if isUntested || stored.Status.NeedsAttention() {
+			ids = append(ids, check.ID)
+		}
+	}
+	return ids
 }
 
 func latestResultOf(result Result, stored LatestResult) LatestResult {
@@ -108,6 +156,7 @@ func latestResultOf(result Result, stored LatestResult) LatestResult {
 		From:     result.Period.From.UnixMicro(),
 		To:       result.Period.To.UnixMicro(),
 		Coverage: result.Coverage,
+		IsNew:    stored.IsNew,
 	}
 	if result.Status == StatusError {
 		read.Coverage = stored.Coverage
@@ -149,7 +198,7 @@ func (r LatestResult) lastAlerting() LatestResult {
 
 func (r LatestResult) withLastAlerting(last LatestResult) LatestResult {
 	r.LastAlerting = nil
-	if last != r {
+	if last.Status != r.Status || last.From != r.From || last.To != r.To {
 		r.LastAlerting = &last
 	}
 	return r

@@ -12,9 +12,9 @@ import (
 // standby is what a replica that doesn't lead knows of the one that does. It goes by its own clock alone.
 type standby struct {
 	mu sync.Mutex
-	// steps is the leader's progress, and movedAt is when that was last seen to change.
-	steps   int64
-	movedAt time.Time
+	// progress is what the leader last noted, and movedAt is when that was last seen to change.
+	progress time.Time
+	movedAt  time.Time
 	// failure is why the lead could not be asked for, with no secret in it.
 	failure string
 }
@@ -23,13 +23,13 @@ type standby struct {
 func (d *Daemon) watchLeader(ctx context.Context, leaseErr error) {
 	bounded, cancel := context.WithTimeout(ctx, maxStoreWait)
 	defer cancel()
-	steps, err := d.store.Progress(bounded)
+	progress, err := d.store.LastProgress(bounded)
 
 	s := &d.standby
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.movedAt.IsZero() || (err == nil && steps != s.steps) {
-		s.steps = steps
+	if s.movedAt.IsZero() || (err == nil && !progress.Equal(s.progress)) {
+		s.progress = progress
 		s.movedAt = time.Now()
 	}
 	s.failure = ""

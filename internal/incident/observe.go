@@ -10,8 +10,7 @@ import (
 // Reading is an outcome as the rules take it.
 type Reading struct {
 	checks.Outcome
-	// Counted are the results that nothing newer outranks.
-	Counted []checks.Result
+	checks.Accepted
 	// FilesAreBroken means that a check which seems to have gone may only be unreadable.
 	FilesAreBroken bool
 }
@@ -56,13 +55,13 @@ func Observe(
 }
 
 func (r Reading) observation(table State, blame Blame) Observation {
-	seen := Observation{Table: r.Table, OpenAfter: r.Suite.Contract.OpenAfter}
+	seen := Observation{Table: r.Table, OpenAfter: r.Suite.Contract.OpenAfter, Doubtful: r.Doubtful}
 	if blame == TheTable {
 		seen.ErrorsBefore = table.Streaks[noAnswerKey]
 	}
 
 	// The other errors belong to an incident of the warehouse's, if to any.
-	seen.Results = slices.DeleteFunc(slices.Clone(r.Counted), func(result checks.Result) bool {
+	seen.Results = slices.DeleteFunc(slices.Clone(r.ForIncident), func(result checks.Result) bool {
 		isUnanswered := result.Status == checks.StatusError && (blame == NobodyYet || blame == TheWarehouse)
 		return result.OverBudget || isUnanswered
 	})
@@ -70,9 +69,7 @@ func (r Reading) observation(table State, blame Blame) Observation {
 	for _, check := range r.Suite.All() {
 		seen.Current = append(seen.Current, check.ID)
 	}
-	// A typo in a failing check looks like its removal, beside a new check that can't run.
-	mayBeATypo := slices.ContainsFunc(r.Results, func(r checks.Result) bool { return r.Status == checks.StatusError })
-	if table.Incident != nil && (r.FilesAreBroken || mayBeATypo || len(r.Counted) == 0) {
+	if table.Incident != nil && (r.FilesAreBroken || r.FilesAreOld || len(r.ForIncident) == 0) {
 		for _, finding := range table.Incident.Checks {
 			seen.Current = append(seen.Current, finding.ID)
 		}

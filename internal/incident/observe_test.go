@@ -36,7 +36,7 @@ func (r *recorder) record(outcome checks.Outcome, reader checks.Reader) (events 
 		return nil
 	}
 
-	reading := Reading{Outcome: outcome, Counted: accepted.ForIncident}
+	reading := Reading{Outcome: outcome, Accepted: accepted}
 	newID := func() string { return "id" }
 	ofTable, ofWarehouse := Observe(reading, r.states[key], r.states[WarehouseKey("w")], &r.reach, at, newID)
 	for key, next := range map[string]Transition{key: ofTable, WarehouseKey("w"): ofWarehouse} {
@@ -157,6 +157,18 @@ func TestWhoIsBlamedForNoAnswer(t *testing.T) {
 		"one table is always cut": {"a:data b b a:data b a:data b a", "6 opened a; 8 resolved a; "},
 		"the only table is slow":  {"a:data a:data a:data", "3 opened a; "},
 		"one table's catalog":     {"a:catalog b a:catalog b a:catalog", "5 opened a; "},
+		"one schedule never logs in": {
+			"a:login b a:login b a:login b a:login b a", "5 opened warehouse w; 9 resolved warehouse w; ",
+		},
+		"one piece of the catalog": {
+			"a:catalog b:catalog c a:catalog b:catalog c a:catalog b:catalog c b",
+			"7 opened warehouse w; 10 resolved warehouse w; ",
+		},
+		"two slow tables on a fast schedule don't flap": {
+			strings.Repeat("a:data b:data a:data b:data a:data b:data c ", 3),
+			"5 opened warehouse w; 7 resolved warehouse w; 12 opened warehouse w; ",
+		},
+		"logins recover before statements": {"a:login a:login a:login a:data", "3 opened warehouse w; "},
 		"every statement hangs": {
 			"a:data b:data c:data a:data b:data c:data a:data b:data c:data a",
 			"7 opened warehouse w; 10 resolved warehouse w; ",
@@ -189,6 +201,52 @@ func TestWhoIsBlamedForNoAnswer(t *testing.T) {
 			}
 		}
 		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+// outcomeWith is a reading at some second of a contract that has some checks, written like "key=fail".
+func outcomeWith(at int, results string) checks.Outcome {
+	outcome := outcomeOf("orders", checks.StatusPass, at, at+1)
+	outcome.Results = nil
+	outcome.Suite.Checks = nil
+	for _, text := range strings.Fields(results) {
+		id, status, hasRun := strings.Cut(text, "=")
+		check := result(id, checks.Status(status))
+		check.Period = outcome.Period
+		outcome.Suite.Checks = append(outcome.Suite.Checks, checks.Check{Summary: check.Summary})
+		if hasRun {
+			outcome.Results = append(outcome.Results, check)
+		}
+	}
+	return outcome
+}
+
+func TestWhenAFailingCheckCountsAsRemoved(t *testing.T) {
+	command := checks.Reader{Alerts: true, FilesReadAt: second(19)}
+	besideDaemon := command
+	besideDaemon.BesideDaemon = true
+	cases := map[string]struct {
+		results string
+		reader  checks.Reader
+		want    string
+	}{
+		"it was removed":                 {"schema=pass prose=untestable", daemon, "resolved orders"},
+		"its successor passes":           {"schema=pass key2=pass", daemon, "resolved orders"},
+		"its successor errs":             {"schema=pass key2=error", daemon, ""},
+		"its successor is untestable":    {"schema=pass key2=untestable", daemon, ""},
+		"its successor has yet to run":   {"schema=pass key2", daemon, ""},
+		"a command has newer files":      {"schema=pass", command, "resolved orders"},
+		"a command read its files early": {"schema=pass", checks.Reader{Alerts: true, FilesReadAt: second(5)}, ""},
+		"the daemon has other files":     {"schema=pass key=pass", besideDaemon, ""},
+		"other files find a failure":     {"schema=fail", besideDaemon, "updated orders"},
+	}
+	for name, c := range cases {
+		r := newRecorder()
+		r.record(outcomeWith(0, "schema=pass prose=untestable"), daemon)
+		r.record(outcomeWith(10, "schema=pass prose=untestable key=fail"), daemon)
+		if got := strings.Join(r.record(outcomeWith(20, c.results), c.reader), ", "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -13,6 +13,9 @@ import (
 // noAnswerKey is the key, among a table's streaks, of its runs in a row that got no answer.
 const noAnswerKey = "no answer"
 
+// witnessWait is how long an outage waits for its witness, whose contract may have been removed.
+const witnessWait = 48 * time.Hour
+
 // Reach is what is known of how a warehouse answers.
 type Reach struct {
 	// CatalogAt and AnsweredAt are when the last catalog request, and the last statement, that got an answer was sent.
@@ -23,6 +26,8 @@ type Reach struct {
 	// FailedStage is set while the warehouse is taken to be down. FailedAt is when the last reading to show that began.
 	FailedStage checks.Stage `json:"failed_stage,omitempty"`
 	FailedAt    time.Time    `json:"failed_at,omitzero"`
+	// Witness is set if only some tables get no answer. It is the key of one, whose answer alone ends the outage.
+	Witness string `json:"witness,omitempty"`
 	// RecoveredAt is when its last outage ended.
 	RecoveredAt time.Time `json:"recovered_at,omitzero"`
 }
@@ -51,7 +56,7 @@ func (r *Reach) Note(outcome checks.Outcome, table State) (State, Blame) {
 
 	streak, isOngoing := table.Streaks[noAnswerKey]
 	if !isOngoing || streak.Since.Before(r.RecoveredAt) {
-		streak = Streak{Since: outcome.Period.To}
+		streak = Streak{Since: outcome.Period.To, OutlastedOutage: isOngoing}
 	}
 	streak.Errors++
 	if table.Streaks == nil {
@@ -71,8 +76,12 @@ func (r *Reach) noteAnswers(outcome checks.Outcome) {
 	if outcome.AnsweredAt.After(r.AnsweredAt) {
 		r.AnsweredAt = outcome.AnsweredAt
 	}
-	if r.IsDown() && r.lastAnswer(r.FailedStage).After(r.FailedAt) {
+
+	awaitsWitness := r.Witness != "" && outcome.Period.From.Sub(r.FailedAt) < witnessWait
+	isWitnessed := !awaitsWitness || r.Witness == outcome.Suite.Key
+	if r.IsDown() && outcome.Unreachable == "" && isWitnessed && r.lastAnswer(r.FailedStage).After(r.FailedAt) {
 		r.FailedStage = ""
+		r.Witness = ""
 		r.RecoveredAt = outcome.Period.To
 	}
 }
@@ -96,19 +105,26 @@ func (r *Reach) blame(outcome checks.Outcome, streak Streak) Blame {
 		return NobodyYet
 	}
 
-	// No table can be the cause of a failed login, which only a later login disproves.
-	isLogin := outcome.FailedStage == checks.LoginStage
-	isShared := isLogin && !r.CatalogAt.After(outcome.Period.From)
-	if !isLogin {
-		isShared = r.lastAnswer(outcome.FailedStage).Before(streak.Since) && r.countUnanswered(streak.Since) > 1
+	othersAnswer := !r.lastAnswer(outcome.FailedStage).Before(streak.Since)
+	isShared := r.countUnanswered(streak.Since) > 1
+	switch outcome.FailedStage {
+	case checks.LoginStage:
+		// No table can be the cause of a failed login.
+		isShared = true
+	case checks.DataStage:
+		// While other statements are answered, slow tables are each their owner's trouble.
+		isShared = isShared && !othersAnswer
 	}
 
 	switch {
 	case isShared:
 		r.FailedStage = outcome.FailedStage
 		r.FailedAt = outcome.Period.From
+		if othersAnswer || streak.OutlastedOutage {
+			r.Witness = outcome.Suite.Key
+		}
 		return TheWarehouse
-	case isLogin, r.IsDown():
+	case r.IsDown():
 		return NobodyYet
 	}
 	return TheTable

@@ -27,6 +27,8 @@ type Streak struct {
 	Failures int       `json:"failures,omitempty"`
 	Errors   int       `json:"errors,omitempty"`
 	Since    time.Time `json:"since"`
+	// OutlastedOutage marks runs without an answer that went on after the warehouse had answered others again.
+	OutlastedOutage bool `json:"outlasted_outage,omitempty"`
 }
 
 // Observation is what one run saw of a subject.
@@ -39,7 +41,10 @@ type Observation struct {
 	ErrorsBefore Streak
 	// Current has the id of every check that the subject has now, whether or not it ran.
 	Current []string
-	At      time.Time
+	// Doubtful has the ids of the checks that have yet to pass. One of them may be what a removed check has become,
+	// by a typo or an edit. So the incident drops no check unless it holds all of these as broken.
+	Doubtful []string
+	At       time.Time
 	// OpenAfter is how many failures in a row it takes for a check to count. Zero is one.
 	OpenAfter int
 	// NewID is the id that an incident gets if one opens.
@@ -56,7 +61,7 @@ func (s State) Step(seen Observation) (State, Event) {
 			anyJoined = true
 		}
 	}
-	next.dropRemovedChecks(seen.Current)
+	next.dropRemovedChecks(seen)
 
 	inc := next.Incident
 	inc.refresh(seen.Subject)
@@ -196,11 +201,15 @@ func (s State) extendStreak(result checks.Result, seen Observation) Streak {
 	return streak
 }
 
-func (s State) dropRemovedChecks(current []string) {
-	isRemoved := func(id string, _ Streak) bool { return id != noAnswerKey && !slices.Contains(current, id) }
+func (s State) dropRemovedChecks(seen Observation) {
+	isRemoved := func(id string, _ Streak) bool { return id != noAnswerKey && !slices.Contains(seen.Current, id) }
 	maps.DeleteFunc(s.Streaks, isRemoved)
+
+	if slices.ContainsFunc(seen.Doubtful, func(id string) bool { return !s.Incident.Find(id).Status.Broken() }) {
+		return
+	}
 	for _, finding := range slices.Clone(s.Incident.Checks) {
-		if !slices.Contains(current, finding.ID) {
+		if !slices.Contains(seen.Current, finding.ID) {
 			finding.Removed = true
 			s.Incident.mend(finding)
 		}

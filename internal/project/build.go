@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
@@ -135,16 +136,27 @@ func merge(first, second *contract.Contract) *contract.Contract {
 	merged.OtherSchedules = contract.Union(first.OtherSchedules, []string{second.Schedule})
 	merged.OpenAfter = min(first.OpenAfter, second.OpenAfter)
 	merged.Samples = max(first.Samples, second.Samples)
-	merged.AllowEmpty = first.AllowEmpty || second.AllowEmpty
+	merged.AllowEmpty = first.AllowEmpty && second.AllowEmpty
 	merged.Closed = first.Closed || second.Closed
 	merged.Personal = first.Personal || second.Personal
 	merged.Explicit = first.Explicit || second.Explicit
 	merged.Version = cmp.Or(first.Version, second.Version)
 	merged.Node = cmp.Or(first.Node, second.Node)
 	merged.Access = cmp.Or(first.Access, second.Access)
-	merged.Window = cmp.Or(first.Window, second.Window)
+	merged.Window = widerWindow(first.Window, second.Window)
 	merged.DeprecationDate = cmp.Or(first.DeprecationDate, second.DeprecationDate)
 	merged.Owners = contract.Union(first.Owners, second.Owners)
 	merged.Tags = contract.Union(first.Tags, second.Tags)
 	return &merged
+}
+
+// widerWindow returns a window that has all the rows of two. Nil is the whole table.
+func widerWindow(a, b *contract.Window) *contract.Window {
+	switch {
+	case a == nil, b == nil, !strings.EqualFold(a.Column.Text, b.Column.Text):
+		return nil
+	case b.Last > a.Last:
+		return b
+	}
+	return a
 }

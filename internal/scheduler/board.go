@@ -90,7 +90,26 @@ func (b *Board) Set(jobs []Job, now time.Time) map[string]Slot {
 			changed[job.Key] = b.slots[job.Key]
 		}
 	}
+	for key := range b.slots {
+		if _, isListed := b.places[key]; !isListed && b.markRemoved(key) {
+			changed[key] = b.slots[key]
+		}
+	}
 	return changed
+}
+
+// removedVersion is in the slot of a job that has gone. If the job comes back, it counts as edited.
+const removedVersion = "removed"
+
+// markRemoved reports whether the slot had to change.
+func (b *Board) markRemoved(key string) bool {
+	slot := b.slots[key]
+	if slot.Version == "" || slot.Version == removedVersion {
+		return false
+	}
+	slot.Version = removedVersion
+	b.slots[key] = slot
+	return true
 }
 
 // updateSlot brings a job's slot into line with the job, and reports whether it had to change.
@@ -184,7 +203,13 @@ func (b *Board) Done(next map[string]Slot, now time.Time) map[string]Slot {
 		}
 
 		b.slots[key] = slot
-		if i, isListed := b.places[key]; isListed && b.updateSlot(b.jobs[i], now) {
+		var isChanged bool
+		if i, isListed := b.places[key]; isListed {
+			isChanged = b.updateSlot(b.jobs[i], now)
+		} else {
+			isChanged = b.markRemoved(key)
+		}
+		if isChanged {
 			changed[key] = b.slots[key]
 		}
 		if due := b.slots[key].Due; due.Before(b.idleUntil) {

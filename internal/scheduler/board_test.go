@@ -102,3 +102,15 @@ func TestARestartTakesWhatIsLeftOfABurst(t *testing.T) {
 	}
 	wantTaken(t, b, now, "done missed 0; ")
 }
+
+func TestAJobThatComesBackIsDueAtOnce(t *testing.T) {
+	stored := map[string]Slot{"a": {"@daily", "1", noon.Add(12 * time.Hour)}}
+	changed := NewBoard(stored).Set(nil, noon)
+
+	restarted := NewBoard(changed)
+	restarted.Set([]Job{job("a", "@daily")}, noon)
+	wantTaken(t, restarted, noon, "a missed 0; ")
+	if len(changed) != 1 {
+		t.Errorf("the slots to store are %v", changed)
+	}
+}

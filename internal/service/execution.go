@@ -134,7 +134,7 @@ func (e *Execution) storeAll(ctx context.Context, finished <-chan store.Reading,
 			return err
 		}
 
-		batch, rest, err := e.storeSome(ctx, waiting, left)
+		batch, rest, err := e.storeSome(ctx, finished, waiting, left)
 		if err != nil {
 			return err
 		}
@@ -169,25 +169,26 @@ func gather(ctx context.Context, finished <-chan store.Reading, readings []store
 // storeSome stores the waiting readings, of the left that the run has yet to store. After each failure it takes fewer,
 // and in the end others, so that one which the store refuses holds up no other.
 func (e *Execution) storeSome(
-	ctx context.Context, waiting []store.Reading, left int,
+	ctx context.Context, finished <-chan store.Reading, waiting []store.Reading, left int,
 ) (batch Batch, rest []store.Reading, err error) {
-	size := len(waiting)
-	next := func() Batch { return Batch{Run: e.Run, Readings: waiting[:size], IsLast: size == left} }
-	batch = next()
+	size := min(len(waiting), maxBatch)
+	batch = Batch{Run: e.Run, Readings: waiting[:size], IsLast: size == left}
+	isRetry := false
 	err = e.Attempt(ctx, recordResults, func(ctx context.Context) error {
-		batch = next()
-		err := e.Store.Write(ctx, func(tx *store.Tx) error { return e.record(ctx, tx, &batch) })
 		switch {
-		case err == nil:
+		case !isRetry:
 		case size > 1:
 			size /= 2
 		case size == 1:
+			for len(finished) > 0 && len(waiting) < maxBatch {
+				waiting = append(waiting, <-finished)
+			}
 			waiting = slices.Concat(waiting[1:], waiting[:1])
 		}
-		return err
+		isRetry = true
+
+		batch = Batch{Run: e.Run, Readings: waiting[:size], IsLast: size == left}
+		return e.Store.Write(ctx, func(tx *store.Tx) error { return e.record(ctx, tx, &batch) })
 	})
-	if len(batch.Readings) == len(waiting) {
-		return batch, nil, err
-	}
-	return batch, slices.Clone(waiting[len(batch.Readings):]), err
+	return batch, slices.Clone(waiting[size:]), err
 }

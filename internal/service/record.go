@@ -98,7 +98,15 @@ func (e *Execution) apply(
 		return nil, nil
 	}
 
-	reader := checks.Reader{IsDaemon: e.Daemon != nil, Alerts: recorder != nil}
+	reader := checks.Reader{IsDaemon: e.Daemon != nil, Alerts: recorder != nil, FilesReadAt: run.StartedAt}
+	if !reader.IsDaemon {
+		const maxDaemonSilence = time.Minute
+		progressAt, err := tx.LastProgress(ctx)
+		if err != nil {
+			return nil, err
+		}
+		reader.BesideDaemon = time.Since(progressAt) < maxDaemonSilence
+	}
 	readings, err := saveStates(ctx, tx, run, outcomes, reader)
 	if err != nil || recorder == nil {
 		return nil, err
@@ -134,7 +142,7 @@ func saveStates(
 		if outcome.Memory != nil {
 			memories[key] = memories[key].Merge(outcome.Suite, *outcome.Memory, accepted.ForState)
 		}
-		readings = append(readings, incident.Reading{Outcome: outcome, Counted: accepted.ForIncident})
+		readings = append(readings, incident.Reading{Outcome: outcome, Accepted: accepted})
 	}
 
 	maps.DeleteFunc(latest, func(_ string, l store.Latest) bool { return l.Checks == nil })

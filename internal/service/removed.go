@@ -6,12 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/store"
 )
 
-// ResolveRemoved resolves the incidents of whatever is no longer in the project. A contract that now names another
-// table keeps its incident until that table has been found, as the new name may be a typo. isDone is false until then.
+// ResolveRemoved resolves the incidents of whatever is no longer in the project. An incident stays while a contract of
+// much the same name has not found its table, as that may be a typo. isDone is false until then.
 func (r Recorder) ResolveRemoved(
 	ctx context.Context, tx *store.Tx, at time.Time,
 ) (changes []Change, isDone bool, err error) {
@@ -33,7 +34,7 @@ func (r Recorder) ResolveRemoved(
 	if err != nil {
 		return nil, false, err
 	}
-	isUnfound, err := s.namesOfUnfoundTables(ctx)
+	mayBeMistyped, err := s.possiblyMistyped(ctx)
 	if err != nil {
 		return nil, false, err
 	}
@@ -44,12 +45,12 @@ func (r Recorder) ResolveRemoved(
 		if state.Incident != nil {
 			seen.Subject = state.Incident.Subject
 		}
-		if !isUnfound[seen.Subject.Contract] {
+		if !mayBeMistyped[seen.Subject.Contract] {
 			next, event := state.Step(seen)
 			s.save(key, incident.Transition{State: incident.State{Incident: next.Incident}, Event: event})
 		}
 	}
-	return s.changes, len(isUnfound) == 0, nil
+	return s.changes, len(mayBeMistyped) == 0, nil
 }
 
 // subjectKeys returns the key of everything in the project that can have an incident.
@@ -67,30 +68,25 @@ func (r Recorder) subjectKeys() map[string]bool {
 	return keys
 }
 
-// namesOfUnfoundTables returns the names that are both in an incident of s and on a table that no run has found.
-func (s *txState) namesOfUnfoundTables(ctx context.Context) (map[string]bool, error) {
-	hasIncident := map[string]bool{}
+// possiblyMistyped returns the contracts among the incidents of s that resemble one whose table no run has found.
+func (s *txState) possiblyMistyped(ctx context.Context) (map[string]bool, error) {
+	unfound, err := s.namesOfUnfoundTables(ctx)
+	names := map[string]bool{}
 	for _, state := range s.states {
-		if state.Incident != nil {
-			hasIncident[state.Incident.Contract] = true
+		if inc := state.Incident; inc != nil && inc.Contract != "" && problem.Closest(inc.Contract, unfound) != "" {
+			names[inc.Contract] = true
 		}
 	}
-	nameOf := map[string]string{}
-	for _, suite := range s.Project.Suites {
-		if hasIncident[suite.Contract.Name] && suite.Contract.NoTableReason == "" {
-			nameOf[suite.Key] = suite.Contract.Name
-		}
-	}
-	if len(nameOf) == 0 {
-		return nil, nil
-	}
+	return names, err
+}
 
-	latest, err := s.tx.Latest(ctx, slices.Collect(maps.Keys(nameOf))...)
-	isUnfound := map[string]bool{}
-	for key, name := range nameOf {
-		if last := latest[key].Checks; last == nil || last.Table == "" {
-			isUnfound[name] = true
+func (s *txState) namesOfUnfoundTables(ctx context.Context) ([]string, error) {
+	isFound, err := s.tx.FoundTables(ctx)
+	var names []string
+	for _, suite := range s.Project.Suites {
+		if !isFound[suite.Key] && suite.Contract.NoTableReason == "" {
+			names = append(names, suite.Contract.Name)
 		}
 	}
-	return isUnfound, err
+	return names, err
 }

@@ -68,7 +68,9 @@ func (s *Service) Run(ctx context.Context, job Job) (*Report, error) {
 		},
 		AfterBatch: func(batch Batch) {
 			report.Run = batch.Run
-			report.Changes = append(report.Changes, batch.Changes...)
+			if writeErr == nil {
+				report.Changes = append(report.Changes, batch.Changes...)
+			}
 			for _, reading := range batch.Readings {
 				report.Outcomes[reading.Place] = reading.Outcome
 			}
@@ -81,6 +83,8 @@ func (s *Service) Run(ctx context.Context, job Job) (*Report, error) {
 		return report, nil
 	}
 
+	// The store has just failed, so this may too.
+	_ = s.endInterrupted(ctx, job.Run.ID)
 	report.Run = withOutcomes(e.Run, report.Outcomes, r.Now())
 	return report, fmt.Errorf("the run was not recorded: %w", writeErr)
 }

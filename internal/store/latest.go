@@ -75,14 +75,22 @@ func (tx *Tx) SaveLatest(ctx context.Context, byKey map[string]Latest) error {
 	// The clock keeps the version rising even if the newest rows have been pruned.
 	version := max(newest+1, time.Now().UnixMicro())
 	statement := insertion{
-		into: `latest (suite_key, run_id, finished_at, status, checks, version)`,
+		into: `latest (suite_key, run_id, finished_at, status, checks, is_found, version)`,
 		onConflict: `ON CONFLICT (suite_key) DO UPDATE SET run_id = excluded.run_id, status = excluded.status,
-			finished_at = excluded.finished_at, checks = excluded.checks, version = excluded.version`,
+			finished_at = excluded.finished_at, checks = excluded.checks, is_found = excluded.is_found,
+			version = excluded.version`,
 	}
 	for key, l := range byKey {
-		tx.insert(statement, key, l.RunID, l.FinishedAt.UnixMilli(), string(l.Status), toJSON(l.Checks), version)
+		isFound := l.Checks.Table != ""
+		tx.insert(statement,
+			key, l.RunID, l.FinishedAt.UnixMilli(), string(l.Status), toJSON(l.Checks), isFound, version)
 	}
 	return nil
+}
+
+// FoundTables returns the keys of the contracts whose table some reading has found.
+func (q queries) FoundTables(ctx context.Context) (map[string]bool, error) {
+	return collectByKey(ctx, q, oneColumn[bool], `SELECT suite_key, is_found FROM latest WHERE is_found`)
 }
 
 // Coverage returns each check's last known coverage, by check id.

@@ -1,13 +1,19 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
-// NoteProgress counts a step of the leader's. It also shows that the store takes writes.
+// NoteProgress records that the leader is getting its work done. It also shows that the store takes writes.
 func (s *Store) NoteProgress(ctx context.Context) error {
-	return s.Write(ctx, func(tx *Tx) error { return tx.exec(ctx, `UPDATE progress SET steps = steps + 1`) })
+	return s.Write(ctx, func(tx *Tx) error {
+		return tx.exec(ctx, `UPDATE progress SET at = $1`, time.Now().UnixMilli())
+	})
 }
 
-// Progress returns a number that keeps changing while a leader gets its work done.
-func (q queries) Progress(ctx context.Context) (int64, error) {
-	return first(collect(ctx, q, oneColumn[int64], `SELECT steps FROM progress`))
+// LastProgress returns the time of the last NoteProgress, by that leader's clock.
+func (q queries) LastProgress(ctx context.Context) (time.Time, error) {
+	columns := func(at *time.Time) []any { return []any{fromMillis{at}} }
+	return first(collect(ctx, q, columns, `SELECT at FROM progress`))
 }

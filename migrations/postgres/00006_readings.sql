@@ -50,6 +50,7 @@ DROP TABLE outcomes;
 CREATE INDEX readings_by_table ON readings (table_id, run_seq);
 
 ALTER TABLE latest ADD COLUMN checks TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE latest ADD COLUMN is_found BOOLEAN NOT NULL DEFAULT TRUE;
 ALTER TABLE latest ADD COLUMN version BIGINT NOT NULL DEFAULT 1;
 CREATE INDEX latest_by_version ON latest (version);
 
@@ -60,5 +61,5 @@ CREATE TABLE reaches (
   body TEXT NOT NULL
 );
 
-CREATE TABLE progress (steps BIGINT NOT NULL);
-INSERT INTO progress (steps) VALUES (0);
+CREATE TABLE progress (at BIGINT NOT NULL);
+INSERT INTO progress (at) VALUES (0);

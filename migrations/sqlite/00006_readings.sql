@@ -55,6 +55,8 @@ CREATE INDEX readings_by_table ON readings (table_id, run_seq);
 
 -- JSON: each check's latest result. It is null until the contract has run since this migration.
 ALTER TABLE latest ADD COLUMN checks TEXT NOT NULL DEFAULT 'null';
+-- Whether any reading has found the contract's table.
+ALTER TABLE latest ADD COLUMN is_found BOOLEAN NOT NULL DEFAULT TRUE;
 -- Rises with each write, so that a reader can ask for what has changed.
 ALTER TABLE latest ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
 CREATE INDEX latest_by_version ON latest (version);
@@ -68,6 +70,6 @@ CREATE TABLE reaches (
   body TEXT NOT NULL
 );
 
--- One row, which the leader counts up while its work gets done.
-CREATE TABLE progress (steps INTEGER NOT NULL);
-INSERT INTO progress (steps) VALUES (0);
+-- One row, with the last time that a leader was getting its work done.
+CREATE TABLE progress (at INTEGER NOT NULL);
+INSERT INTO progress (at) VALUES (0);
