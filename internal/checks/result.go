@@ -30,7 +30,13 @@ func Statuses() []Status {
 }
 
 // Rank is a status's place among Statuses, so lower is worse. An empty or unknown status ranks last.
-func (s Status) Rank() int { return slices.Index(append(Statuses(), s), s) }
+func (s Status) Rank() int {
+	statuses := Statuses()
+	if place := slices.Index(statuses, s); place >= 0 {
+		return place
+	}
+	return len(statuses)
+}
 
 // Worse returns the worse of two statuses.
 func Worse(a, b Status) Status {

@@ -66,7 +66,7 @@ func (d *scheduleLoop) announceChanges(ctx context.Context) bool {
 	}
 	current := d.files.project.Declared()
 	current.OneTarget = true
-	shapes := diff.Shapes(current.Items)
+	shapes := store.EncodeShapes(current.Items)
 	var breaking []diff.Change
 	compare := func(ctx context.Context, tx *store.Tx) (_ []service.Change, err error) {
 		breaking, err = d.files.recorder().AnnounceChanges(ctx, tx, current, shapes, time.Now())

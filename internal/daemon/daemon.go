@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,6 +46,10 @@ type Daemon struct {
 
 // Serve works until ctx ends. The next start finishes a run that is cut short.
 func (d *Daemon) Serve(ctx context.Context) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(servingGCPercent)
+	}
+
 	cfg := d.Files.loaded().project.Config
 	var err error
 	d.store, err = store.Open(ctx, cfg.Store)

@@ -118,8 +118,12 @@ func (f *Files) stampNow() filesStamp {
 	}
 }
 
-// reloadGCPercent makes the collector keener during a reload, when two sets of contracts are in memory.
-const reloadGCPercent = 20
+const (
+	// servingGCPercent is lower than a command's, since a daemon's memory is reserved for its peak all day.
+	servingGCPercent = 30
+	// reloadGCPercent makes the collector keener during a reload, when two sets of contracts are in memory.
+	reloadGCPercent = 20
+)
 
 func (d *Daemon) reload() {
 	d.Files.mu.Lock()

@@ -68,6 +68,14 @@ type Board struct {
 	underWay map[string]int
 	// idleUntil is a time before which Take has nothing to return.
 	idleUntil time.Time
+	// deadlines has the last one worked out for each batch. That is slow, and a batch's jobs are mostly due together.
+	deadlines map[string]deadline
+}
+
+// deadline is how long a job may take from its due time.
+type deadline struct {
+	due     time.Time
+	allowed time.Duration
 }
 
 // NewBoard starts from the stored due times.
@@ -80,6 +88,7 @@ func (b *Board) Set(jobs []Job, now time.Time) map[string]Slot {
 	b.jobs = jobs
 	b.batches = make([]string, len(jobs))
 	b.places = make(map[string]int, len(jobs))
+	b.deadlines = map[string]deadline{}
 	b.idleUntil = time.Time{}
 
 	changed := map[string]Slot{}
@@ -229,8 +238,16 @@ func (b *Board) IsOverdue(key string, notBefore, now time.Time) bool {
 		return false
 	}
 	due := b.slots[key].Due
-	allowed := OverdueAt(b.jobs[place].Schedule, due).Sub(due)
-	return now.Sub(due) > allowed && now.Sub(notBefore) > allowed
+	if !now.After(due) {
+		return false
+	}
+
+	last := b.deadlines[b.batches[place]]
+	if !last.due.Equal(due) {
+		last = deadline{due: due, allowed: OverdueAt(b.jobs[place].Schedule, due).Sub(due)}
+		b.deadlines[b.batches[place]] = last
+	}
+	return now.Sub(due) > last.allowed && now.Sub(notBefore) > last.allowed
 }
 
 // OverdueAt returns when a run counts as missed. It may take its schedule's interval, up to an hour, and a minute.

@@ -114,3 +114,17 @@ func TestAJobThatComesBackIsDueAtOnce(t *testing.T) {
 		t.Errorf("the slots to store are %v", changed)
 	}
 }
+
+func TestJobsOfOneBatchEachHaveTheirOwnDeadline(t *testing.T) {
+	// The gap after the next slot is fifty minutes for a job due at noon, and ten for one due at ten past.
+	const schedule = "0,10 * * * *"
+	b := NewBoard(map[string]Slot{"a": {schedule, "1", noon}, "b": {schedule, "1", noon.Add(10 * time.Minute)}})
+	b.Set([]Job{job("a", schedule), job("b", schedule)}, noon)
+
+	for minutes, want := range map[int]string{0: "false false", 20: "false false", 22: "false true", 52: "true true"} {
+		now := noon.Add(time.Duration(minutes) * time.Minute)
+		if got := fmt.Sprint(b.IsOverdue("a", time.Time{}, now), b.IsOverdue("b", time.Time{}, now)); got != want {
+			t.Errorf("after %d minutes got %s, want %s", minutes, got, want)
+		}
+	}
+}

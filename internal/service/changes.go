@@ -16,7 +16,7 @@ import (
 // AnnounceChanges compares the contracts with those last seen, and tells the owners of whatever a breaking change
 // reaches. shapes become the ones last seen in the same transaction, so a change is told once, even across a restart.
 func (r Recorder) AnnounceChanges(
-	ctx context.Context, tx *store.Tx, current diff.Set, shapes []diff.Shape, at time.Time,
+	ctx context.Context, tx *store.Tx, current diff.Set, shapes store.EncodedShapes, at time.Time,
 ) ([]diff.Change, error) {
 	old, err := tx.SwapShapes(ctx, shapes)
 	if err != nil || old == nil {

@@ -9,13 +9,15 @@ import (
 	"github.com/contractd/contractd/internal/contract/diff"
 )
 
+// EncodedShapes has each shape's JSON, by key.
+type EncodedShapes map[string]string
+
 // SwapShapes stores the contracts' shapes. It returns the shapes that were stored before, or nil if nothing differs.
-func (tx *Tx) SwapShapes(ctx context.Context, shapes []diff.Shape) (old []diff.Shape, err error) {
+func (tx *Tx) SwapShapes(ctx context.Context, bodies EncodedShapes) (old []diff.Shape, err error) {
 	stored, err := collectByKey(ctx, tx.queries, oneColumn[string], `SELECT shape_key, body FROM shapes`)
 	if err != nil {
 		return nil, err
 	}
-	bodies := encodeShapes(shapes)
 	if maps.Equal(stored, bodies) {
 		return nil, nil
 	}
@@ -48,14 +50,17 @@ func (tx *Tx) SwapShapes(ctx context.Context, shapes []diff.Shape) (old []diff.S
 	return old, tx.exec(ctx, `DELETE FROM shapes WHERE `+isRemoved, args...)
 }
 
-// encodeShapes returns each shape's JSON, by key. If two shapes have one key, such as a model and a mesh's stub of
+// EncodeShapes encodes the shapes of some items. If two shapes have one key, such as a model and a mesh's stub of
 // that model, the longer one is kept.
-func encodeShapes(shapes []diff.Shape) map[string]string {
-	bodies := map[string]string{}
-	for _, shape := range shapes {
-		body := toJSON(shape)
-		if len(body) > len(bodies[shape.Key()]) {
-			bodies[shape.Key()] = body
+func EncodeShapes(items []diff.Item) EncodedShapes {
+	bodies := EncodedShapes{}
+	// A shape takes twice the memory of its JSON, so only a few exist at a time.
+	for some := range slices.Chunk(items, 100) {
+		for _, shape := range diff.Shapes(some) {
+			key := shape.Key()
+			if body := toJSON(shape); len(body) > len(bodies[key]) {
+				bodies[key] = body
+			}
 		}
 	}
 	return bodies
