@@ -22,6 +22,7 @@ test: tools lint image-build
 BENCH ?= .
 bench: tools
 	scripts/test.sh -timeout 2h -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x ./cmd/contractd
+	scripts/test.sh -run '^$$' -bench '$(BENCH)' -benchtime 200x ./internal/store
 
 # Plans every entry of DIR/expected.tsv, and requires a check for each clause that it counts.
 corpus:

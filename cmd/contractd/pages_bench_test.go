@@ -21,13 +21,10 @@ const repeatRuns = `
 CREATE TEMP TABLE hours AS
 	WITH RECURSIVE h (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM h WHERE n < 99) SELECT n FROM h;
 UPDATE runs SET started_at = started_at - 100 * 3600000;
-INSERT INTO runs SELECT 1 + n, 'copy' || n, started_at + n * 3600000, summary FROM hours, runs;
-INSERT INTO outcomes
-	SELECT 1 + n, suite_key, place, contract, warehouse, status, query_seconds, bytes_billed, saved_seconds, saved_bytes
-	FROM hours CROSS JOIN outcomes;
-INSERT INTO results
-	SELECT 1 + n, suite_key, place, check_id, definition, status, evidence
-	FROM hours CROSS JOIN results`
+INSERT INTO runs (seq, id, started_at, summary)
+	SELECT 1 + n, 'copy' || n, started_at + n * 3600000, summary FROM hours, runs;
+INSERT INTO readings (run_seq, table_id, place, after_millis, status, layout, numbers, query_seconds)
+	SELECT 1 + n, table_id, place, after_millis, status, layout, numbers, query_seconds FROM hours CROSS JOIN readings`
 
 func fetch(b *testing.B, address string) string {
 	response, err := http.Get(address)
@@ -55,6 +52,7 @@ func buildLargeStore(b *testing.B) (config string, results float64) {
 
 	config = writeDaemonConfig(b, dir, server, receiver)
 	daemon := serve(b, config)
+	daemon.await("run finished", 1)
 	daemon.await("alert delivered", 100)
 	daemon.stop()
 
@@ -62,7 +60,7 @@ func buildLargeStore(b *testing.B) (config string, results float64) {
 	testbed.Must(b, err)
 	_, err = db.Exec(repeatRuns)
 	testbed.Must(b, err)
-	testbed.Must(b, db.QueryRow("SELECT COUNT(*) FROM results").Scan(&results))
+	testbed.Must(b, db.QueryRow("SELECT 10 * COUNT(*) FROM readings").Scan(&results))
 	testbed.Must(b, db.Close())
 	return config, results
 }
