@@ -70,6 +70,12 @@ type Clause struct {
 	Origin Origin
 	// Label names that declaration for people, such as "primary_key constraint". No logic reads it.
 	Label string
+	// Tags, Owners and Note are the declaration's own, beside the contract's. Note is its author's description.
+	Tags   []string
+	Owners []string
+	Note   string
+	// Reads names the contracts whose tables a compiled Query reads.
+	Reads []string
 	Pos   problem.Pos
 }
 

@@ -12,6 +12,8 @@ const (
 	FromODCSPrimaryKey
 	// FromFreshnessSetting is freshness under meta.contractd, or in the config's overrides.
 	FromFreshnessSetting
+	// FromDBTTest is a generic or singular data test.
+	FromDBTTest
 )
 
 // IsDBTConstraint reports whether the clause stands under constraints in a dbt model.

@@ -2,7 +2,6 @@ package dbt
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
@@ -28,6 +27,7 @@ type manifestEntry struct {
 	Test             *document.Value `json:"test_metadata"`
 	Type             string
 	URL              string
+	Description      string
 	Access           string
 	Language         string
 	RawCode          string                           `json:"raw_code"`
@@ -100,41 +100,4 @@ func (e *manifestEntry) table() contract.Table {
 		Schema:   contract.ParseName(e.Schema),
 		Name:     contract.ParseName(cmp.Or(e.Identifier, e.Alias, e.Name)),
 	}
-}
-
-// testDefaults are the test settings that are read, each with dbt's default.
-var testDefaults = map[string]string{
-	"enabled":   "true",
-	"severity":  "ERROR",
-	"where":     "",
-	"warn_if":   "!= 0",
-	"error_if":  "!= 0",
-	"fail_calc": "count(*)",
-}
-
-func (e *manifestEntry) test(pos problem.Pos) test {
-	t := test{name: e.Name, singular: !e.Test.IsSet(), pos: pos, compiled: strings.TrimSpace(e.CompiledCode)}
-	t.jinja.Target.Env = func(string) (string, bool, error) { return "", false, nil }
-	// Every test has every setting, and tests are held until the whole manifest is read, so defaults are dropped.
-	t.config = e.Config.Keep(func(entry document.Entry) bool {
-		defaultValue, isRead := testDefaults[entry.Key]
-		return isRead && entry.Value.IsScalar() && entry.Value.Text() != defaultValue
-	})
-
-	if t.singular {
-		if len(e.DependsOn.Nodes) > 0 {
-			t.resourceID = e.DependsOn.Nodes[0]
-		}
-		t.sourceHash = testSourceHash(e.RawCode)
-		return t
-	}
-
-	kwargs := e.Test.Get("kwargs")
-	t.name = strings.TrimPrefix(e.Test.Get("namespace").Word()+"."+e.Test.Get("name").Word(), ".")
-	t.args = testArguments(kwargs)
-	t.column = t.args.Get("column_name").Word()
-	t.resourceID = e.AttachedNode
-	// A source's test has no attached node, and its dependencies may start with a key's target.
-	t.resourceRef, _, _ = cutReference(anyCall.FindString(kwargs.Get("model").Word()))
-	return t
 }

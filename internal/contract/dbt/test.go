@@ -23,8 +23,11 @@ type test struct {
 	compiled string
 	// sourceHash is set for a singular test.
 	sourceHash string
-	pos        problem.Pos
-	jinja      Jinja
+	notes      testNotes
+	// parentIDs are the resources that the test reads, where a manifest lists them.
+	parentIDs []string
+	pos       problem.Pos
+	jinja     Jinja
 	// The tested resource is the one with id resourceID, or else the one that resourceRef names.
 	resourceID  string
 	resourceRef reference
@@ -55,6 +58,7 @@ func readTest(v *document.Value, inherited []*document.Value) test {
 
 	settings := body.Keep(isTestSetting)
 	t.config = document.Overlay(append(inherited, settings, body.Get("config"))...)
+	t.notes = readTestNotes(body.Get("description").Word(), append(inherited, settings, body.Get("config"))...)
 	t.args = testArguments(body)
 	t.column = t.args.Get("column_name").Word()
 	return t
@@ -78,12 +82,18 @@ func (s scope) addTest(n *node, t test) {
 		s.home.DisabledTests++
 		return
 	}
-	n.contract.Clauses = append(n.contract.Clauses, s.testClause(n, t))
+	n.contract.Clauses = append(n.contract.Clauses, s.withTestNotes(s.testClause(n, t), t))
 }
 
 func (s scope) testClause(n *node, t test) contract.Clause {
 	pkg, name := t.splitName()
-	clause := contract.Clause{Label: name + " test", Pos: t.pos, SourceHash: t.sourceHash, Severity: t.severity()}
+	clause := contract.Clause{
+		Origin:     contract.FromDBTTest,
+		Label:      name + " test",
+		Pos:        t.pos,
+		SourceHash: t.sourceHash,
+		Severity:   t.severity(),
+	}
 	thresholds, understood := t.thresholds(clause.Severity)
 	measure := cmp.Or(t.config.Get("fail_calc").Word(), defaultMeasure)
 	identity := strings.Join([]string{t.title(), t.column, strings.ToLower(measure)}, "\n")
