@@ -26,6 +26,8 @@ type Config struct {
 	Overrides  []Override
 	Alerts     Alerts
 	Daemon     Daemon
+	// Strict makes a run's verdict "error" if a dbt test or a constraint is untestable.
+	Strict bool
 
 	secrets  []string
 	allowEnv []string
@@ -82,6 +84,7 @@ func Read(path string, wiring Wiring, needs Needs, problems *problem.List) *Conf
 		allowEnv: root.Get("allow_env").Words(),
 		Schedule: cmp.Or(contract.ReadSchedule(root.Get("schedule")), "@hourly"),
 		Zone:     root.Get("timezone").Zone(time.UTC),
+		Strict:   root.Get("strict").Bool(false),
 	}
 	for _, code := range root.Get("ignore_warnings").OneOrMany() {
 		if err := problems.Ignore(code.Word()); err != nil {
