@@ -29,6 +29,7 @@ func (c *Check) clean(d *warehouse.Dialect) {
 		clause.Rule = c.cleanRule(d, *clause.Rule)
 	}
 
+	c.Fault = cmp.Or(templateFault(*clause), c.Fault)
 	if validate := kindOf(c.Kind).validate; validate != nil {
 		c.Fault = cmp.Or(validate(*clause), c.Fault)
 	}

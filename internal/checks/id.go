@@ -69,6 +69,10 @@ func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
 	if clause.Parent != nil {
 		parent = d.Path(clause.Parent.Table)
 	}
+	query := clause.Query
+	if clause.Template != nil {
+		query = clause.Template.Key
+	}
 	parts := []any{
 		s.Warehouse,
 		table,
@@ -76,7 +80,7 @@ func (s *Suite) checkID(table warehouse.Path, clause contract.Clause) string {
 		canonicalColumns(d, clause),
 		parent,
 		d.Normalize(clause.Expression),
-		d.Normalize(clause.Query),
+		d.Normalize(query),
 		d.Normalize(clause.Filter),
 	}
 

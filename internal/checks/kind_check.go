@@ -40,8 +40,9 @@ func resolveCheck(p *Planned, catalog Catalog) error {
 	if p.Clause.Rule == nil {
 		// An expression names its own columns, at the level of the table's rows.
 		p.own.unnests = nil
+		return nil
 	}
-	return nil
+	return p.ruleFault()
 }
 
 func hasSameCondition(p *Planned, constraint warehouse.Constraint) bool {

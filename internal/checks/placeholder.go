@@ -9,10 +9,10 @@ import (
 // A clause's placeholders are kept as plain words, so that the SQL around them
 // can be parsed before the catalog says what they stand for.
 const (
-	tableWord    = "this_table_"
-	columnWord   = "this_column_"
-	schemaWord   = "this_schema_"
-	databaseWord = "this_database_"
+	tableWord    = "contractd_this_table_"
+	columnWord   = "contractd_this_column_"
+	schemaWord   = "contractd_this_schema_"
+	databaseWord = "contractd_this_database_"
 )
 
 var placeholdersToWords = strings.NewReplacer(
@@ -32,24 +32,23 @@ var wordsToLabels = strings.NewReplacer(
 
 // fillPlaceholders writes the resolved names into the clause's own SQL.
 func (p *Planned) fillPlaceholders() {
-	d := p.suite.Dialect
 	path := p.own.table.Path
 	if len(path) == 0 {
 		return
 	}
 
-	// The schema is replaced along with its dot, since a path may have no schema.
-	schemaPrefix := strings.TrimPrefix(d.QuotePath(path[:len(path)-1])+".", ".")
-	pairs := []string{
-		tableWord, d.QuotePath(path),
-		schemaWord + ".", schemaPrefix,
-		databaseWord, d.Quote(path[0]),
-	}
-	if len(p.own.names) > 0 {
-		pairs = append(pairs, columnWord, d.QuotePath(strings.Split(p.own.names[0], ".")))
+	if p.Clause.Template != nil {
+		query, err := p.fillTemplate()
+		if err != nil {
+			p.Fault = "the query cannot be run: " + err.Error()
+			return
+		}
+		p.Clause.Query = query
+		return
 	}
 
-	replacer := strings.NewReplacer(pairs...)
+	// dbt writes the whole quoted name wherever {{ this }} stands, even in a string.
+	replacer := strings.NewReplacer(tableWord, p.suite.Dialect.QuotePath(path))
 	p.Clause.Query = replacer.Replace(p.Clause.Query)
 	p.Clause.Expression = replacer.Replace(p.Clause.Expression)
 	p.Clause.Filter = replacer.Replace(p.Clause.Filter)

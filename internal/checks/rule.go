@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -52,10 +53,12 @@ func (p *Planned) ruleViolation() string {
 	case contract.NotMatches:
 		return fmt.Sprintf(d.Search, text, d.Literal(p.portablePattern))
 	case contract.MultipleOf:
-		divisor := d.Literal(rule.Values[0].Text)
-		return fmt.Sprintf("MOD(CAST(%s AS %s), CAST(%s AS %[2]s)) <> 0", value, d.DecimalType, divisor)
+		return p.numberViolation(p.notMultiple)
 	case contract.NotBlank:
 		return "TRIM(" + text + ") = ''"
+	}
+	if rule.Numeric {
+		return p.numberViolation(p.outOfRange)
 	}
 	return "NOT (" + p.withinBounds(value, valueType) + ")"
 }
@@ -106,7 +109,7 @@ func literalSQL(d *warehouse.Dialect, l contract.Literal, t warehouse.Type) (sql
 	case t.Family == warehouse.Boolean:
 		return booleanLiteral(d, l.Text)
 	case t.Family.IsTime():
-		return timeLiteral(d, l.Text, t.Family)
+		return timeLiteral(d, cmp.Or(l.Time, l.Text), t.Family)
 	case t.Family == "" && l.Bare && (isNumber || isBoolean):
 		return l.Text, true
 	}

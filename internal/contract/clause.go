@@ -41,6 +41,8 @@ type Clause struct {
 	Expression string
 	// Query is a whole SELECT that gives the value to judge. It may hold the placeholders below.
 	Query string
+	// Template is set if Query is an ODCS rule's.
+	Template *Template
 	// Measure is the aggregate that counts Query's rows. It is set only if Query selects bad rows, not a value.
 	Measure string
 	// Identity, if set, stands for what the clause measures.

@@ -18,6 +18,10 @@ type Rule struct {
 	Pattern string
 	// Escaped means that Pattern was written to go inside an SQL string, as dbt_expectations takes it.
 	Escaped bool
+	// Numeric means that a Range is of numbers: text is read as a number, and NaN or other text is out of range.
+	Numeric bool
+	// UnsortedDates means that a Range is of dates, in a format that can't be compared as text.
+	UnsortedDates bool
 }
 
 // RuleKind is a kind of Rule. NULL passes all but Present.
@@ -42,6 +46,8 @@ type Literal struct {
 	// Bare is set for a number or boolean, as opposed to text that looks like one.
 	Bare bool
 	SQL  bool
+	// Time is the time that Text means, in RFC 3339, if the contract's reader has worked that out.
+	Time string
 }
 
 // Bound compares with a value. Op is one of = <> < <= > >=.

@@ -180,8 +180,9 @@ func (f foldersByDir) folderOf(path string) *dbt.Folder {
 func FirstODCS(dir string) *document.Value {
 	ignored := &problem.List{}
 	for _, path := range walk(dir, ignored) {
-		if file, _ := document.ReadYAML(path, ignored); odcs.IsContract(file) {
-			return file
+		data, _ := document.ReadFile(path, document.MaxYAMLSize, ignored)
+		if contracts := odcs.Parse(path, data, ignored); len(contracts) > 0 {
+			return contracts[0]
 		}
 	}
 	return nil

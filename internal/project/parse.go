@@ -93,9 +93,8 @@ func (f *parsedFiles) add(path string) {
 
 	isReadByDbt := !isJSON && (folder == nil || folder.IncludesFile(path))
 	if !isReadByDbt || mayBeODCS(data) {
-		file, _ := document.ParseYAML(path, data, f.problems)
-		if odcs.IsContract(file) {
-			f.odcs = append(f.odcs, file)
+		if contracts := odcs.Parse(path, data, f.problems); len(contracts) > 0 {
+			f.odcs = append(f.odcs, contracts...)
 			return
 		}
 	}

@@ -25,6 +25,8 @@ type Dialect struct {
 	TimeLiteral func(t Time) string
 	// TextType and DecimalType are types to cast to.
 	TextType, DecimalType string
+	// Numbers describes the types that hold fractions.
+	Numbers Numbers
 	// AsText writes a value of any type as text, with a %s for the value.
 	AsText string
 	// Search is the condition that a pattern is found anywhere in a text.

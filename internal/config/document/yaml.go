@@ -12,7 +12,7 @@ import (
 	"github.com/contractd/contractd/internal/config/problem"
 )
 
-// Limits on one document, which stop a small hostile file from filling memory.
+// Limits on one file, which stop a small hostile file from filling memory.
 const (
 	maxDepth       = 100
 	maxAliasValues = 1_000_000
@@ -30,29 +30,42 @@ func ReadYAML(path string, problems *problem.List) (*Value, bool) {
 
 // ParseYAML is ReadYAML for text in memory.
 func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) {
-	root := &Value{Pos: problem.Pos{File: path, Line: 1, Column: 1}, problems: problems}
+	documents, ok := ParseYAMLDocuments(path, data, problems)
+	switch {
+	case !ok:
+		return nil, false
+	case len(documents) == 0:
+		return &Value{Pos: problem.Pos{File: path, Line: 1, Column: 1}, problems: problems}, true
+	case len(documents) > 1:
+		documents[1].Errorf(
+			"a second YAML document starts here; remove the --- above it, or move it to a file of its own")
+		return nil, false
+	}
+	return documents[0], true
+}
+
+// ParseYAMLDocuments returns each document of a file that isn't empty.
+func ParseYAMLDocuments(path string, data []byte, problems *problem.List) ([]*Value, bool) {
+	var documents []*Value
+	builder := treeBuilder{path: path, problems: problems}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var node yaml.Node
 		err := decoder.Decode(&node)
 		if errors.Is(err, io.EOF) {
-			return root, true
+			return documents, true
 		}
 		if err != nil {
 			reportSyntax(path, data, err, problems)
 			return nil, false
 		}
 
-		builder := treeBuilder{path: path, problems: problems}
 		next := builder.build(node.Content[0], 0, false)
-		switch {
-		case builder.overLimit:
+		if builder.overLimit {
 			return nil, false
-		case next.IsSet() && root.IsSet():
-			next.Errorf("a second YAML document starts here; remove the --- above it, or move it to a file of its own")
-			return nil, false
-		case next.IsSet():
-			root = next
+		}
+		if next.IsSet() {
+			documents = append(documents, next)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
 )
 
@@ -28,8 +29,27 @@ type Options struct {
 	Env func(name string) (string, bool)
 }
 
-// IsContract reports whether a document is an ODCS contract, even one with a slip in its kind.
-func IsContract(file *document.Value) bool {
+// Parse returns the documents of a file that are ODCS contracts. If one is, they all must be.
+func Parse(path string, data []byte, problems *problem.List) []*document.Value {
+	documents, _ := document.ParseYAMLDocuments(path, data, problems)
+	if !slices.ContainsFunc(documents, isContract) {
+		return nil
+	}
+
+	var contracts []*document.Value
+	for _, v := range documents {
+		if isContract(v) {
+			contracts = append(contracts, v)
+		} else {
+			v.Errorf("this YAML document is not an ODCS contract; " +
+				"give it kind: DataContract, remove the --- above it, or move it to a file of its own")
+		}
+	}
+	return contracts
+}
+
+// isContract reports whether a document is an ODCS contract, even one with a slip in its kind.
+func isContract(file *document.Value) bool {
 	if !file.IsMapping() {
 		return false
 	}
@@ -45,7 +65,9 @@ func IsContract(file *document.Value) bool {
 type object struct {
 	*contract.Contract
 	file string
-	id   string
+	// document is the one of the file's YAML documents that holds the object.
+	document *document.Value
+	id       string
 	// properties holds each property's stored name, by its path of names and by its path of ids.
 	properties map[string]contract.Name
 	// zones holds the columns' default time zones.
@@ -90,7 +112,7 @@ func (r *reader) readFile(file *document.Value) {
 		}
 	}
 	for _, o := range objects {
-		o.qualifyTables(objects)
+		o.prepareQueries(objects)
 	}
 
 	serviceLevels := file.Get("slaProperties").OneOrMany()
@@ -126,6 +148,7 @@ func newObject(v, file *document.Value, home contract.Table, owners []string) *o
 	name := v.Require("name", "give the table's name").Word()
 	o := &object{
 		file:       filepath.Clean(file.Pos.File),
+		document:   file,
 		id:         v.Get("id").Word(),
 		properties: map[string]contract.Name{},
 		zones:      map[contract.Name]*time.Location{},

@@ -18,7 +18,7 @@ var testedOptions = []string{
 }
 
 // readOption returns the clauses of one of a property's logicalTypeOptions.
-func readOption(option document.Entry, options *document.Value, column contract.Name) []contract.Clause {
+func readOption(option document.Entry, property *document.Value, column contract.Name) []contract.Clause {
 	v := option.Value
 	if !v.IsSet() || v.IsMapping() {
 		return []contract.Clause{{
@@ -30,15 +30,15 @@ func readOption(option document.Entry, options *document.Value, column contract.
 
 	switch strings.ToLower(option.Key) {
 	case "minlength":
-		return boundCheck(contract.Length, ">=", v)
+		return lengthCheck(">=", v)
 	case "maxlength":
-		return boundCheck(contract.Length, "<=", v)
+		return lengthCheck("<=", v)
 	case "pattern":
 		return ruleCheck(&contract.Rule{Test: contract.Matches, Pattern: v.Text()})
 	case "minimum", "exclusiveminimum":
-		return readLimit(option, options, "minimum", ">")
+		return readLimit(option, property, "minimum", ">")
 	case "maximum", "exclusivemaximum":
-		return readLimit(option, options, "maximum", "<")
+		return readLimit(option, property, "maximum", "<")
 	case "multipleof":
 		return readMultipleOf(v)
 	case "format":
@@ -61,8 +61,8 @@ func ruleCheck(rule *contract.Rule) []contract.Clause {
 	return []contract.Clause{{Kind: contract.Check, Rule: rule}}
 }
 
-func boundCheck(test contract.RuleKind, op string, limit *document.Value) []contract.Clause {
-	return ruleCheck(&contract.Rule{Test: test, Bounds: []contract.Bound{{Op: op, Value: literal(limit)}}})
+func lengthCheck(op string, limit *document.Value) []contract.Clause {
+	return ruleCheck(&contract.Rule{Test: contract.Length, Bounds: []contract.Bound{{Op: op, Value: literal(limit)}}})
 }
 
 func untestableOption(option document.Entry, why string) []contract.Clause {
@@ -72,28 +72,60 @@ func untestableOption(option document.Entry, why string) []contract.Clause {
 
 // readLimit reads the inclusive or exclusive option of one side, which is "minimum" or "maximum".
 // In ODCS 3.0 the exclusive option is a flag on the inclusive one. Since 3.1 it is a bound of its own.
-func readLimit(option document.Entry, options *document.Value, side, strictOp string) []contract.Clause {
+func readLimit(option document.Entry, property *document.Value, side, strictOp string) []contract.Clause {
+	options := property.Get("logicalTypeOptions")
 	exclusive, isFlag := options.Get("exclusive" + side).ToGo().(bool)
 	limit := options.Get(side)
 	switch {
 	case !isFlag && strings.ToLower(option.Key) != side:
-		return boundCheck(contract.Range, strictOp, option.Value)
+		return rangeCheck(strictOp, option.Value, property)
 	case !limit.IsSet():
 		return untestableOption(option, "it qualifies a "+side+" that isn't given")
 	case exclusive:
-		return boundCheck(contract.Range, strictOp, limit)
+		return rangeCheck(strictOp, limit, property)
 	default:
-		return boundCheck(contract.Range, strictOp+"=", limit)
+		return rangeCheck(strictOp+"=", limit, property)
 	}
 }
 
+// rangeCheck reads a bound as a number or a date, by the property's logical type or else by how it is written.
+func rangeCheck(op string, limit, property *document.Value) []contract.Clause {
+	value := literal(limit)
+	if value.Bare {
+		value.Text = strings.ReplaceAll(value.Text, "_", "")
+	}
+	rule := &contract.Rule{Test: contract.Range, Bounds: []contract.Bound{{Op: op, Value: value}}}
+
+	logical := strings.ToLower(property.Get("logicalType").Word())
+	format := property.Get("logicalTypeOptions").Get("format").Word()
+	_, isDateFormat := goLayout(format)
+	_, isNumber := contract.ParseNumber(value.Text)
+	switch {
+	case logical == "integer", logical == "number":
+		rule.Numeric = true
+	case logical == "date", logical == "timestamp", isDateFormat, logical == "" && !isNumber:
+		readDate(rule, limit, format)
+	default:
+		rule.Numeric = isNumber && value.Bare
+	}
+	return ruleCheck(rule)
+}
+
+// maxDivisorDecimals is the most digits after the point that every warehouse can keep.
+const maxDivisorDecimals = 37
+
 func readMultipleOf(v *document.Value) []contract.Clause {
-	n, ok := contract.ParseNumber(v.Word())
+	n, ok := contract.ParseNumber(strings.ReplaceAll(v.Word(), "_", ""))
 	if !ok || n.Sign() <= 0 {
 		v.Errorf("multipleOf needs a number above zero")
 		return nil
 	}
-	divisor := strings.TrimSuffix(strings.TrimRight(n.FloatString(9), "0"), ".")
+	decimals, _ := n.FloatPrec()
+	if decimals > maxDivisorDecimals {
+		v.Errorf("multipleOf has more than %d digits after the point; round it", maxDivisorDecimals)
+		return nil
+	}
+	divisor := n.FloatString(decimals)
 	return ruleCheck(&contract.Rule{Test: contract.MultipleOf, Values: []contract.Literal{{Text: divisor}}})
 }
 
@@ -150,5 +182,5 @@ func integerRange(bits uint, signed bool) *contract.Rule {
 	if maximum.IsInt64() {
 		bounds = append(bounds, contract.Bound{Op: "<=", Value: contract.Literal{Text: maximum.String(), Bare: true}})
 	}
-	return &contract.Rule{Test: contract.Range, Bounds: bounds}
+	return &contract.Rule{Test: contract.Range, Bounds: bounds, Numeric: true}
 }

@@ -143,9 +143,8 @@ func (o *object) readConstraints(v *document.Value, column contract.Name, at pro
 		add(enum, "enum", contract.Clause{Kind: contract.AcceptedValues, Rule: rule})
 	}
 
-	options := v.Get("logicalTypeOptions")
-	for _, option := range options.Entries() {
-		for _, clause := range readOption(option, options, column) {
+	for _, option := range v.Get("logicalTypeOptions").Entries() {
+		for _, clause := range readOption(option, v, column) {
 			add(option.Value, "option "+option.Key, clause)
 		}
 	}

@@ -68,13 +68,13 @@ func (o *object) readQuality(v *document.Value, columns []contract.Name) []contr
 		return untestable("it is for another engine: " + cmp.Or(v.Get("engine").Word(), "none is named"))
 	case kind != "sql" && kind != "library":
 		return malformed("its type is unknown " + problem.Hint(kind, []string{"library", "sql", "custom", "text"}))
-	case clause.Thresholds == nil && !strings.EqualFold(metric.Word(), "validValues"):
+	case clause.Thresholds == nil && needsOperator(v, metric.Word()):
 		return malformed("it has no operator with a number, such as mustBe: 0")
 	case kind == "sql" && query.Word() == "":
 		return malformed("it has no query")
 	case kind == "sql":
 		clause.Kind = contract.SQL
-		clause.Query = withPlaceholders(query.Text())
+		clause.Query = query.Text()
 		clause.Title = title
 		// The query has already worked out any percentage.
 		for i := range clause.Thresholds {
@@ -89,6 +89,12 @@ func (o *object) readQuality(v *document.Value, columns []contract.Name) []contr
 		return malformed(why)
 	}
 	return clauses
+}
+
+// needsOperator is false where a rule's name already says that no row may fail.
+func needsOperator(rule *document.Value, metric string) bool {
+	isPlainNullCheck := strings.EqualFold(metric, "nullCheck") && !hasOperator(rule)
+	return !isPlainNullCheck && !strings.EqualFold(metric, "validValues")
 }
 
 // ruleType returns a quality rule's type, or the one that its keys imply.
@@ -121,7 +127,8 @@ func (o *object) readMetric(
 	switch strings.ToLower(metric) {
 	case "rowcount":
 		clause.Columns = nil
-		if clause.Thresholds[0].Unit == contract.Percent {
+		isPercent := func(t contract.Threshold) bool { return t.Unit == contract.Percent }
+		if slices.ContainsFunc(clause.Thresholds, isPercent) {
 			return nil, "a row count has no percentage"
 		}
 		add(contract.RowCount, nil)

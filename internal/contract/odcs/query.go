@@ -3,7 +3,6 @@ package odcs
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
@@ -25,44 +24,35 @@ var placeholders = map[string]string{
 }
 
 var (
-	placeholderPattern = regexp.MustCompile("[\"`]?\\$?\\{(\\w+)\\}[\"`]?")
-	dropQualifiers     = strings.NewReplacer(
-		contract.ThisDatabase+"."+contract.ThisSchema+"."+contract.ThisTable, contract.ThisTable,
-		contract.ThisSchema+"."+contract.ThisTable, contract.ThisTable,
-		contract.ThisDatabase+"."+contract.ThisSchema, contract.ThisSchema)
+	placeholderPattern = regexp.MustCompile(`\$?\{(\w+)\}`)
+	// backtickedPlaceholders lose their backticks, which most warehouses would refuse.
+	backtickedPlaceholders = regexp.MustCompile("`(\\$?\\{\\w+\\}(?:\\.\\$?\\{\\w+\\})*)`")
 )
 
-// withPlaceholders translates both {object} and ${object}.
-// The contract package's placeholders bring their own quotes and qualifiers, so the query's are dropped.
-func withPlaceholders(query string) string {
-	translated := placeholderPattern.ReplaceAllStringFunc(query, func(use string) string {
-		name := placeholderPattern.FindStringSubmatch(use)[1]
-		return cmp.Or(placeholders[strings.ToLower(name)], use)
-	})
-	return dropQualifiers.Replace(translated)
-}
+// prepareQueries readies the object's SQL rules for the checks package, which knows the warehouse's syntax.
+func (o *object) prepareQueries(siblings []*object) {
+	var tables []string
+	for _, sibling := range siblings {
+		if sibling.Table.Schema == o.Table.Schema {
+			tables = append(tables, sibling.Table.Name.Text)
+		}
+	}
 
-var bareTable = regexp.MustCompile(`(?i)\b(from|join)(\s+)(\w+)([^\w.(]|$)`)
-
-// qualifyTables points a rule's bare table names at the contract's schema, where the rule's author ran it.
-func (o *object) qualifyTables(siblings []*object) {
 	for i := range o.Clauses {
-		query := o.Clauses[i].Query
-		o.Clauses[i].Query = bareTable.ReplaceAllStringFunc(query, func(use string) string {
-			m := bareTable.FindStringSubmatch(use)
-			table := m[3]
-			isSibling := slices.ContainsFunc(siblings, func(s *object) bool {
-				return strings.EqualFold(s.Table.Name.Text, table) && s.Table.Schema == o.Table.Schema
-			})
-			if !isSibling || definesCTE(query, table) {
-				return use
-			}
-			return m[1] + m[2] + contract.ThisSchema + "." + table + m[4]
-		})
+		clause := &o.Clauses[i]
+		if clause.Kind != contract.SQL {
+			continue
+		}
+		clause.Template = &contract.Template{Tables: tables, Key: queryKey(clause.Query, tables)}
+		unquoted := backtickedPlaceholders.ReplaceAllString(clause.Query, "$1")
+		clause.Query = translatePlaceholders(unquoted, placeholderPattern)
 	}
 }
 
-// definesCTE reports whether a query has a common table expression of that name.
-func definesCTE(query, name string) bool {
-	return regexp.MustCompile(`(?i)\b` + name + `\s+as\s*\(`).MatchString(query)
+// translatePlaceholders replaces each match of a pattern whose group is a placeholder's name.
+func translatePlaceholders(query string, pattern *regexp.Regexp) string {
+	return pattern.ReplaceAllStringFunc(query, func(use string) string {
+		name := pattern.FindStringSubmatch(use)[1]
+		return cmp.Or(placeholders[strings.ToLower(name)], use)
+	})
 }

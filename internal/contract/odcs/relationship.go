@@ -64,23 +64,56 @@ func (r *reader) find(from *object, reference string) (*object, contract.Name) {
 		file = ""
 		path = reference
 	}
-	name, property, _ := strings.Cut(path, ".")
+
+	// The object's own document comes first, since another in the same file may use the same names.
+	var near, far []*object
+	for _, o := range r.objects {
+		switch {
+		case !o.isInFile(file, from):
+		case o.document == from.document:
+			near = append(near, o)
+		default:
+			far = append(far, o)
+		}
+	}
+
+	for _, objects := range [][]*object{near, far} {
+		found, property := findProperty(objects, path)
+		if found == nil {
+			continue
+		}
+		if column, isID := found.properties["/"+property]; isID {
+			return found, column
+		}
+		return found, found.columns([]string{property})[0]
+	}
+	return nil, contract.Name{}
+}
+
+// findProperty splits a path into one of the objects and its property, or returns nil. Either name may hold dots, so
+// a split at a declared property wins, and otherwise the one with the longest object name.
+func findProperty(objects []*object, path string) (found *object, property string) {
+	separator := "."
 	if ids, isByID := strings.CutPrefix(strings.TrimPrefix(path, "/"), "schema/"); isByID {
-		name, property, _ = strings.Cut(ids, "/properties/")
+		separator = "/properties/"
+		path = ids
 	}
 
-	i := slices.IndexFunc(r.objects, func(o *object) bool {
-		return o.isInFile(file, from) && (o.hasName(name) || o.id == name)
-	})
-	if i < 0 || property == "" {
-		return nil, contract.Name{}
+	parts := strings.Split(path, separator)
+	for cut := 1; cut < len(parts); cut++ {
+		name := strings.Join(parts[:cut], separator)
+		rest := strings.Join(parts[cut:], separator)
+		i := slices.IndexFunc(objects, func(o *object) bool { return o.hasName(name) || o.id == name })
+		if i < 0 || rest == "" {
+			continue
+		}
+		found = objects[i]
+		property = rest
+		if _, isDeclared := found.properties[strings.ToLower(rest)]; isDeclared {
+			break
+		}
 	}
-
-	found := r.objects[i]
-	if column, isID := found.properties["/"+property]; isID {
-		return found, column
-	}
-	return found, found.columns([]string{property})[0]
+	return found, property
 }
 
 // isInFile reports whether the object is in a file that from refers to: by URL, by relative path, or as "" for its own.
@@ -94,7 +127,8 @@ func (o *object) isInFile(file string, from *object) bool {
 	return o.file == filepath.Join(filepath.Dir(from.file), file)
 }
 
-// hasName reports whether name is the object's or its table's, in any letter case.
+// hasName reports whether name is the object's or its table's, in any letter case. A table's may be qualified.
 func (o *object) hasName(name string) bool {
-	return strings.EqualFold(o.Name, name) || strings.EqualFold(o.Table.Name.Text, name)
+	endsPath := strings.HasSuffix(strings.ToLower("."+o.Table.String()), strings.ToLower("."+name))
+	return strings.EqualFold(o.Name, name) || endsPath
 }

@@ -57,19 +57,17 @@ func readSLA(v *document.Value, objects []*object, defaultElement string) {
 
 // findElement reads "object.property", or a bare property. It falls back on the first object, with no column.
 func findElement(objects []*object, element string) (*object, []contract.Name) {
-	for _, o := range objects {
-		name, property, _ := strings.Cut(element, ".")
-		if _, isOwn := o.properties[strings.ToLower(element)]; isOwn && len(objects) == 1 {
-			return o, o.columns([]string{element})
-		}
-		if o.hasName(name) {
-			if property == "" {
-				return o, nil
-			}
-			return o, o.columns([]string{property})
-		}
+	first := objects[0]
+	if _, isOwn := first.properties[strings.ToLower(element)]; isOwn && len(objects) == 1 {
+		return first, first.columns([]string{element})
 	}
-	return objects[0], nil
+	if i := slices.IndexFunc(objects, func(o *object) bool { return o.hasName(element) }); i >= 0 {
+		return objects[i], nil
+	}
+	if o, property := findProperty(objects, element); o != nil {
+		return o, o.columns([]string{property})
+	}
+	return first, nil
 }
 
 const (

@@ -42,8 +42,11 @@ func readThresholds(rule *document.Value) []contract.Threshold {
 		if !given.IsSet() || !usable {
 			continue
 		}
-		threshold := contract.Threshold{Unit: unit, Forbids: op.forbids}
-		threshold.Bounds, usable = op.readBounds(given.OneOrMany())
+		var threshold contract.Threshold
+		threshold, usable = op.read(given.OneOrMany(), unit)
+		if threshold.Unit != unit && rule.Get("unit").IsSet() {
+			given.Errorf("this is a percentage, but the rule's unit is not; write unit: percent, or remove the %%")
+		}
 		thresholds = append(thresholds, threshold)
 	}
 
@@ -67,20 +70,39 @@ func readUnit(rule *document.Value) contract.Unit {
 
 var booleanNumbers = map[string]string{"true": "1", "false": "0"}
 
-// readBounds reports false unless values has exactly one number for each of the operator's comparisons.
-func (o operator) readBounds(values []*document.Value) ([]contract.Bound, bool) {
+// read reports false unless values has exactly one number for each of the operator's comparisons.
+// A number such as 5% makes the threshold a percentage, whatever the unit.
+func (o operator) read(values []*document.Value, unit contract.Unit) (contract.Threshold, bool) {
+	threshold := contract.Threshold{Unit: unit, Forbids: o.forbids}
 	if len(values) != len(o.ops) {
-		return nil, false
+		return threshold, false
 	}
 
-	var bounds []contract.Bound
+	var withoutSign *document.Value
 	for i, value := range values {
-		text := strings.ReplaceAll(value.Word(), "_", "")
-		text = cmp.Or(booleanNumbers[strings.ToLower(text)], text)
-		if _, isNumber := contract.ParseNumber(text); !isNumber {
-			return nil, false
+		text, isPercent := strings.CutSuffix(strings.ReplaceAll(value.Word(), "_", ""), "%")
+		text = strings.TrimSpace(cmp.Or(booleanNumbers[strings.ToLower(text)], text))
+		n, isNumber := contract.ParseNumber(text)
+		switch {
+		case !isNumber:
+			return threshold, false
+		case isPercent:
+			threshold.Unit = contract.Percent
+		case n.Sign() != 0:
+			withoutSign = value
 		}
-		bounds = append(bounds, contract.Bound{Op: o.ops[i], Value: contract.Literal{Text: text}})
+		threshold.Bounds = append(threshold.Bounds, contract.Bound{Op: o.ops[i], Value: contract.Literal{Text: text}})
 	}
-	return bounds, true
+
+	if threshold.Unit != unit && withoutSign != nil {
+		withoutSign.Errorf("only one end of this range is a percentage; write %% after both, or after neither")
+	}
+	return threshold, true
+}
+
+// hasOperator reports whether a rule tries to state a limit, even under a misspelt key.
+func hasOperator(rule *document.Value) bool {
+	return slices.ContainsFunc(rule.Entries(), func(e document.Entry) bool {
+		return strings.HasPrefix(strings.ToLower(e.Key), "must")
+	})
 }

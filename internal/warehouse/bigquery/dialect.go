@@ -19,6 +19,7 @@ func newDialect() *warehouse.Dialect {
 		TimeLiteral: timeLiteral,
 		TextType:    "STRING",
 		DecimalType: "BIGNUMERIC",
+		Numbers:     warehouse.Numbers{Double: "float64", Decimal: func(int) string { return "BIGNUMERIC" }},
 		AsText:      "NULLIF(TO_JSON_STRING(%s), 'null')",
 		Search:      "REGEXP_CONTAINS(%s, %s)",
 		Canonical:   canonical,

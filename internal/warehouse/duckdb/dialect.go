@@ -20,6 +20,7 @@ func newDialect() *warehouse.Dialect {
 		TimeLiteral: warehouse.StandardTime,
 		TextType:    "VARCHAR",
 		DecimalType: "DECIMAL(38, 9)",
+		Numbers:     warehouse.Numbers{Double: "double", Single: "float", Decimal: warehouse.Decimal38},
 		AsText:      "CAST(%s AS VARCHAR)",
 		Search:      "regexp_matches(%s, %s)",
 		Canonical:   canonical,

@@ -25,6 +25,12 @@ func newDialect() *warehouse.Dialect {
 		Canonical:   canonical,
 		IsNull:      isNull,
 		KeyHash:     keyHash,
+		Numbers: warehouse.Numbers{
+			Double:          "double precision",
+			Single:          "real",
+			Decimal:         func(int) string { return "numeric" },
+			DecimalsHoldNaN: true,
+		},
 	}
 }
 

@@ -17,6 +17,7 @@ func newDialect() *warehouse.Dialect {
 		TimeLiteral: timeLiteral,
 		TextType:    "VARCHAR",
 		DecimalType: "NUMBER(38, 9)",
+		Numbers:     warehouse.Numbers{Double: "float", Decimal: warehouse.Decimal38},
 		AsText:      "CAST(TO_VARIANT(%s) AS VARCHAR)",
 		Search:      "REGEXP_COUNT(%s, %s) > 0",
 		Canonical:   canonical,
