@@ -126,3 +126,17 @@ func TestRelationshipPrefersItsOwnDocument(t *testing.T) {
 		t.Errorf("the parent is %s", got)
 	}
 }
+
+// TestQueryKeysNeverChange holds the text that stored check ids were made from.
+func TestQueryKeysNeverChange(t *testing.T) {
+	for query, want := range map[string]string{
+		`select "${field}" from {schema}.{table}`:     `select {{ this.column }} from {{ this }}`,
+		`select 1 from T, t, "t"`:                     `select 1 from {{ this.schema }}.T, t, "t"`,
+		`with t as (select 1 from t) select 2 from t`: `with t as (select 1 from t) select 2 from t`,
+	} {
+		clause, _ := readProperty(fmt.Sprintf("quality: [{query: %q, mustBe: 0}]", query))
+		if got := clause.Template.Key; got != want {
+			t.Errorf("%s: got %s, want %s", query, got, want)
+		}
+	}
+}
