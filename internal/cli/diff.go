@@ -13,9 +13,11 @@ import (
 )
 
 type diffOptions struct {
-	format   *choice
-	platform string
-	with     []string
+	format     *choice
+	platform   string
+	with       []string
+	accept     []string
+	acceptFile string
 }
 
 func (a *app) diffCommand() *cobra.Command {
@@ -28,7 +30,9 @@ each a dbt manifest, a dbt project, a contract file, a folder or a glob.
 OLD can also be a git ref, which is compared with NEW in the working tree. NEW
 then defaults to the contracts in the config, or else to the current folder.
 
-The exit code is 1 if there is a breaking change.`,
+The exit code is 1 if there is a breaking change that has not been accepted. Each
+breaking change is shown with its id. To accept one, add the id to the file
+.contractd-accept, or pass it to --accept.`,
 		Example: `  contractd diff origin/main .
   contractd diff prod/manifest.json target/manifest.json --with ../finance/target/manifest.json --format markdown`,
 		Args: cobra.RangeArgs(1, 2),
@@ -39,6 +43,8 @@ The exit code is 1 if there is a breaking change.`,
 		"the warehouse type that decides whether two column types are equal (default: from the files or the config)")
 	flags.StringArrayVar(&o.with, "with", nil,
 		"another project in the dbt mesh whose models may depend on these contracts (repeatable)")
+	flags.StringSliceVar(&o.accept, "accept", nil, "the id of a breaking change that is intended (repeatable)")
+	flags.StringVar(&o.acceptFile, "accept-file", defaultAcceptFile, "a file of such ids, one on each line")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.diff(cmd.Context(), o, args) }
 	return cmd
@@ -46,6 +52,10 @@ The exit code is 1 if there is a breaking change.`,
 
 func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	cfg, err := a.optionalConfig(config.Needs{})
+	if err != nil {
+		return err
+	}
+	accepted, err := o.acceptedIDs()
 	if err != nil {
 		return err
 	}
@@ -60,7 +70,12 @@ func (a *app) diff(ctx context.Context, o *diffOptions, args []string) error {
 	}
 
 	oldShapes := diff.Shapes(old.Declared().Items)
-	changes := report.NewDiff(diff.Diff(oldShapes, current.Declared(), time.Now()))
+	found := diff.Diff(oldShapes, current.Declared(), time.Now())
+	for _, id := range diff.Accept(found, accepted) {
+		a.notef("warning: the accepted id %s names none of these changes; remove it", id)
+	}
+
+	changes := report.NewDiff(found, o.acceptFile)
 	if o.format.value == "markdown" {
 		err = unchecked(report.DiffMarkdown(a.stdout, changes))
 	} else {

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -13,19 +12,31 @@ import (
 
 // Diff is the changes between two sets of contracts.
 type Diff struct {
+	// Breaking leaves out the breaking changes that are Accepted.
 	Breaking  int           `json:"breaking"`
+	Accepted  int           `json:"accepted"`
 	Changes   []diff.Change `json:"changes"`
 	Approvers []string      `json:"approvers"`
+	// acceptFile is where the ids of intended changes go.
+	acceptFile string
 }
 
-// NewDiff sums up changes, in which the breaking changes must come first.
-func NewDiff(changes []diff.Change) Diff {
-	breaking := slices.IndexFunc(changes, func(c diff.Change) bool { return !c.Breaking })
-	if breaking < 0 {
-		breaking = len(changes)
+// NewDiff sums up changes, in which the breaking changes must come first, and then the accepted ones.
+func NewDiff(changes []diff.Change, acceptFile string) Diff {
+	d := Diff{Changes: changes, Approvers: diff.Approvers(changes), acceptFile: acceptFile}
+	for _, c := range changes {
+		switch {
+		case c.Accepted:
+			d.Accepted++
+		case c.Breaking:
+			d.Breaking++
+		}
 	}
-	return Diff{Breaking: breaking, Changes: changes, Approvers: diff.Approvers(changes)}
+	return d
 }
+
+// firstOther returns the index of the first change that is not breaking.
+func (d Diff) firstOther() int { return d.Breaking + d.Accepted }
 
 const textMatchCaveat = "Who reads a column is a text match on each model's SQL, " +
 	"so it can miss a reader or name one too many."
@@ -48,16 +59,25 @@ func (d Diff) totals() string {
 	if len(d.Changes) == 0 {
 		return "No contract has changed."
 	}
-	return fmt.Sprintf("%s, and %s.", Count(d.Breaking, "breaking change"), Count(len(d.Changes)-d.Breaking, "other"))
+	counts := Count(d.Breaking, "breaking change")
+	if d.Accepted > 0 {
+		counts += fmt.Sprintf(", %d accepted", d.Accepted)
+	}
+	return fmt.Sprintf("%s, and %s.", counts, Count(len(d.Changes)-d.firstOther(), "other"))
 }
 
 // Diff writes each breaking change with who is hit, and then the others.
 func (t Text) Diff(d Diff) {
-	for _, c := range d.Changes[:d.Breaking] {
-		t.title("breaking", c.String())
-		if c.Advice != "" {
+	for _, c := range d.Changes[:d.firstOther()] {
+		if c.Accepted {
+			t.title("accepted", c.String())
+		} else {
+			t.title("breaking", c.String())
+		}
+		if c.Advice != "" && !c.Accepted {
 			t.Linef("  %s", c.Advice)
 		}
+		t.Code("  ", "id: "+c.ID)
 		var rows [][]any
 		for _, a := range c.Affected {
 			rows = append(rows, []any{"  " + a.Name, a.Kind, useLabels[a.Use], ownerList(a.Owners)})
@@ -68,7 +88,7 @@ func (t Text) Diff(d Diff) {
 	}
 
 	var rows [][]any
-	for _, c := range d.Changes[d.Breaking:] {
+	for _, c := range d.Changes[d.firstOther():] {
 		rows = append(rows, []any{c.Subject(), c.Detail})
 	}
 	if len(rows) > 0 {
@@ -79,13 +99,16 @@ func (t Text) Diff(d Diff) {
 	if len(d.Approvers) > 0 {
 		t.Linef("\nWho must agree: %s.\n%s", strings.Join(d.Approvers, ", "), textMatchCaveat)
 	}
+	if d.Breaking > 0 {
+		t.Linef("\nIf a change is intended, add its id to %s, or pass it to --accept.", d.acceptFile)
+	}
 	t.Linef("\n%s", d.totals())
 }
 
 // DiffMarkdown writes a pull-request comment, whose first line gives the worst change and who is hit.
 func DiffMarkdown(w io.Writer, d Diff) error {
 	var text strings.Builder
-	if d.Breaking == 0 {
+	if d.firstOther() == 0 {
 		fmt.Fprintf(&text, "**Nothing breaks.** %s\n", d.totals())
 	} else {
 		fmt.Fprintf(&text, "**%s**\n\n%s", headline(d.Changes[0]), d.totals())
@@ -101,27 +124,30 @@ func DiffMarkdown(w io.Writer, d Diff) error {
 			fmt.Fprintf(&text, "\n%s left out. For all of them, run `contractd diff`.\n", rest)
 			break
 		}
-		if i == d.Breaking {
+		if i == d.firstOther() {
 			text.WriteString("\n### Not breaking\n\n")
 		}
 		if c.Breaking {
-			writeBreakingChange(&text, c)
+			writeBreakingChange(&text, c, d.acceptFile)
 		} else {
 			fmt.Fprintf(&text, "- %s\n", changeSentence(c))
 		}
 	}
 
-	if d.Breaking > 0 {
+	if d.firstOther() > 0 {
 		fmt.Fprintf(&text, "\n<sub>%s</sub>\n", textMatchCaveat)
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-func writeBreakingChange(text *strings.Builder, c diff.Change) {
+func writeBreakingChange(text *strings.Builder, c diff.Change, acceptFile string) {
 	fmt.Fprintf(text, "\n### %s\n\n", changeSentence(c))
-	if c.Advice != "" {
-		fmt.Fprintf(text, "%s\n\n", c.Advice)
+	if c.Accepted {
+		fmt.Fprintf(text, "Its id is `%s`.\n\n", c.ID)
+	} else {
+		howToAccept := fmt.Sprintf("If it is intended, add `%s` to %s.", c.ID, codeSpan(acceptFile))
+		fmt.Fprintf(text, "%s\n\n", strings.TrimSpace(c.Advice+" "+howToAccept))
 	}
 	if len(c.Affected) == 0 {
 		text.WriteString("Nothing in these files reads it.\n")
@@ -138,7 +164,13 @@ func writeBreakingChange(text *strings.Builder, c diff.Change) {
 	}
 }
 
-func changeSentence(c diff.Change) string { return codeSpan(c.Subject()) + " " + prose(c.Detail) }
+func changeSentence(c diff.Change) string {
+	sentence := codeSpan(c.Subject()) + " " + prose(c.Detail)
+	if c.Accepted {
+		return "Accepted: " + sentence
+	}
+	return sentence
+}
 
 // headline says in one sentence what changed, who reads it, and which exposures are downstream.
 // If no exposure is, the headline names the models downstream instead.

@@ -48,6 +48,11 @@ type Change struct {
 	Warehouse string     `json:"warehouse"`
 	Owners    []string   `json:"owners"`
 	Affected  []Affected `json:"affected"`
+	// ID names a breaking change, so that it can be accepted. An accepted change is still Breaking.
+	ID       string `json:"id,omitempty"`
+	Accepted bool   `json:"accepted,omitempty"`
+	// states are what the contract said before and after the change, as far as the ID must tell them apart.
+	states []string
 }
 
 // Subject is what changed: orders, or orders.amount.
@@ -55,10 +60,12 @@ func (c Change) Subject() string { return strings.TrimSuffix(c.Contract+"."+c.Co
 
 func (c Change) String() string { return c.Subject() + " " + c.Detail }
 
-// rank orders changes: those known to break a reader, then other breaking changes, then the rest.
+// rank orders changes: those known to break a reader, then other breaking changes, the accepted ones, and the rest.
 func (c Change) rank() int {
 	switch {
 	case !c.Breaking:
+		return 3
+	case c.Accepted:
 		return 2
 	case c.Kind == ConstraintRemoved, c.Kind == ConstraintChanged, !c.hitsReader():
 		return 1

@@ -27,10 +27,13 @@ func (d *differ) compareColumns(is Shape) (reported []string) {
 		if i < 0 {
 			change := d.recordBreaking(ColumnRemoved, old.Name, "is gone")
 			change.Advice = adviceRemoveColumn
+			change.covering(old.state())
 			continue
 		}
 		change := d.recordBreaking(ColumnRenamed, old.Name, "seems to be renamed to %s", added[i].Name)
 		change.Advice = adviceRenameColumn
+		change.covering(old.state())
+		change.covering(is.about(added[i]).states()...)
 		reported = append(reported, added[i].Name)
 		added = slices.Delete(added, i, i+1)
 	}
@@ -113,6 +116,7 @@ func (d *differ) compareType(was, is Column) {
 	}
 	change := d.recordBreaking(ColumnRetyped, was.Name, "is now %s, and was %s", to, from)
 	change.Advice = adviceRetypeColumn
+	change.covering(was.state(), is.state())
 }
 
 // typeName is empty for a column that states no type.

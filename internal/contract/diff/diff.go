@@ -40,14 +40,19 @@ func Diff(old []Shape, current Set, now time.Time) []Change {
 	for i, was := range old {
 		d.was = was
 		d.item = matches[i]
+		firstChange := len(d.changes)
 		if d.item == nil {
 			added = d.reportMissing(added)
-			continue
+		} else {
+			d.compareContract()
+			d.checkLatestVersion()
+			d.checkVersionRaised(d.changes[firstChange:])
 		}
-		firstChange := len(d.changes)
-		d.compareContract()
-		d.checkLatestVersion()
-		d.checkVersionRaised(d.changes[firstChange:])
+		for j := firstChange; j < len(d.changes); j++ {
+			if d.changes[j].Breaking {
+				d.changes[j].identify(was)
+			}
+		}
 	}
 	d.reportAdded(old, added)
 
@@ -127,6 +132,8 @@ func (d *differ) reportMissing(added []*Item) []*Item {
 	case renamed >= 0:
 		change := d.recordBreaking(ContractRenamed, "", "seems to be renamed to %s", added[renamed].Name)
 		change.Advice = adviceRenameContract
+		change.covering(added[renamed].Name, added[renamed].Table.Name.Text)
+		change.covering(added[renamed].shape().states()...)
 		return slices.Delete(added, renamed, renamed+1)
 	default:
 		change := d.recordBreaking(ContractRemoved, "", "is gone")
@@ -156,7 +163,8 @@ func (d *differ) compareContract() {
 	is := d.item.shape()
 
 	if is.Access != "" && slices.Index(accessLevels, is.Access) < slices.Index(accessLevels, was.Access) {
-		d.recordBreaking(AccessNarrowed, "", "is now %s, and was %s", is.Access, was.Access)
+		change := d.recordBreaking(AccessNarrowed, "", "is now %s, and was %s", is.Access, was.Access)
+		change.covering(was.Access, is.Access)
 	}
 	d.compareTableName(is)
 
@@ -165,12 +173,14 @@ func (d *differ) compareContract() {
 		change := d.record(ContractDisabled, "", "is retired")
 		change.Breaking = was.Status != "deprecated"
 	case was.Enforced && !is.Enforced:
-		d.recordBreaking(ContractUnenforced, "", "is no longer an enforced contract")
+		change := d.recordBreaking(ContractUnenforced, "", "is no longer an enforced contract")
 		if len(is.Columns) == 0 {
+			change.covering(is.states()...)
 			return
 		}
 	case is.Ephemeral && !was.Ephemeral:
-		d.recordBreaking(ContractUnenforced, "", "is now ephemeral, and so has no table")
+		change := d.recordBreaking(ContractUnenforced, "", "is now ephemeral, and so has no table")
+		change.covering("ephemeral")
 	case is.Enforced && !was.Enforced:
 		d.record(ContractAdded, "", "is now an enforced contract")
 	}
@@ -195,5 +205,6 @@ func (d *differ) compareTableName(is Shape) {
 	if !strings.EqualFold(from, to) && d.item.NoTableReason == "" {
 		change := d.recordBreaking(TableRenamed, "", "is now built as %s, and was %s", to, from)
 		change.Advice = adviceRenameTable
+		change.covering(from, to)
 	}
 }

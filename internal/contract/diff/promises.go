@@ -19,12 +19,23 @@ func (d *differ) comparePromises(is Shape, reportedColumns []string) {
 		}
 	}
 
+	var missing []Promise
 	for _, old := range d.was.Promises {
 		if i := indexOfPromise(is.Promises, old); i >= 0 {
 			d.compareLimits(old, is.Promises[i])
-		} else if !old.concernsAny(reportedColumns) {
-			added = d.reportMissingPromise(old, added)
+			continue
 		}
+		if old.concernsAny(reportedColumns) {
+			continue
+		}
+		if keepers := findKeepers(old, is.Promises); keepers != nil {
+			added = d.reportKeptPromise(old, keepers, added)
+		} else {
+			missing = append(missing, old)
+		}
+	}
+	for _, old := range missing {
+		added = d.reportMissingPromise(old, added)
 	}
 
 	for _, promise := range added {
@@ -35,23 +46,47 @@ func (d *differ) comparePromises(is Shape, reportedColumns []string) {
 // reportMissingPromise reports an old promise that is no longer made.
 // If one of added replaces the promise, the result is added without that one.
 func (d *differ) reportMissingPromise(old Promise, added []Promise) []Promise {
-	replacement := slices.IndexFunc(added, func(p Promise) bool {
-		return p.Kind == old.Kind && columnsOverlap(p.Columns, old.Columns)
-	})
+	mayReplace := func(p Promise) bool { return p.Kind == old.Kind && columnsOverlap(p.Columns, old.Columns) }
+	replacement := slices.IndexFunc(added, func(p Promise) bool { return mayReplace(p) && p.testsLike(old) })
+	if replacement < 0 {
+		replacement = slices.IndexFunc(added, mayReplace)
+	}
 
 	switch {
 	case replacement >= 0:
 		change := d.record(ConstraintChanged, old.column(),
 			"now promises %s, in place of %s", added[replacement].Description, old.Description)
 		change.Breaking = !old.Prose
+		change.covering(old.state(), added[replacement].state())
 		return slices.Delete(added, replacement, replacement+1)
 	case old.Kind == contract.Fresh:
-		d.recordBreaking(FreshnessLoosened, "", "no longer promises %s", old.Description)
+		change := d.recordBreaking(FreshnessLoosened, "", "no longer promises %s", old.Description)
+		change.covering(old.state())
 	default:
 		change := d.record(ConstraintRemoved, old.column(), "no longer promises %s", old.Description)
 		change.Breaking = !old.Prose
+		change.covering(old.state())
 	}
 	return added
+}
+
+// reportKeptPromise reports an old promise that follows from keepers. The result is added without those.
+func (d *differ) reportKeptPromise(old Promise, keepers, added []Promise) []Promise {
+	var descriptions []string
+	isNew := false
+	for _, keeper := range keepers {
+		descriptions = append(descriptions, keeper.Description)
+		isNew = isNew || indexOfPromise(d.was.Promises, keeper) < 0
+	}
+
+	kept := strings.Join(descriptions, " and ")
+	if isNew {
+		d.record(ConstraintChanged, old.column(), "now promises %s, which is at least as strict as %s",
+			kept, old.Description)
+	} else {
+		d.record(ConstraintRemoved, old.column(), "no longer states %s, which follows from %s", old.Description, kept)
+	}
+	return slices.DeleteFunc(added, func(p Promise) bool { return indexOfPromise(keepers, p) >= 0 })
 }
 
 // compareLimits compares two promises that measure the same thing.
@@ -61,29 +96,48 @@ func (d *differ) compareLimits(was, is Promise) {
 	sqlChanged := was.SourceHash != "" && is.SourceHash != "" && was.SourceHash != is.SourceHash
 	limitsChanged := len(was.Limits) > 0 && len(is.Limits) > 0 && !slices.Equal(was.Limits, is.Limits)
 
+	var change *Change
 	switch {
 	case isFreshness && (nowOnlyWarns || loosensFreshness(was, is)):
-		d.recordBreaking(FreshnessLoosened, "",
+		change = d.recordBreaking(FreshnessLoosened, "",
 			"loosens %s: %s, and was %s", was.Description, is.freshnessLimits(), was.freshnessLimits())
 	case isFreshness && was.freshnessLimits() != is.freshnessLimits():
-		d.record(FreshnessTightened, "",
+		change = d.record(FreshnessTightened, "",
 			"tightens %s: %s, and was %s", was.Description, is.freshnessLimits(), was.freshnessLimits())
 	case sqlChanged:
-		d.recordBreaking(ConstraintChanged, "", "has other SQL for %s", was.Description)
+		change = d.recordBreaking(ConstraintChanged, "", "has other SQL for %s", was.Description)
 	case nowOnlyWarns:
-		d.recordBreaking(ConstraintChanged, was.column(), "now only warns of %s", was.Description)
+		change = d.recordBreaking(ConstraintChanged, was.column(), "now only warns of %s", was.Description)
 	case limitsChanged:
-		change := d.record(ConstraintChanged, was.column(), "has another limit on %s: it %s, where before it %s",
+		change = d.record(ConstraintChanged, was.column(), "has another limit on %s: it %s, where before it %s",
 			was.Description, strings.Join(is.Limits, ", "), strings.Join(was.Limits, ", "))
-		// Zero is the strictest limit on failures, but is just another value for a query or a row count.
-		limitsValue := was.Kind == contract.SQL || was.Kind == contract.RowCount
-		change.Breaking = limitsValue || is.Limits[0] != noFailure
+		change.Breaking = loosensLimits(was, is)
+	default:
+		return
 	}
+	change.covering(was.state(), is.state())
 }
 
 func loosensFreshness(was, is Promise) bool {
 	nowAllowsEmpty := is.AllowEmpty && !was.AllowEmpty
-	return nowAllowsEmpty || isLonger(is.WarnAfter, was.WarnAfter) || isLonger(is.ErrorAfter, was.ErrorAfter)
+	return nowAllowsEmpty || isLonger(is.WarnAfter, was.WarnAfter) || isLonger(is.failsAfter(), was.failsAfter())
+}
+
+// failsAfter returns the age at which stale data is an error, or zero if it never is.
+func (p Promise) failsAfter() time.Duration {
+	if p.WarnOnly {
+		return 0
+	}
+	return p.ErrorAfter
+}
+
+// testsLike reports whether two promises start with the same test of the same subject, as two minimums do.
+func (p Promise) testsLike(other Promise) bool {
+	if len(p.Terms) == 0 || len(other.Terms) == 0 {
+		return p.Description == other.Description
+	}
+	sameTest := strings.TrimSuffix(p.Terms[0].Test, "=") == strings.TrimSuffix(other.Terms[0].Test, "=")
+	return sameTest && p.Terms[0].Subject == other.Terms[0].Subject
 }
 
 // isLonger compares two limits on age. Zero means no limit, which is the longest of all.

@@ -65,6 +65,13 @@ type Promise struct {
 	WarnAfter  time.Duration `json:"warn_after,omitempty"`
 	ErrorAfter time.Duration `json:"error_after,omitempty"`
 	AllowEmpty bool          `json:"allow_empty,omitempty"`
+	// Thresholds are the Limits as numbers. They are left out if any failure breaks the promise.
+	Thresholds []Threshold `json:"thresholds,omitempty"`
+	// MeasuresValue means that the limits are on a query's result, which need not be a count.
+	MeasuresValue bool `json:"measures_value,omitempty"`
+	// Terms are what the promise asks of each row that meets all of Filter. They are empty if that isn't known.
+	Terms  []Term `json:"terms,omitempty"`
+	Filter []Term `json:"filter,omitempty"`
 }
 
 // Item is a contract, or a model that has none, with its warehouse.
@@ -143,7 +150,7 @@ func (i Item) shapePromises() []Promise {
 	// The first check is the schema check, which the shape's columns already cover.
 	var promises []Promise
 	for _, check := range suite.Checks[1:] {
-		promises = append(promises, promiseOf(check))
+		promises = append(promises, promiseOf(i.Dialect, check))
 	}
 	return promises
 }
@@ -164,7 +171,7 @@ func withoutLocation(c contract.Contract) *contract.Contract {
 	return &c
 }
 
-func promiseOf(check checks.Check) Promise {
+func promiseOf(d *warehouse.Dialect, check checks.Check) Promise {
 	clause := check.Clause
 	promise := Promise{
 		Key:         check.ID,
@@ -174,6 +181,10 @@ func promiseOf(check checks.Check) Promise {
 		SourceHash:  clause.SourceHash,
 		Prose:       check.Kind == contract.Other && clause.Identity == "" && !clause.Origin.IsDBTConstraint(),
 		WarnOnly:    check.Severity == contract.Warn,
+
+		MeasuresValue: check.Kind == contract.SQL && d.Normalize(clause.Measure) != d.Normalize("count(*)"),
+		Terms:         termsOf(d, check),
+		Filter:        conditionTerms(d, clause.Filter),
 	}
 
 	if f := clause.Freshness; f != nil {
@@ -183,6 +194,9 @@ func promiseOf(check checks.Check) Promise {
 		promise.AllowEmpty = f.AllowEmpty
 	} else if clause.UntestableReason == "" {
 		promise.Limits = limitsOf(check)
+		if promise.thresholds() == nil {
+			promise.Thresholds = thresholdsOf(check)
+		}
 	}
 	return promise
 }

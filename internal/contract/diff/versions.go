@@ -88,7 +88,8 @@ func (d *differ) checkLatestVersion() {
 
 	latestColumns := latest.shapeColumns()
 	for _, column := range d.was.Columns {
-		if i := indexOfColumn(latestColumns, column); i >= 0 && d.keepsType(column, latestColumns[i]) {
+		i := indexOfColumn(latestColumns, column)
+		if i >= 0 && d.keepsType(column, latestColumns[i]) {
 			continue
 		}
 		change := d.record(LatestMoved, column.Name,
@@ -96,6 +97,10 @@ func (d *differ) checkLatestVersion() {
 		change.Affected = findAffected(movedReaders, d.was, column.Name)
 		change.Advice = advicePinVersion
 		change.Breaking = change.hitsReader()
+		change.covering(latest.Name)
+		if i >= 0 {
+			change.covering(latestColumns[i].state())
+		}
 	}
 }
 
