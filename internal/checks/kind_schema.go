@@ -50,12 +50,14 @@ func judgeSchema(p *Planned) Result {
 	}
 
 	opaque := 0
+	compared := 0
 	for _, column := range c.Columns {
 		if isOpaque(d, table, column.Name) {
 			opaque++
+		} else if findColumn(d, table, column.Name) != nil {
+			compared++
 		}
 	}
-	compared := len(c.Columns) - opaque
 
 	r := Result{Summary: p.Summary, Status: StatusPass}
 	r.Failures = new(int64(len(differences)))
@@ -92,7 +94,7 @@ func schemaDifferences(d *warehouse.Dialect, c *contract.Contract, table *wareho
 	for _, column := range c.Columns {
 		path := findColumn(d, table, column.Name)
 		if path == nil {
-			if !isOpaque(d, table, column.Name) {
+			if isPromised(c, column) && !isOpaque(d, table, column.Name) {
 				differences = append(differences, "missing column "+nameWithHint(table, column.Name))
 			}
 			continue
@@ -112,6 +114,19 @@ func schemaDifferences(d *warehouse.Dialect, c *contract.Contract, table *wareho
 		}
 	}
 	return differences
+}
+
+// isPromised reports whether a column must exist. dbt lets a project describe columns that only some builds have,
+// and takes an expression for the name of a column to test.
+func isPromised(c *contract.Contract, column contract.Column) bool {
+	if c.Explicit || c.Closed || column.Type != "" || column.TypeUnknown {
+		return true
+	}
+
+	isColumn := func(name contract.Name) bool { return !name.SQL && strings.EqualFold(name.Text, column.Name.Text) }
+	return slices.ContainsFunc(c.Clauses, func(clause contract.Clause) bool {
+		return slices.ContainsFunc(clause.Columns, isColumn)
+	})
 }
 
 func hasDeclaredType(d *warehouse.Dialect, actual warehouse.Column, declared contract.Column) bool {

@@ -22,7 +22,8 @@ func testSchema(s *site) {
 	r = model(false, `{name: amount, data_type: "numeric(12,3)"}`)
 	r.want("typed schema", "fail 1", "not numeric(12,3)")
 
-	r = model(false, `{name: seen, data_type: <zoneless>}, {name: name, data_type: <int>}, {name: naame}`)
+	r = model(false, `{name: seen, data_type: <zoneless>}, {name: name, data_type: <int>},
+		{name: naame, data_type: <text>}, {name: only_described}`)
 	r.want("typed schema", "fail 3", "missing column naame", "did you mean")
 
 	r = model(true, `{name: id}, {name: name}, {name: amount}, {name: ratio}, {name: ok}`)
