@@ -115,11 +115,10 @@ func connectionKeys(
 	return keys, nil
 }
 
-// renderProfileValue renders the Jinja in a value of a profile, which may read any environment variable.
+// renderProfileValue renders the Jinja in a value of a profile.
 // A failure gives "", and is an error only if the command will connect.
 func (c *Config) renderProfileValue(v *document.Value) string {
-	jinja := dbt.Jinja{Target: dbt.Target{Env: anyEnv}}
-	rendered, err := jinja.Render(v.Text())
+	rendered, err := dbt.RenderProfileValue(v.Text())
 	if err == nil {
 		return rendered
 	}
@@ -129,16 +128,15 @@ func (c *Config) renderProfileValue(v *document.Value) string {
 	return ""
 }
 
-func anyEnv(name string) (string, bool, error) {
-	value, found := os.LookupEnv(name)
-	return value, found, nil
-}
-
-// firstOf returns the value of the first of keys that a mapping has.
+// firstOf returns the value of the first of keys that a mapping has. A key such as "settings.TimeZone" is nested.
 func firstOf(mapping *document.Value, keys []string) *document.Value {
 	var values []*document.Value
 	for _, key := range keys {
-		values = append(values, mapping.Get(key))
+		value := mapping
+		for step := range strings.SplitSeq(key, ".") {
+			value = value.Get(step)
+		}
+		values = append(values, value)
 	}
 	return document.First(values...)
 }

@@ -38,6 +38,8 @@ type Jinja struct {
 	Target Target
 	vars   *document.Value
 	budget *jinjaBudget
+	// extend, if set, adds filters and methods.
+	extend func(env *exec.Environment)
 	// results holds what is rendered so far, so that a var or an alias is worked out once however often it is used.
 	results map[jinjaInput]jinjaResult
 }
@@ -114,7 +116,11 @@ func (j Jinja) evaluate(input jinjaInput, extra map[string]any) jinjaResult {
 	}
 	maps.Copy(names, extra)
 
-	text, ok := execute(input.text, names)
+	env := environment()
+	if j.extend != nil {
+		j.extend(env)
+	}
+	text, ok := execute(input.text, names, env)
 	// A template can swallow an error, as "is defined" does, so a broken limit counts even if it rendered.
 	result := jinjaResult{text: text, lookups: usage.lookups, err: usage.err}
 	if !ok {
@@ -124,14 +130,14 @@ func (j Jinja) evaluate(input jinjaInput, extra map[string]any) jinjaResult {
 }
 
 // execute runs gonja. It drops the library's errors, since they can quote values that are secret.
-func execute(text string, names map[string]any) (rendered string, ok bool) {
+func execute(text string, names map[string]any, env *exec.Environment) (rendered string, ok bool) {
 	// gonja panics on some mistakes, such as a modulo by zero. ok is then false.
 	defer func() { _ = recover() }()
 
 	settings := config.New()
 	settings.StrictUndefined = true
 	loader := loaders.MustNewMemoryLoader(map[string]string{"/text": text})
-	template, err := exec.NewTemplate("/text", settings, loader, environment())
+	template, err := exec.NewTemplate("/text", settings, loader, env)
 	if err != nil {
 		return "", false
 	}

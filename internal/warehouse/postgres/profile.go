@@ -1,6 +1,10 @@
 package postgres
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
+)
 
 // profileKeys holds the names that a dbt profile may give each setting. The first is also the setting's name in a dsn.
 var profileKeys = [][]string{
@@ -13,18 +17,30 @@ var profileKeys = [][]string{
 	{"sslcert"},
 	{"sslkey"},
 	{"sslrootcert"},
-	{"role"},
+	{"connect_timeout"},
 }
 
 func fromProfile(get func(names ...string) string) (map[string]any, error) {
-	escaper := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 	var dsn []string
 	for _, names := range profileKeys {
 		if value := get(names...); value != "" {
-			dsn = append(dsn, names[0]+"='"+escaper.Replace(value)+"'")
+			dsn = append(dsn, dsnSetting(names[0], value))
 		}
 	}
+
+	if role := get("role"); role != "" {
+		// dbt pastes the role into SET ROLE, where it is a name. In a dsn it is the stored spelling.
+		dsn = append(dsn, dsnSetting("role", fold(contract.ParseName(role))))
+	}
+	if path := get("search_path"); path != "" {
+		// dbt sends it in options too, which then replace any PGOPTIONS.
+		dsn = append(dsn, dsnSetting("options", "-c search_path="+strings.ReplaceAll(path, " ", `\ `)))
+	}
 	return map[string]any{"dsn": strings.Join(dsn, " ")}, nil
+}
+
+func dsnSetting(name, value string) string {
+	return name + "='" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value) + "'"
 }
 
 func starterKeys(func(key, fallback string) string) []string {
