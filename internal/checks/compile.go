@@ -1,14 +1,19 @@
 package checks
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/contractd/contractd/internal/warehouse"
+)
 
 // maxProbes is the most that a statement holds. A probe takes up to three columns, and PostgreSQL allows 1,664.
 const maxProbes = 500
 
 // Statement is one query, which gives one row.
 type Statement struct {
-	SQL    string
-	Probes []*Probe
+	SQL     string
+	Session warehouse.SessionKind
+	Probes  []*Probe
 	// readings say, for each probe, where its numbers are in the row.
 	readings []reading
 	// width is the number of values in the row.
@@ -51,8 +56,10 @@ func Compile(probes []*Probe) []Statement {
 
 	var statements []Statement
 	for _, key := range keys {
-		for chunk := range slices.Chunk(groups[key], maxProbes) {
-			statements = append(statements, compileStatement(chunk))
+		for _, group := range splitBySession(groups[key]) {
+			for chunk := range slices.Chunk(group, maxProbes) {
+				statements = append(statements, compileStatement(chunk))
+			}
 		}
 	}
 	return statements
@@ -93,6 +100,7 @@ func compileStatement(probes []*Probe) Statement {
 	sql, width := b.build()
 	return Statement{
 		SQL:      probes[0].suite.Dialect.Indent(sql),
+		Session:  sessionOf(probes),
 		Probes:   probes,
 		readings: readings,
 		width:    width,

@@ -80,6 +80,27 @@ func timeValue(p *Probe) string {
 	return enclosed(p.Clause.Expression)
 }
 
+// usesSessionClock reports whether a clause is dbt's recency test, on a warehouse where that test compares a time
+// with the session's own clock. dbt's source freshness reads a time with no zone as UTC everywhere.
+func usesSessionClock(d *warehouse.Dialect, clause contract.Clause) bool {
+	isRecency := clause.Freshness != nil && clause.Origin == contract.FromDBTTest
+	return isRecency && clause.Freshness.Zone == nil && d.RecencyInstant != ""
+}
+
+// differInZone reports whether two clauses on one value may give it different ages, and so can't be one check.
+func differInZone(d *warehouse.Dialect, a, b contract.Clause) bool {
+	return usesSessionClock(d, a) != usesSessionClock(d, b)
+}
+
+// readsTimeInSessionZone reports whether the warehouse must turn the measured time into an instant.
+func (p *Planned) readsTimeInSessionZone() bool {
+	if !usesSessionClock(p.suite.Dialect, p.Clause) {
+		return false
+	}
+	isExpression := len(p.own.types) == 0
+	return isExpression || p.own.types[0].Family == warehouse.Zoneless || p.own.types[0].Family == warehouse.Date
+}
+
 func measureFreshness(p *Probe, b *builder) reading {
 	if p.Clause.Query != "" {
 		return reading{newest: b.scalarQuery(p.Clause.Query)}
@@ -87,15 +108,20 @@ func measureFreshness(p *Probe, b *builder) reading {
 
 	scan := freshnessScan(p, b)
 	value := timeValue(p)
+	newest := "MAX(%s)"
+	if p.readsTimeInSessionZone() {
+		newest = fmt.Sprintf(p.suite.Dialect.RecencyInstant, newest)
+	}
+
 	r := reading{rows: scan.rows()}
 	switch {
 	case p.Clause.Freshness.Oldest:
 		r.newest = scan.aggregate("MIN(%s)", value)
 	case p.cutoff == nil:
-		r.newest = scan.aggregate("MAX(%s)", value)
+		r.newest = scan.aggregate(newest, value)
 	default:
 		cutoff := p.suite.Dialect.TimeLiteral(*p.cutoff)
-		r.newest = scan.aggregate("MAX(%s)", caseWhen(value+" <= "+cutoff, value))
+		r.newest = scan.aggregate(newest, caseWhen(value+" <= "+cutoff, value))
 		r.futureRows = scan.countIf(value + " > " + cutoff)
 	}
 	return r
@@ -157,6 +183,9 @@ func judgeTimeValue(p *Probe, a *answer, now time.Time) (Result, *Probe) {
 	r = judgeAge(p, r, at, now)
 	if newest.Family == warehouse.Date {
 		r.Message += "; a date counts from its midnight in " + zone.String()
+	}
+	if p.readsTimeInSessionZone() && len(p.own.types) > 0 {
+		r.Message += "; as in dbt, it is read in the session's time zone"
 	}
 	r.Message += futureNote
 	return r, nil

@@ -60,11 +60,15 @@ func (p *Probe) inputHash() string {
 			return ""
 		}
 	}
+	if p.needsDBTSession() {
+		// The same SQL may have been measured in UTC, for a constraint or by an older contractd.
+		versions = append(versions, "dbt's session")
+	}
 	return Digest(versions, compileStatement([]*Probe{p}).SQL)
 }
 
 // contractSQL returns the pieces of the probe's SQL that the contract wrote.
-func (p *Probe) contractSQL() []string {
+func (p *Planned) contractSQL() []string {
 	fragments := []string{p.Clause.Expression, p.Clause.Filter}
 
 	names := p.Clause.Columns

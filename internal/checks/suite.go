@@ -51,6 +51,8 @@ type Check struct {
 	Schedules []string
 	// Fault says why the check cannot run as it is written. Empty means that it can.
 	Fault string
+	// runByDBT means that dbt has SQL of its own for one of those clauses.
+	runByDBT bool
 	// portablePattern is the pattern of the clause's rule, in the form that every warehouse reads alike.
 	portablePattern string
 }
@@ -70,6 +72,9 @@ func NewSuite(c *contract.Contract, warehouseName string, d *warehouse.Dialect) 
 	for _, clause := range append([]contract.Clause{schemaClause(c)}, c.Clauses...) {
 		clause = withDefaults(c, clause)
 		id := s.checkID(table, clause)
+		if i, seen := indexOf[id]; seen && differInZone(d, s.Checks[i].Clause, clause) {
+			id = Digest(id, "in another zone")
+		}
 		if i, seen := indexOf[id]; seen {
 			s.Checks[i].merge(clause)
 			continue
@@ -100,6 +105,7 @@ func (s *Suite) newCheck(id string, table warehouse.Path, clause contract.Clause
 	check := Check{
 		Clause:    clause,
 		Schedules: []string{clause.Schedule},
+		runByDBT:  clause.Origin.IsRunByDBT(),
 		Summary: Summary{
 			ID:        id,
 			Contract:  s.Contract.Name,
@@ -119,6 +125,7 @@ func (s *Suite) newCheck(id string, table warehouse.Path, clause contract.Clause
 // merge takes in a clause that measures the same thing. The stricter of each limit wins.
 func (c *Check) merge(duplicate contract.Clause) {
 	c.Sources = contract.Union(c.Sources, []string{sourceOf(duplicate)})
+	c.runByDBT = c.runByDBT || duplicate.Origin.IsRunByDBT()
 	c.Clause.InDDL = c.Clause.InDDL || duplicate.InDDL
 	c.Clause.Thresholds = append(c.Clause.Thresholds, duplicate.Thresholds...)
 	if !slices.Contains(c.Schedules, duplicate.Schedule) {

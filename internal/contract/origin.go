@@ -14,7 +14,12 @@ const (
 	FromFreshnessSetting
 	// FromDBTTest is a generic or singular data test.
 	FromDBTTest
+	// FromDBTFreshness is freshness as dbt writes it on a source.
+	FromDBTFreshness
 )
+
+// IsRunByDBT reports whether dbt has SQL of its own for the clause, and so decides what the clause means.
+func (o Origin) IsRunByDBT() bool { return o == FromDBTTest || o == FromDBTFreshness }
 
 // IsDBTConstraint reports whether the clause stands under constraints in a dbt model.
 func (o Origin) IsDBTConstraint() bool { return o == FromDBTConstraint || o == FromDBTPrimaryKey }

@@ -46,8 +46,10 @@ func (c boundedConn) List(ctx context.Context, schema contract.Table) ([]string,
 	return warehouse.Await(ctx, func(ctx context.Context) ([]string, error) { return c.driver.List(ctx, schema) })
 }
 
-func (c boundedConn) Query(ctx context.Context, sql string) (warehouse.Answer, error) {
-	return warehouse.Await(ctx, func(ctx context.Context) (warehouse.Answer, error) { return c.driver.Query(ctx, sql) })
+func (c boundedConn) Query(ctx context.Context, sql string, session warehouse.SessionKind) (warehouse.Answer, error) {
+	return warehouse.Await(ctx, func(ctx context.Context) (warehouse.Answer, error) {
+		return c.driver.Query(ctx, sql, session)
+	})
 }
 
 func (c boundedConn) Login(ctx context.Context) (warehouse.Login, error) {

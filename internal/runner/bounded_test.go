@@ -21,7 +21,7 @@ type deafConn struct {
 	statement func()
 }
 
-func (c deafConn) Query(context.Context, string) (warehouse.Answer, error) {
+func (c deafConn) Query(context.Context, string, warehouse.SessionKind) (warehouse.Answer, error) {
 	c.statement()
 	return warehouse.Answer{}, nil
 }
@@ -39,7 +39,7 @@ func (c deafConn) Describe(ctx context.Context, requests []warehouse.Request) ([
 	reader := c.reader()
 	return tables, reader.EachTable(ctx, tables, func(ctx context.Context, _ int) error {
 		_, err := warehouse.ReadCatalog(ctx, reader, func(ctx context.Context) (warehouse.Answer, error) {
-			return c.Query(ctx, "")
+			return c.Query(ctx, "", warehouse.UTCSession)
 		})
 		return err
 	})

@@ -48,7 +48,7 @@ type Ledger interface {
 
 // QueryWithinBudget is Query with its cost, held to the warehouse's budget unless ledger is nil.
 func (s *Session) QueryWithinBudget(
-	ctx context.Context, sql string, ledger Ledger, now time.Time,
+	ctx context.Context, sql string, kind warehouse.SessionKind, ledger Ledger, now time.Time,
 ) (answer warehouse.Answer, cost checks.Cost, err error) {
 	w := s.warehouse
 	isBudgeted := ledger != nil && w.CostPolicy.hasBudget()
@@ -76,7 +76,7 @@ func (s *Session) QueryWithinBudget(
 			}
 		}
 
-		answer, cost, err = s.queryWithCost(ctx, sql, reserved)
+		answer, cost, err = s.queryWithCost(ctx, sql, kind, reserved)
 		if isBudgeted {
 			w.charge(ctx, ledger, now, cost.Plus(reserved.Times(-1)))
 		}
@@ -90,10 +90,10 @@ func (s *Session) QueryWithinBudget(
 
 // queryWithCost runs a statement, and takes the reserved bytes for its bill where the real bill can't be known.
 func (s *Session) queryWithCost(
-	ctx context.Context, sql string, reserved checks.Cost,
+	ctx context.Context, sql string, kind warehouse.SessionKind, reserved checks.Cost,
 ) (warehouse.Answer, checks.Cost, error) {
 	started := time.Now()
-	answer, err := s.conn.Query(ctx, sql)
+	answer, err := s.conn.Query(ctx, sql, kind)
 	cost := checks.Cost{Seconds: time.Since(started).Seconds(), Bytes: answer.BytesBilled}
 
 	// An abandoned job can still be billed, and a row policy hides the bill.

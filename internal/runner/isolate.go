@@ -65,7 +65,7 @@ func (t *tableRun) retryInHalves(ctx context.Context, failed checks.Statement) {
 
 // retryByInput first asks whether the table itself can be read. If it can't, halving would try every check in vain.
 func (t *tableRun) retryByInput(ctx context.Context, failed checks.Statement) {
-	if len(failed.Probes) < minProbesToTestInput || t.query(ctx, failed.ReadsAnyInput()).err == nil {
+	if len(failed.Probes) < minProbesToTestInput || t.query(ctx, failed.ReadsAnyInput(), failed.Session).err == nil {
 		t.retryInHalves(ctx, failed)
 		return
 	}
@@ -75,7 +75,7 @@ func (t *tableRun) retryByInput(ctx context.Context, failed checks.Statement) {
 		if !slices.Contains(left, test.Probes[0]) {
 			continue
 		}
-		if reply := t.query(ctx, test.SQL); mayAffectOnlySomeProbes(reply.err) {
+		if reply := t.query(ctx, test.SQL, failed.Session); mayAffectOnlySomeProbes(reply.err) {
 			t.recordError(test.Probes, reply)
 			left = slices.DeleteFunc(left, func(p *checks.Probe) bool { return slices.Contains(test.Probes, p) })
 		}

@@ -44,10 +44,10 @@ func (s *Session) List(ctx context.Context, schema contract.Table) (names []stri
 	return names, err
 }
 
-// Query calls warehouse.Conn.Query within the warehouse's limits.
+// Query calls warehouse.Conn.Query in UTC, within the warehouse's limits.
 func (s *Session) Query(ctx context.Context, sql string) (answer warehouse.Answer, err error) {
 	err = s.warehouse.withinLimits(ctx, func(ctx context.Context) (err error) {
-		answer, err = s.conn.Query(ctx, sql)
+		answer, err = s.conn.Query(ctx, sql, warehouse.UTCSession)
 		return err
 	})
 	return answer, err

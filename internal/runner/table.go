@@ -107,7 +107,7 @@ func (t *tableRun) withSample(ctx context.Context, planned *checks.Planned, resu
 		return result
 	}
 
-	reply := t.query(ctx, sql)
+	reply := t.query(ctx, sql, planned.Session())
 	if reply.err != nil {
 		result.Message += "; no sample could be taken: " + reply.err.Error()
 		return result
@@ -131,10 +131,10 @@ type reply struct {
 }
 
 // query sends a statement, and adds it to the outcome's usage unless the budget refused it.
-func (t *tableRun) query(ctx context.Context, sql string) reply {
+func (t *tableRun) query(ctx context.Context, sql string, kind warehouse.SessionKind) reply {
 	t.sending <- struct{}{}
 	r := reply{period: checks.Period{From: t.now()}}
-	r.Answer, r.cost, r.err = t.session.QueryWithinBudget(ctx, sql, t.Ledger, r.period.From)
+	r.Answer, r.cost, r.err = t.session.QueryWithinBudget(ctx, sql, kind, t.Ledger, r.period.From)
 	r.period.To = t.now()
 	<-t.sending
 	if errors.Is(r.err, errOverBudget) {
@@ -161,7 +161,7 @@ func (t *tableRun) start(ctx context.Context, statements []checks.Statement, ret
 
 // execute runs one statement, and starts any that its answer or its error calls for.
 func (t *tableRun) execute(ctx context.Context, statement checks.Statement, retry retryFunc) {
-	reply := t.query(ctx, statement.SQL)
+	reply := t.query(ctx, statement.SQL, statement.Session)
 	switch {
 	case reply.err == nil:
 		results, again := statement.Judge(reply.Answer, t.now())

@@ -31,7 +31,7 @@ type Conn interface {
 	// List returns the stored names of the tables and views in a schema, which a Table with no Name gives.
 	List(ctx context.Context, schema contract.Table) ([]string, error)
 	// Query runs a statement that only reads, and gives MaxRows at most. The Answer's ID may be set even with an error.
-	Query(ctx context.Context, sql string) (Answer, error)
+	Query(ctx context.Context, sql string, session SessionKind) (Answer, error)
 	// Login says who is connected, and what that login lacks.
 	Login(ctx context.Context) (Login, error)
 	// Write runs a statement of the self-test.

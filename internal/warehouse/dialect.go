@@ -43,6 +43,9 @@ type Dialect struct {
 	Unnest func(array, alias string) (from, element string)
 	// IsNull, if set, replaces "x IS NULL" where the planner might assume the answer.
 	IsNull func(value string, table *Table) string
+	// RecencyInstant, if set, places a date or time in the session's zone, with a %s for the value. It is for
+	// warehouses where dbt's recency test reads the session's clock. Elsewhere that test reads a clock in UTC.
+	RecencyInstant string
 	// KeyHash, if set, returns SQL under which equal keys give equal values. Keys
 	// are then screened by counting those values, and run apart from the table's scan.
 	KeyHash func(values []string, types []Type) (sql string, ok bool)

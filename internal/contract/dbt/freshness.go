@@ -28,7 +28,13 @@ func (f sourceFreshness) clauses() []contract.Clause {
 		return nil
 	}
 
-	clause := contract.Clause{Kind: contract.Fresh, Freshness: &limits, Label: "source freshness", Pos: f.limits.Pos}
+	clause := contract.Clause{
+		Kind:      contract.Fresh,
+		Freshness: &limits,
+		Origin:    contract.FromDBTFreshness,
+		Label:     "source freshness",
+		Pos:       f.limits.Pos,
+	}
 	switch {
 	case f.query.Word() != "":
 		// As in dbt, the query wins over a field and is not filtered.

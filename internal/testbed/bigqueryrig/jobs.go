@@ -19,6 +19,8 @@ type Job struct {
 	Labels                                         map[string]string
 	MaximumBytesBilled, BytesBilled, TimeoutMillis int64
 	DryRun, Running, Cancelled                     bool
+	// TimeZone is the time_zone connection property. It is only recorded: queries run in UTC.
+	TimeZone string
 }
 
 type job struct {
@@ -106,6 +108,11 @@ func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.Jo
 		created: time.Now(),
 		done:    make(chan struct{}),
 		result:  &result{},
+	}
+	for _, property := range config.Query.ConnectionProperties {
+		if property.Key == "time_zone" {
+			j.TimeZone = property.Value
+		}
 	}
 	fault, err := r.enrol(j)
 	if err != nil {

@@ -56,13 +56,13 @@ func (c *conn) call(ctx context.Context, request func(ctx context.Context, api *
 	})
 }
 
-func (c *conn) Query(ctx context.Context, sql string) (warehouse.Answer, error) {
+func (c *conn) Query(ctx context.Context, sql string, session warehouse.SessionKind) (warehouse.Answer, error) {
 	// BigQuery would run every statement of a script, so ours must be one.
 	if _, err := c.dialect.Query(sql); err != nil {
 		return warehouse.Answer{}, err
 	}
 
-	job, err := c.runJob(ctx, sql)
+	job, err := c.runJob(ctx, sql, session)
 	reference := job.JobReference
 	answer := warehouse.Answer{
 		ID:      reference.ProjectId + ":" + reference.Location + "." + reference.JobId,
@@ -144,7 +144,7 @@ func (c *conn) Write(ctx context.Context, sql string) error {
 	if !c.purpose.Writes {
 		return warehouse.ErrReadOnly
 	}
-	_, err := c.runJob(ctx, sql)
+	_, err := c.runJob(ctx, sql, warehouse.UTCSession)
 	return err
 }
 

@@ -24,23 +24,23 @@ func (c *conn) newQuery(api *clients, sql string) *bigquery.Query {
 
 // runJob runs a statement to its end, as a new job each time that one fails for a transient reason.
 // The job is not nil, even with an error.
-func (c *conn) runJob(ctx context.Context, sql string) (job *rest.Job, err error) {
+func (c *conn) runJob(ctx context.Context, sql string, session warehouse.SessionKind) (job *rest.Job, err error) {
 	err = warehouse.Retry(ctx, func() (bool, error) {
-		job, err = c.tryJob(ctx, sql)
+		job, err = c.tryJob(ctx, sql, session)
 		return isTransientJob(err), err
 	})
 	return job, c.classify(err)
 }
 
 // tryJob runs a statement as one job, and cancels the job if it has to give up before the end.
-func (c *conn) tryJob(ctx context.Context, sql string) (*rest.Job, error) {
+func (c *conn) tryJob(ctx context.Context, sql string, session warehouse.SessionKind) (*rest.Job, error) {
 	// Our own id lets us cancel a job whose insert never answered, and makes a repeated insert harmless.
 	reference := &rest.JobReference{
 		ProjectId: c.billingProject,
 		JobId:     "contractd_" + rand.Text(),
 		Location:  c.location,
 	}
-	if err := c.insertJob(ctx, sql, reference); err != nil {
+	if err := c.insertJob(ctx, sql, session, reference); err != nil {
 		if warehouse.IsFatal(err) {
 			c.cancelJob(ctx, reference)
 		}
@@ -63,10 +63,16 @@ func (c *conn) tryJob(ctx context.Context, sql string) (*rest.Job, error) {
 }
 
 // insertJob starts a job, and records in reference the location where the job runs.
-func (c *conn) insertJob(ctx context.Context, sql string, reference *rest.JobReference) error {
+func (c *conn) insertJob(
+	ctx context.Context, sql string, session warehouse.SessionKind, reference *rest.JobReference,
+) error {
 	return c.call(ctx, func(ctx context.Context, api *clients) error {
 		q := c.newQuery(api, sql)
 		q.JobID = reference.JobId
+		if session == warehouse.UTCSession {
+			// A project or an organization can set another default_time_zone.
+			q.ConnectionProperties = []*bigquery.ConnectionProperty{{Key: "time_zone", Value: "UTC"}}
+		}
 		running, err := q.Run(ctx)
 		if hasStatus(err, http.StatusConflict) {
 			// An earlier insert of this job got through.

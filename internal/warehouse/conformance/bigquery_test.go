@@ -46,6 +46,7 @@ func TestBigQuery(t *testing.T) {
 		"partition filter": testBigQueryPartitions,
 		"caveats":          testBigQueryCaveats,
 		"jobs":             testBigQueryJobs,
+		"time zone":        testBigQueryTimeZone,
 		"cost":             testBigQueryCost,
 		"slow catalog":     testBigQuerySlowCatalog,
 		"hides data":       testBigQueryHidesData,

@@ -23,6 +23,16 @@ func duckdbTarget(t *testing.T) target {
 
 func TestDuckDB(t *testing.T) { conform(t, duckdbTarget(t)) }
 
+func TestDuckDBTimeZone(t *testing.T) {
+	s := duckdbTarget(t).site(t)
+	s.entry += ", timezone: America/Los_Angeles"
+	testLocalSession(s)
+	testRecencyInLocalSession(s, "3h")
+
+	s.entry += "_"
+	s.run(oneKey).want("keyed unique", "error", "refused the timezone")
+}
+
 func TestDuckDBEnforcement(t *testing.T) {
 	s := duckdbTarget(t).site(t)
 	s.sql(`CREATE TABLE $s.parent (id INT PRIMARY KEY, code TEXT UNIQUE);

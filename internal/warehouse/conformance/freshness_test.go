@@ -84,7 +84,7 @@ func testSourceFreshness(s *site) {
   freshness: {error_after: {count: 1, period: day}}
   tables:
   - {name: filtered, identifier: events, loaded_at_field: seen, freshness: {filter: "kind <> 'test'"}}
-  - {name: cast, identifier: events, loaded_at_field: "cast(seen as <zoned>)"}
+  - {name: cast, identifier: events, loaded_at_field: "cast(seen as <zoneless>)"}
   - {name: queried, identifier: events, loaded_at_query: "select max(seen) from {{this}} where kind = 'real';"}
   - {name: writing, identifier: events, loaded_at_query: "delete from {{ this }}"}
   - {name: unstated, identifier: events}`)

@@ -23,6 +23,7 @@ func TestPostgres(t *testing.T) {
 		"types":          testPostgresTypes,
 		"hash screen":    testPostgresScreen,
 		"access":         testPostgresAccess,
+		"time zone":      testPostgresTimeZone,
 		"read only":      testPostgresReadOnly,
 		"time limits":    testPostgresTimeLimits,
 		"locked catalog": testPostgresLockedCatalog,

@@ -35,6 +35,7 @@ func TestSnowflake(t *testing.T) {
 		"names and types": testSnowflakeNames,
 		"kinds of table":  testSnowflakeKinds,
 		"statements":      testSnowflakeStatements,
+		"time zone":       testSnowflakeTimeZone,
 		"cost":            testSnowflakeCost,
 		"logins":          testSnowflakeLogins,
 		"faults":          testSnowflakeFaults,

@@ -21,6 +21,7 @@ func conform(t *testing.T, tg target) {
 		"freshness":               testFreshness,
 		"freshness in the future": testFutureValues,
 		"source freshness":        testSourceFreshness,
+		"statements of sessions":  testStatementsOfSessions,
 		"dbt and ODCS agree":      testSameRulesInBothFormats,
 		"dbt tests":               testDbtTests,
 		"ODCS rules":              testODCSRules,

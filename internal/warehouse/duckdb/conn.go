@@ -5,6 +5,7 @@ package duckdb
 import (
 	"context"
 	"database/sql"
+	sqldriver "database/sql/driver"
 	"errors"
 	"fmt"
 	"math/big"
@@ -22,7 +23,9 @@ import (
 const offlineOptions = "?autoinstall_known_extensions=false"
 
 type conn struct {
+	// db is the warehouse.UTCSession, and dbtDB the warehouse.DBTSession. They share one open file.
 	db      *sql.DB
+	dbtDB   *sql.DB
 	path    string
 	dialect *warehouse.Dialect
 	// version is that of the whole file, which nobody can write while it is open here.
@@ -33,7 +36,7 @@ type conn struct {
 }
 
 func open(
-	ctx context.Context, path string, limits warehouse.Limits, purpose warehouse.Purpose,
+	ctx context.Context, path, dbtSetup string, limits warehouse.Limits, purpose warehouse.Purpose,
 ) (warehouse.Conn, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, warehouse.Errorf(warehouse.Unreachable,
@@ -43,29 +46,37 @@ func open(
 	if err != nil {
 		return nil, err
 	}
+	dbtDB, err := connect(ctx, dsnOf(path, purpose.Writes), dbtSetup)
+	if err != nil {
+		_ = db.Close()
+		return nil, warehouse.Errorf(warehouse.Unreachable,
+			"DuckDB refused the timezone or search_path: %w; correct it in the config or in dbt's profile", err)
+	}
 
 	// dbt writes views on files with paths relative to its project, where the database usually is too.
 	_, _ = db.ExecContext(ctx, "SET GLOBAL file_search_path = "+warehouse.SingleQuote(filepath.Dir(path)))
 	// Integer keys that span up to four million values are then counted in an array, which is faster than hashing.
 	_, _ = db.ExecContext(ctx, "SET GLOBAL perfect_ht_threshold = 22")
 
-	c := &conn{db: db, path: path, dialect: newDialect(), limits: limits, purpose: purpose}
-	if purpose.Versions {
-		c.version = fileVersion(path)
+	c := &conn{db: db, dbtDB: dbtDB, path: path, dialect: newDialect(), limits: limits, purpose: purpose}
+	if version := fileVersion(path); purpose.Versions && version != "" {
+		c.version = version + dbtSetup
 	}
 	return c, nil
 }
 
+func dsnOf(path string, writes bool) string {
+	if writes {
+		return path + offlineOptions
+	}
+	return path + offlineOptions + "&access_mode=read_only"
+}
+
 // connectWhenUnlocked keeps trying for lockTimeout while another program holds the file's lock.
 func connectWhenUnlocked(ctx context.Context, path string, writes bool, lockTimeout time.Duration) (*sql.DB, error) {
-	dsn := path + offlineOptions
-	if !writes {
-		dsn += "&access_mode=read_only"
-	}
-
 	deadline := time.After(lockTimeout)
 	for {
-		db, err := connect(ctx, dsn)
+		db, err := connect(ctx, dsnOf(path, writes), utcSetup)
 		if err == nil {
 			return db, nil
 		}
@@ -100,12 +111,21 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func connect(ctx context.Context, dsn string) (*sql.DB, error) {
-	db, err := sql.Open("duckdb", dsn)
+// connect opens a pool whose every connection first runs the script setup, unless that is empty.
+func connect(ctx context.Context, dsn, setup string) (*sql.DB, error) {
+	connector, err := driver.NewConnector(dsn, func(session sqldriver.ExecerContext) error {
+		if setup == "" {
+			return nil
+		}
+		_, err := session.ExecContext(context.WithoutCancel(ctx), setup, nil)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	if _, err := db.ExecContext(ctx, "SET GLOBAL TimeZone = 'UTC'"); err != nil {
+
+	db := sql.OpenDB(connector)
+	if err := db.PingContext(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
@@ -113,7 +133,7 @@ func connect(ctx context.Context, dsn string) (*sql.DB, error) {
 
 // Exec runs a script on a DuckDB file, creating it if need be. It is for the demo's own data.
 func Exec(ctx context.Context, path, script string) error {
-	db, err := connect(ctx, path+offlineOptions)
+	db, err := connect(ctx, dsnOf(path, true), utcSetup)
 	if err != nil {
 		return err
 	}
@@ -121,18 +141,22 @@ func Exec(ctx context.Context, path, script string) error {
 	return errors.Join(err, db.Close())
 }
 
-func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error) {
+func (c *conn) Query(ctx context.Context, query string, session warehouse.SessionKind) (warehouse.Answer, error) {
 	// The driver would run every statement of a script, so ours must be one.
 	query, err := c.dialect.Query(query)
 	if err != nil {
 		return warehouse.Answer{}, err
 	}
 
-	answer, err := warehouse.ReadAnswer(ctx, c.db, query, convert)
+	db := c.db
+	if session == warehouse.DBTSession {
+		db = c.dbtDB
+	}
+	answer, err := warehouse.ReadAnswer(ctx, db, query, convert)
 	if err != nil && ctx.Err() != nil {
 		return answer, ctx.Err()
 	}
-	if mayHoldData(err) && !c.failsToBind(ctx, query) {
+	if mayHoldData(err) && !failsToBind(ctx, db, query) {
 		return answer, withoutData(err)
 	}
 	return answer, classify(err)
@@ -140,8 +164,8 @@ func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error
 
 // failsToBind reports whether a query is refused before any row is read.
 // The type of an error doesn't tell: a bad JSON path in a column gives a binder error.
-func (c *conn) failsToBind(ctx context.Context, query string) bool {
-	_, err := c.db.ExecContext(ctx, "DESCRIBE "+query)
+func failsToBind(ctx context.Context, db *sql.DB, query string) bool {
+	_, err := db.ExecContext(ctx, "DESCRIBE "+query)
 	return mayHoldData(err) && ctx.Err() == nil
 }
 
@@ -170,4 +194,4 @@ func (c *conn) Write(ctx context.Context, statement string) error {
 	return classify(err)
 }
 
-func (c *conn) Close() error { return c.db.Close() }
+func (c *conn) Close() error { return errors.Join(c.dbtDB.Close(), c.db.Close()) }

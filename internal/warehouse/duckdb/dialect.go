@@ -27,6 +27,7 @@ func newDialect() *warehouse.Dialect {
 		Unnest: func(array, alias string) (string, string) {
 			return "UNNEST(" + array + ") AS " + alias + " (" + alias + ")", alias + "." + alias
 		},
+		RecencyInstant: "CAST(%s AS TIMESTAMPTZ)",
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 var errNoCgo = errors.New("this is the static build of contractd, which has no DuckDB; " +
 	"install one built with CGO_ENABLED=1 and a C compiler")
 
-func open(context.Context, string, warehouse.Limits, warehouse.Purpose) (warehouse.Conn, error) {
+func open(context.Context, string, string, warehouse.Limits, warehouse.Purpose) (warehouse.Conn, error) {
 	return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: errNoCgo}
 }
 

@@ -29,7 +29,8 @@ func configure(settings warehouse.Settings) warehouse.Opener {
 		file.Errorf("DuckDB's driver cannot open a path that holds a question mark; rename the file")
 	}
 	path := settings.Path(file.Word())
+	dbtSetup := readDBTSetup(settings)
 	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
-		return open(ctx, path, settings.Limits, purpose)
+		return open(ctx, path, dbtSetup, settings.Limits, purpose)
 	}
 }

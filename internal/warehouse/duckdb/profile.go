@@ -10,7 +10,11 @@ func fromProfile(get func(names ...string) string) (map[string]any, error) {
 	if path == "" || strings.HasPrefix(path, ":memory:") || strings.HasPrefix(path, "md:") {
 		return nil, errors.New("contractd needs a DuckDB file; give this target a path on disk")
 	}
-	return map[string]any{"path": path}, nil
+	return map[string]any{
+		"path":        path,
+		"timezone":    get("settings.TimeZone", "config_options.TimeZone"),
+		"search_path": get("settings.search_path", "settings.schema"),
+	}, nil
 }
 
 func starterKeys(known func(key, fallback string) string) []string {

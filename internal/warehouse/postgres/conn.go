@@ -18,9 +18,11 @@ import (
 type conn struct {
 	pool    *pgxpool.Pool
 	dialect *warehouse.Dialect
-	begin   string
-	limits  warehouse.Limits
-	purpose warehouse.Purpose
+	// begin starts a transaction in UTC, and beginAsDBT one in the login's own time zone.
+	begin      string
+	beginAsDBT string
+	limits     warehouse.Limits
+	purpose    warehouse.Purpose
 }
 
 func open(
@@ -48,7 +50,14 @@ func open(
 		pool.Close()
 		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: classify(err)}
 	}
-	return &conn{pool: pool, dialect: newDialect(), begin: beginSQL(limits), limits: limits, purpose: purpose}, nil
+	return &conn{
+		pool:       pool,
+		dialect:    newDialect(),
+		begin:      beginSQL(limits) + "; SET LOCAL TimeZone = 'UTC'",
+		beginAsDBT: beginSQL(limits),
+		limits:     limits,
+		purpose:    purpose,
+	}, nil
 }
 
 // beginSQL sets everything per transaction, so that no role default, pooler or earlier statement can undo a setting.
@@ -62,7 +71,6 @@ func beginSQL(limits warehouse.Limits) string {
 		// Otherwise the planner skips partitions on the word of the constraints under test.
 		"constraint_exclusion = off",
 		"standard_conforming_strings = on",
-		"TimeZone = 'UTC'",
 		// Compiling a scan of many aggregates takes longer than running it.
 		"jit = off",
 	}, "; SET LOCAL ")
@@ -82,8 +90,15 @@ func (c *conn) transact(ctx context.Context, begin string, work func(tx pgx.Tx) 
 	return classify(work(tx))
 }
 
-func (c *conn) Query(ctx context.Context, sql string) (answer warehouse.Answer, err error) {
-	err = c.readOnly(ctx, func(tx pgx.Tx) error {
+func (c *conn) Query(
+	ctx context.Context, sql string, session warehouse.SessionKind,
+) (answer warehouse.Answer, err error) {
+	begin := c.begin
+	if session == warehouse.DBTSession {
+		begin = c.beginAsDBT
+	}
+
+	err = c.transact(ctx, begin, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, sql)
 		defer rows.Close()
 		for len(answer.Rows) < warehouse.MaxRows && rows.Next() {

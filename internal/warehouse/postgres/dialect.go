@@ -31,6 +31,7 @@ func newDialect() *warehouse.Dialect {
 			Decimal:         func(int) string { return "numeric" },
 			DecimalsHoldNaN: true,
 		},
+		RecencyInstant: "CAST(%s AS timestamptz)",
 	}
 }
 

@@ -62,7 +62,7 @@ func (c *conn) Describe(ctx context.Context, requests []warehouse.Request) ([]*w
 
 func (d describer) query(ctx context.Context, sql string) (warehouse.Answer, error) {
 	return warehouse.ReadCatalog(ctx, d.reader, func(ctx context.Context) (warehouse.Answer, error) {
-		return d.Query(ctx, sql)
+		return d.Query(ctx, sql, warehouse.UTCSession)
 	})
 }
 

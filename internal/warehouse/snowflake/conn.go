@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"strconv"
 	"strings"
@@ -24,7 +25,10 @@ import (
 const cleanupGrace = 5 * time.Second
 
 type conn struct {
+	// db has the sessions in UTC, and dbtDB those in the zone of the user or account. A pool logs in only once it is
+	// used. A login is free and wakes no warehouse, and it saves an ALTER SESSION around each statement.
 	db      *sql.DB
+	dbtDB   *sql.DB
 	dialect *warehouse.Dialect
 	limits  warehouse.Limits
 	purpose warehouse.Purpose
@@ -59,16 +63,17 @@ func open(
 	ctx context.Context, config gosnowflake.Config, limits warehouse.Limits, purpose warehouse.Purpose,
 ) (warehouse.Conn, error) {
 	quietDriver()
+	inUTC := config
+	inUTC.Params = maps.Clone(config.Params)
+	inUTC.Params["TIMEZONE"] = new("UTC")
 	c := &conn{
-		db:                  sql.OpenDB(gosnowflake.NewConnector(gosnowflake.SnowflakeDriver{}, config)),
+		db:                  newPool(inUTC, limits),
+		dbtDB:               newPool(config, limits),
 		dialect:             newDialect(),
 		limits:              limits,
 		purpose:             purpose,
 		configuredWarehouse: config.Warehouse,
 	}
-	c.db.SetMaxIdleConns(limits.Concurrency)
-	// A session's token lasts an hour.
-	c.db.SetConnMaxLifetime(50 * time.Minute)
 
 	if err := c.readSession(ctx); err != nil {
 		_ = c.Close()
@@ -79,9 +84,17 @@ func open(
 	return c, nil
 }
 
+func newPool(config gosnowflake.Config, limits warehouse.Limits) *sql.DB {
+	pool := sql.OpenDB(gosnowflake.NewConnector(gosnowflake.SnowflakeDriver{}, config))
+	pool.SetMaxIdleConns(limits.Concurrency)
+	// A session's token lasts an hour.
+	pool.SetConnMaxLifetime(50 * time.Minute)
+	return pool
+}
+
 func (c *conn) readSession(ctx context.Context) error {
 	const query = "SELECT CURRENT_USER(), CURRENT_ROLE(), CURRENT_WAREHOUSE(), CURRENT_DATABASE(), CURRENT_SCHEMA()"
-	answer, err := c.Query(ctx, query)
+	answer, err := c.Query(ctx, query, warehouse.UTCSession)
 	if err != nil {
 		return err
 	}
@@ -98,8 +111,13 @@ func (c *conn) readSession(ctx context.Context) error {
 	return nil
 }
 
-func (c *conn) Query(ctx context.Context, query string) (warehouse.Answer, error) {
-	result := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (warehouse.Answer, error) {
+func (c *conn) Query(ctx context.Context, query string, kind warehouse.SessionKind) (warehouse.Answer, error) {
+	pool := c.db
+	if kind == warehouse.DBTSession {
+		pool = c.dbtDB
+	}
+
+	result := execute(ctx, c, pool, func(ctx context.Context, session *sql.Conn) (warehouse.Answer, error) {
 		return warehouse.ReadAnswer(ctx, session, query, convert)
 	})
 	result.value.ID = result.queryID
@@ -153,14 +171,14 @@ func (c *conn) Write(ctx context.Context, statement string) error {
 	if !c.purpose.Writes {
 		return warehouse.ErrReadOnly
 	}
-	return execute(ctx, c, func(ctx context.Context, session *sql.Conn) (sql.Result, error) {
+	return execute(ctx, c, c.db, func(ctx context.Context, session *sql.Conn) (sql.Result, error) {
 		return session.ExecContext(ctx, statement)
 	}).err
 }
 
 func (c *conn) Close() error {
 	closed := make(chan error, 1)
-	go func() { closed <- c.db.Close() }()
+	go func() { closed <- errors.Join(c.db.Close(), c.dbtDB.Close()) }()
 	select {
 	case err := <-closed:
 		return err

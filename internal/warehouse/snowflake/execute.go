@@ -22,10 +22,10 @@ type outcome[T any] struct {
 }
 
 // execute runs work on a session. It tries again after a transient failure, on a new session if the old one expired.
-func execute[T any](ctx context.Context, c *conn, work sessionWork[T]) outcome[T] {
+func execute[T any](ctx context.Context, c *conn, pool *sql.DB, work sessionWork[T]) outcome[T] {
 	var last outcome[T]
 	err := warehouse.Retry(ctx, func() (bool, error) {
-		last = executeOnce(ctx, c, work)
+		last = executeOnce(ctx, c, pool, work)
 		return isTransient(last.err), last.err
 	})
 	last.err = classify(err)
@@ -33,10 +33,10 @@ func execute[T any](ctx context.Context, c *conn, work sessionWork[T]) outcome[T
 }
 
 // executeOnce waits for work to finish, but for no longer than cleanupGrace once ctx has ended.
-func executeOnce[T any](ctx context.Context, c *conn, work sessionWork[T]) outcome[T] {
+func executeOnce[T any](ctx context.Context, c *conn, pool *sql.DB, work sessionWork[T]) outcome[T] {
 	done := make(chan outcome[T], 1)
 	queryIDs := make(chan string, 1)
-	go func() { done <- runOnSession(ctx, c, work, queryIDs) }()
+	go func() { done <- runOnSession(ctx, c, pool, work, queryIDs) }()
 
 	var result outcome[T]
 	select {
@@ -56,8 +56,10 @@ func executeOnce[T any](ctx context.Context, c *conn, work sessionWork[T]) outco
 	return result
 }
 
-func runOnSession[T any](ctx context.Context, c *conn, work sessionWork[T], queryIDs chan<- string) outcome[T] {
-	session, err := c.db.Conn(ctx)
+func runOnSession[T any](
+	ctx context.Context, c *conn, pool *sql.DB, work sessionWork[T], queryIDs chan<- string,
+) outcome[T] {
+	session, err := pool.Conn(ctx)
 	if err != nil {
 		return outcome[T]{err: err}
 	}
@@ -76,6 +78,8 @@ func runOnSession[T any](ctx context.Context, c *conn, work sessionWork[T], quer
 // The idle sessions are as old, so they are dropped too.
 func (c *conn) discardSessions(lost *sql.Conn) {
 	_ = lost.Raw(func(any) error { return driver.ErrBadConn })
-	c.db.SetMaxIdleConns(0)
-	c.db.SetMaxIdleConns(c.limits.Concurrency)
+	for _, pool := range []*sql.DB{c.db, c.dbtDB} {
+		pool.SetMaxIdleConns(0)
+		pool.SetMaxIdleConns(c.limits.Concurrency)
+	}
 }

@@ -71,6 +71,7 @@ func readAccount(settings warehouse.Settings) account {
 }
 
 // sessionParameters pin all that could change an answer, whatever the account's defaults are.
+// The time zone is left to each pool of sessions.
 func sessionParameters(limits warehouse.Limits) map[string]*string {
 	seconds := func(d time.Duration) *string { return new(strconv.Itoa(int(math.Ceil(d.Seconds())))) }
 	return map[string]*string{
@@ -79,7 +80,6 @@ func sessionParameters(limits warehouse.Limits) map[string]*string {
 		"LOCK_TIMEOUT":                        seconds(limits.LockTimeout),
 		"ABORT_DETACHED_QUERY":                new("true"),
 		"MULTI_STATEMENT_COUNT":               new("1"),
-		"TIMEZONE":                            new("UTC"),
 		"QUOTED_IDENTIFIERS_IGNORE_CASE":      new("false"),
 		"ROWS_PER_RESULTSET":                  new("0"),
 		"GO_QUERY_RESULT_FORMAT":              new("JSON"),

@@ -25,7 +25,7 @@ func (r record) is(flag string) bool {
 
 // show runs a SHOW command. Unlike INFORMATION_SCHEMA, SHOW wakes no warehouse.
 func (c *conn) show(ctx context.Context, command string) ([]record, error) {
-	result := execute(ctx, c, func(ctx context.Context, session *sql.Conn) (records []record, err error) {
+	result := execute(ctx, c, c.db, func(ctx context.Context, session *sql.Conn) (records []record, err error) {
 		err = warehouse.EachRow(ctx, session, "SHOW "+command, func(values []any, columns []*sql.ColumnType) {
 			r := record{}
 			for i, value := range values {
