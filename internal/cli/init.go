@@ -35,7 +35,12 @@ it contains no secrets.`,
 		if err := os.WriteFile(path, []byte(starter.text()), 0o644); err != nil {
 			return unchecked(err)
 		}
-		a.text().Linef("Wrote %s. %s\nNext: contractd run", path, starter.advice)
+		out := a.text()
+		out.Linef("Wrote %s. %s", path, starter.advice)
+		if starter.steps != "" {
+			out.Linef("%s", starter.steps)
+		}
+		out.Linef("Next: contractd run")
 		return nil
 	}
 	return cmd

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
@@ -24,6 +26,9 @@ const starterTemplate = `warehouses:
 
 contracts:
   - %s
+
+# Exit 3 if a dbt test or constraint can't be run:
+strict: true
 
 # For contractd serve:
 schedule: "@hourly"
@@ -44,6 +49,8 @@ type starterConfig struct {
 	source     string
 	// advice is a sentence to print after writing the config. It may be empty.
 	advice string
+	// steps are what to do before the first run, or after it to test more.
+	steps string
 }
 
 func (c starterConfig) text() string {
@@ -74,27 +81,67 @@ func dbtStarter(platforms []warehouse.Platform, dir, platformName string) (start
 		return starterConfig{}, problems.Err()
 	}
 
-	source := "path: ."
-	hasManifest := existsIn(dir, "target/manifest.json")
+	manifest, _ := filepath.Rel(dir, folder.ManifestPath())
+	manifestKey := "path: " + filepath.ToSlash(manifest)
+	hasManifest := existsIn(dir, manifest)
+	source := "path: . # after dbt compile, " + manifestKey + " tests more"
 	if hasManifest {
-		source = "path: target/manifest.json # dbt rewrites it at each parse or build"
+		source = manifestKey + " # dbt compile writes it, with the SQL of every test"
 	}
 
 	profilesPath := config.FindProfiles(dir)
 	profile := folder.Profile()
-	useProfile := platformName == "" && profilesPath != "" && profile != ""
-	if useProfile {
+	target, hasProfile := defaultTarget(profilesPath, profile)
+	if platformName == "" && hasProfile {
+		connection := fmt.Sprintf("dbt_profile: %q", profile)
+		connection += nextKey + "target: " + yamlText(target) + " # a manifest must be for the same target"
 		return starterConfig{
-			connection: fmt.Sprintf("dbt_profile: %q # add target: prod to check another than its default", profile),
+			connection: connection,
 			source:     source,
-			advice:     "It connects as the profile " + profile + " in " + profilesPath + ".",
+			advice:     fmt.Sprintf("It connects as the profile %s in %s, target %s.", profile, profilesPath, target),
+			steps:      manifestSteps(hasManifest, target, manifestKey),
 		}, nil
 	}
 
 	if !hasManifest {
 		source += nextKey + "schema: ${DBT_TARGET_SCHEMA}"
 	}
-	return platformStarter(platforms, platformName, source, nil)
+	starter, err := platformStarter(platforms, platformName, source, nil)
+	starter.steps = manifestSteps(hasManifest, "", manifestKey)
+	return starter, err
+}
+
+// defaultTarget returns the target that dbt would use. It reports false if the file at path has no such profile.
+func defaultTarget(path, profileName string) (string, bool) {
+	// The first run reports what is wrong in the file.
+	profiles, isParsed := document.ReadYAML(path, &problem.List{})
+	profile := profiles.Get(profileName)
+	stated, err := dbt.RenderProfileValue(profile.Get("target").Word())
+	if err != nil {
+		stated = ""
+	}
+	mayHaveProfile := path != "" && profileName != "" && (profile != nil || !isParsed)
+	return cmp.Or(os.Getenv("DBT_TARGET"), stated, "default"), mayHaveProfile
+}
+
+var plainYAML = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+
+// yamlText quotes text only if it must.
+func yamlText(text string) string {
+	if plainYAML.MatchString(text) && text != "null" {
+		return text
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// manifestSteps says how to get a manifest that has every test's SQL. manifestKey is the config's line that reads it.
+func manifestSteps(hasManifest bool, target, manifestKey string) string {
+	command := dbt.CompileCommand(target)
+	if hasManifest {
+		return "It reads dbt's manifest. So that the manifest has the SQL of every test, first run: " + command
+	}
+	return "There is no manifest yet, so it reads the project's files, and what needs a macro is untestable.\n" +
+		"To test everything, run `" + command + "` and change `path: .` to `" + manifestKey + "`."
 }
 
 func odcsStarter(platforms []warehouse.Platform, file *document.Value, platformName string) (starterConfig, error) {
@@ -119,7 +166,7 @@ func platformStarter(
 	platform, err := project.FindPlatform(platforms, platformName)
 	if err != nil || platform.StarterKeys == nil {
 		return starterConfig{}, errors.New(
-			"say which warehouse holds the tables with --type snowflake, bigquery, postgres or duckdb")
+			"say which warehouse holds the tables with --type " + starterTypes(platforms))
 	}
 
 	keys := platform.StarterKeys(func(key, fallback string) string {
@@ -131,6 +178,17 @@ func platformStarter(
 	})
 	connection := strings.Join(append([]string{"type: " + platform.Name}, keys...), nextKey)
 	return starterConfig{connection: connection, source: source, advice: variablesAdvice(connection + source)}, nil
+}
+
+// starterTypes lists the platforms that init can write a connection for.
+func starterTypes(platforms []warehouse.Platform) string {
+	var names []string
+	for _, platform := range platforms {
+		if platform.StarterKeys != nil {
+			names = append(names, platform.Name)
+		}
+	}
+	return english.WordSeries(names, "or")
 }
 
 // variablesAdvice names the environment variables that text refers to, or returns "" if there are none.

@@ -55,6 +55,7 @@ func (c *Config) readWarehouse(entry document.Entry, platforms []warehouse.Platf
 
 	w.Platform = platform
 	w.Target.Type = platform.Name
+	w.Target.QuotesNames = platform.DbtQuotesNames
 	w.Open = platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
 	w.CostPolicy = c.readCostPolicy(v, platform)
 	v.RejectUnknown()

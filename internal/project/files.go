@@ -70,7 +70,7 @@ func reportMissing(source config.Source, problems *problem.List) {
 
 // walk lists the YAML and JSON files at or below root, skipping hidden and generated folders.
 func walk(root string, problems *problem.List) []string {
-	var paths []string
+	var paths, linkedPackages []string
 	if isDir(root) {
 		// The trailing separator makes the walk follow a root that is a link.
 		root += string(filepath.Separator)
@@ -84,6 +84,8 @@ func walk(root string, problems *problem.List) []string {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
+		case entry.Type() == fs.ModeSymlink && isLinkedPackage(path):
+			linkedPackages = append(linkedPackages, path)
 		case entry.Type() == fs.ModeSymlink && isDir(path):
 			// Following the link could loop, as a local dbt package often links to its own parent.
 			problems.Warnf(problem.Pos{File: path},
@@ -93,6 +95,14 @@ func walk(root string, problems *problem.List) []string {
 		}
 		return nil
 	})
+
+	for _, link := range linkedPackages {
+		// A package that is kept inside its project is read once, under the link, where the project's settings apply.
+		if original, isInside := placeInProject(link); isInside {
+			paths = slices.DeleteFunc(paths, func(path string) bool { return isBelow(original, path) })
+		}
+		paths = append(paths, walk(link, problems)...)
+	}
 	return paths
 }
 
@@ -120,6 +130,9 @@ func isGenerated(dir string) bool {
 	switch filepath.Base(dir) {
 	case "node_modules", "venv":
 		return true
+	case packagesFolder:
+		// dbt installs every package in the root project, and never reads those that a package has installed.
+		return filepath.Base(filepath.Dir(filepath.Dir(dir))) == packagesFolder
 	case "target", "logs", "integration_tests":
 		// These are dbt's only beside dbt_project.yml. Deeper down, a folder named logs may hold models.
 		_, err := os.Stat(filepath.Join(filepath.Dir(dir), dbt.ProjectFile))
@@ -135,6 +148,7 @@ func Files(cfg *config.Config) (paths []string) {
 		listed := listFiles(source, ignored).paths
 		paths = append(paths, listed...)
 		for _, folder := range openFolders(listed, ignored) {
+			paths = append(paths, filepath.Join(folder.Dir, dbt.IgnoreFile))
 			paths = append(paths, folder.CodePaths(dbt.CodeKinds()...)...)
 		}
 	}
@@ -142,7 +156,7 @@ func Files(cfg *config.Config) (paths []string) {
 }
 
 // openFolders opens the dbt projects among paths, outermost first.
-// A project in dbt_packages is a package of the project around that folder.
+// A project in the folder where another installs its packages is a package of that other.
 func openFolders(paths []string, problems *problem.List) (folders []*dbt.Folder) {
 	byDir := foldersByDir{}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !isProjectFile(path) })
@@ -153,8 +167,8 @@ func openFolders(paths []string, problems *problem.List) (folders []*dbt.Folder)
 		if folder == nil {
 			continue
 		}
-		if filepath.Base(filepath.Dir(folder.Dir)) == "dbt_packages" {
-			folder.Root = byDir.folderOf(path)
+		if outer := byDir.folderOf(path); outer != nil && outer.PackagesDir() == filepath.Dir(folder.Dir) {
+			folder.Root = outer
 		}
 		folders = append(folders, folder)
 		byDir[folder.Dir] = folder

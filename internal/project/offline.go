@@ -32,6 +32,9 @@ func LoadOffline(cfg *config.Config, offline Offline, problems *problem.List) (*
 		source := &cfg.Sources[i]
 		source.Warehouse = ""
 		source.Target.Type = cmp.Or(strings.ToLower(offline.Name), source.Target.Type)
+		// choosePlatform reports a name that is unknown.
+		platform, _ := FindPlatform(offline.Platforms, source.Target.Type)
+		source.Target.QuotesNames = platform.DbtQuotesNames
 	}
 
 	sources := readSources(cfg, true, problems)

@@ -91,6 +91,10 @@ func (f *parsedFiles) add(path string) {
 		return
 	}
 
+	if folder.Ignores(path) && !mayBeODCS(data) {
+		return
+	}
+
 	isReadByDbt := !isJSON && (folder == nil || folder.IncludesFile(path))
 	if !isReadByDbt || mayBeODCS(data) {
 		if contracts := odcs.Parse(path, data, f.problems); len(contracts) > 0 {
@@ -112,7 +116,7 @@ func mayBeODCS(data []byte) bool {
 func (f *parsedFiles) propertiesOf(folder *dbt.Folder) iter.Seq[*document.Value] {
 	return func(yield func(*document.Value) bool) {
 		for _, text := range f.properties[folder] {
-			file, _ := document.ParseYAML(text.path, text.data, f.problems)
+			file, _ := dbt.ParseYAML(text.path, text.data, f.problems)
 			if !dbt.IsProperties(file) {
 				continue
 			}

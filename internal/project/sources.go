@@ -40,6 +40,7 @@ func readSources(cfg *config.Config, offline bool, problems *problem.List) []rea
 		for _, project := range read[i].projects {
 			read[i].contracts = append(read[i].contracts, project.Contracts(peers, !read[i].SkipTests)...)
 			read[i].adapter = cmp.Or(read[i].adapter, project.Adapter)
+			warnOfFolderLimits(read[i].Source, project, problems)
 		}
 	}
 	return read

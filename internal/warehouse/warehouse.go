@@ -28,6 +28,8 @@ type Platform struct {
 	// FromProfile turns a target of dbt's profiles.yml into those keys.
 	// get returns the value of the first of names that is set.
 	FromProfile func(get func(names ...string) string) (map[string]any, error)
+	// DbtQuotesNames means that dbt's adapter quotes the names of tables, where that decides their letter case.
+	DbtQuotesNames bool
 	// StarterKeys returns those keys for a new config.
 	// known returns what an ODCS server says for key, or else the fallback.
 	StarterKeys func(known func(key, fallback string) string) []string

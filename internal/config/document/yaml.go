@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -30,7 +31,15 @@ func ReadYAML(path string, problems *problem.List) (*Value, bool) {
 
 // ParseYAML is ReadYAML for text in memory.
 func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) {
-	documents, ok := ParseYAMLDocuments(path, data, problems)
+	return ParseYAMLWithRepeats(path, data, nil, problems)
+}
+
+// ParseYAMLWithRepeats is ParseYAML for a format in which the last of a repeated key wins. A repeat is only a warning
+// if it has the same value, or if mayDrop returns true for the earlier entry. With a nil mayDrop, each is an error.
+func ParseYAMLWithRepeats(
+	path string, data []byte, mayDrop func(earlier Entry) bool, problems *problem.List,
+) (*Value, bool) {
+	documents, ok := parseDocuments(path, data, mayDrop, problems)
 	switch {
 	case !ok:
 		return nil, false
@@ -46,8 +55,12 @@ func ParseYAML(path string, data []byte, problems *problem.List) (*Value, bool) 
 
 // ParseYAMLDocuments returns each document of a file that isn't empty.
 func ParseYAMLDocuments(path string, data []byte, problems *problem.List) ([]*Value, bool) {
+	return parseDocuments(path, data, nil, problems)
+}
+
+func parseDocuments(path string, data []byte, mayDrop func(Entry) bool, problems *problem.List) ([]*Value, bool) {
 	var documents []*Value
-	builder := treeBuilder{path: path, problems: problems}
+	builder := treeBuilder{path: path, problems: problems, mayDrop: mayDrop}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var node yaml.Node
@@ -120,6 +133,8 @@ func reportSyntax(path string, data []byte, err error, problems *problem.List) {
 type treeBuilder struct {
 	path     string
 	problems *problem.List
+	// mayDrop is nil if no key may be repeated.
+	mayDrop func(earlier Entry) bool
 	// aliasValues and aliasBytes count what aliases have expanded to.
 	aliasValues int
 	aliasBytes  int
@@ -184,12 +199,13 @@ func textBytes(node *yaml.Node) int {
 }
 
 func (b *treeBuilder) fillMapping(v *Value, node *yaml.Node, depth int, inAlias bool) {
-	lineOf := map[string]int{}
+	indexOf := map[string]int{}
 	var inherited []Entry
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key := node.Content[i]
 		value := b.build(node.Content[i+1], depth+1, inAlias)
-		line, repeated := lineOf[key.Value]
+		entry := Entry{Key: key.Value, Pos: b.pos(key), Value: value}
+		earlier, repeated := indexOf[key.Value]
 		switch {
 		case key.ShortTag() == "!!merge":
 			for _, source := range value.OneOrMany() {
@@ -197,21 +213,36 @@ func (b *treeBuilder) fillMapping(v *Value, node *yaml.Node, depth int, inAlias 
 			}
 		case key.Kind == yaml.MappingNode:
 			b.problems.Errorf(b.pos(key), "a value that starts with {{ must be in quotes")
-		case repeated && !isSafeToShow(key.Value, value):
-			b.problems.Errorf(b.pos(key), "this key is already set on line %d; merge the two", line)
 		case repeated:
-			b.problems.Errorf(b.pos(key), "key %q is already set on line %d; merge the two", key.Value, line)
+			v.entries[earlier] = b.chooseRepeated(v.entries[earlier], entry)
 		default:
-			lineOf[key.Value] = key.Line
-			v.entries = append(v.entries, Entry{Key: key.Value, Pos: b.pos(key), Value: value})
+			indexOf[key.Value] = len(v.entries)
+			v.entries = append(v.entries, entry)
 		}
 	}
 
 	// The mapping's own keys win over merged ones, and an earlier merge over a later one.
 	for _, entry := range inherited {
-		if _, overridden := lineOf[entry.Key]; !overridden {
-			lineOf[entry.Key] = entry.Pos.Line
+		if _, overridden := indexOf[entry.Key]; !overridden {
+			indexOf[entry.Key] = len(v.entries)
 			v.entries = append(v.entries, entry)
 		}
 	}
+}
+
+// chooseRepeated reports a key that a mapping has twice, and returns the entry to keep.
+func (b *treeBuilder) chooseRepeated(earlier, later Entry) Entry {
+	key := "this key"
+	if isSafeToShow(later.Key, later.Value) {
+		key = fmt.Sprintf("key %q", later.Key)
+	}
+
+	isAllowed := b.mayDrop != nil &&
+		(b.mayDrop(earlier) || reflect.DeepEqual(earlier.Value.ToGo(), later.Value.ToGo()))
+	if !isAllowed {
+		b.problems.Errorf(later.Pos, "%s is already set on line %d; merge the two", key, earlier.Pos.Line)
+		return earlier
+	}
+	b.problems.Warnf(later.Pos, "%s is already set on line %d, which is ignored; keep one", key, earlier.Pos.Line)
+	return later
 }

@@ -2,7 +2,6 @@ package dbt
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/nikolalohinski/gonja/v2/exec"
 
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
@@ -18,33 +16,37 @@ import (
 
 // codeFile is what a model, seed, snapshot or singular test says about itself in its own file.
 type codeFile struct {
-	kind   string
-	name   string
-	pos    problem.Pos
-	config *document.Value
-	// noTableReason says why the table's name can't be worked out. It is empty if the name can.
-	noTableReason string
-	// partlyRead means that some config() call could not be read.
-	partlyRead bool
-	refs       []reference
-	code       string
+	kind string
+	name string
+	pos  problem.Pos
+	// folder is the package that the file is in.
+	folder *Folder
+	// configs are the settings of each config() call that could be read, in order.
+	configs []*document.Value
+	// unread has the settings whose values only dbt can work out. Each names what sets it, such as "the config()".
+	unread map[string]string
+	refs   []reference
+	code   string
+	// isDescribed means that a resource has been read for the file.
+	isDescribed bool
 }
 
 var (
 	jinjaComments = regexp.MustCompile(`(?s)\{#.*?#\}`)
-	configCall    = regexp.MustCompile(`(?s)\{\{-?\s*config\s*\((?:'[^']*'|"[^"]*"|[^'"])*?\)\s*-?\}\}`)
 	anyCall       = regexp.MustCompile(`\b(ref|source)\s*\([^()]*\)`)
-	snapshotBlock = regexp.MustCompile(`\{%-?\s*snapshot\s+(\w+)`)
-	pythonConfig  = regexp.MustCompile(
-		`(?ms)\bdbt\.(config\s*\((?:'[^']*'|"[^"]*"|[^'"])*?\))[ \t\r]*(?:#[^\n]*)?$`,
-	)
-	// namingSetting also matches settings that are passed whole, as they could hold anything.
-	namingSetting = regexp.MustCompile(
-		`\b(alias|schema|database|target_schema|target_database)['"]?\s*[=:]|\*\*|config\s*\(\s*[\w.]+\s*[()]`,
-	)
-	ifOrEndif   = regexp.MustCompile(`\{%[-+]?\s*(end)?if\b`)
-	namingMacro = regexp.MustCompile(`macro\s+(?:\w+__)?(generate_(?:schema|alias|database)_name)\b`)
+	snapshotBlock = regexp.MustCompile(`(?s)\{%[-+]?\s*snapshot\s+(\w+).*?(?:\{%[-+]?\s*endsnapshot\s*[-+]?%\}|$)`)
+	pythonComment = regexp.MustCompile(`('[^'\n]*'|"[^"\n]*")|#[^\n]*`)
+	pythonConfig  = regexp.MustCompile(`\bdbt\.config\s*\(`)
 )
+
+// codeExtensions are the files that dbt reads as each kind of resource.
+var codeExtensions = map[string][]string{
+	model:    {".sql", ".py"},
+	seed:     {".csv"},
+	snapshot: {".sql"},
+	"test":   {".sql"},
+	"macro":  {".sql"},
+}
 
 // CodeKinds are the kinds of file that a project is read from, beside its YAML.
 func CodeKinds() []string { return []string{model, seed, snapshot, "test", "macro"} }
@@ -53,155 +55,169 @@ func CodeKinds() []string { return []string{model, seed, snapshot, "test", "macr
 func (f *Folder) CodePaths(kinds ...string) (paths []string) {
 	for _, kind := range kinds {
 		for _, dir := range f.resourceDirs(kind) {
-			_ = doublestar.GlobWalk(os.DirFS(dir), "**/*.{sql,SQL,py,csv}", func(path string, _ fs.DirEntry) error {
-				isTestSupport := strings.HasPrefix(path, "generic/") || strings.HasPrefix(path, "fixtures/")
-				if kind != "test" || !isTestSupport {
-					paths = append(paths, filepath.Join(dir, path))
+			_ = doublestar.GlobWalk(os.DirFS(dir), "**/[!.#~]*", func(name string, _ fs.DirEntry) error {
+				path := filepath.Join(dir, name)
+				if isCodeOf(kind, name) && !f.Ignores(path) {
+					paths = append(paths, path)
 				}
 				return nil
-			})
+			}, doublestar.WithFilesOnly())
 		}
 	}
 	return paths
 }
 
-func (f *Folder) readCodeFiles(kind string, j Jinja) []*codeFile {
+// isCodeOf reports whether the file at a path below a kind's folder is a resource of that kind.
+func isCodeOf(kind, path string) bool {
+	isTestSupport := kind == "test" && (strings.HasPrefix(path, "generic/") || strings.HasPrefix(path, "fixtures/"))
+	return !isTestSupport && slices.Contains(codeExtensions[kind], strings.ToLower(filepath.Ext(path)))
+}
+
+// codeReader reads the code files of one package.
+type codeReader struct {
+	folder *Folder
+	jinja  Jinja
+	macros folderMacros
+}
+
+func (r codeReader) readAll(kind string) []*codeFile {
 	var files []*codeFile
-	for _, path := range f.CodePaths(kind) {
-		extension := filepath.Ext(path)
-		isCSV := extension == ".csv"
-		isSeed := kind == seed
-		if isCSV != isSeed {
+	for _, path := range r.folder.CodePaths(kind) {
+		file := codeFile{kind: kind, name: fileStem(path), pos: problem.Pos{File: path, Line: 1}, folder: r.folder}
+		if kind == seed {
+			files = append(files, &file)
 			continue
 		}
 
-		file := &codeFile{
-			kind: kind,
-			name: strings.TrimSuffix(filepath.Base(path), extension),
-			pos:  problem.Pos{File: path, Line: 1},
+		data, _ := document.ReadFile(path, document.MaxYAMLSize, r.folder.problems)
+		written := string(data)
+		file.code = jinjaComments.ReplaceAllString(written, "")
+		if kind != snapshot {
+			files = append(files, r.read(file, file.code, written))
+			continue
 		}
-		if !isSeed {
-			f.readCode(file, j)
+
+		blocks := snapshotBlock.FindAllStringSubmatch(file.code, -1)
+		for _, block := range blocks {
+			file.name = block[1]
+			if len(blocks) > 1 {
+				file.code = block[0]
+			}
+			files = append(files, r.read(file, block[0], written))
 		}
-		files = append(files, file)
 	}
 	return files
 }
 
-// readCode fills in a file's code, references and config from its SQL or Python.
-func (f *Folder) readCode(file *codeFile, j Jinja) {
-	data, _ := document.ReadFile(file.pos.File, document.MaxYAMLSize, f.problems)
-	file.code = jinjaComments.ReplaceAllString(string(data), "")
+func fileStem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
-	code := file.code
-	if filepath.Ext(file.pos.File) == ".py" {
-		// With literal arguments, the call reads the same as Jinja's.
-		code = pythonConfig.ReplaceAllString(code, "{{ $1 }}")
-	}
-	if block := snapshotBlock.FindStringSubmatch(code); block != nil {
-		file.name = block[1]
-	}
+func (f *codeFile) isPython() bool { return strings.EqualFold(filepath.Ext(f.pos.File), ".py") }
 
+// read fills in a file's references and config from code, which is part of the text that is written in the file.
+func (r codeReader) read(file codeFile, code, written string) *codeFile {
+	file.unread = map[string]string{}
 	for _, call := range anyCall.FindAllString(code, -1) {
 		if ref, _, ok := cutReference(call); ok {
 			file.refs = append(file.refs, ref)
 		}
 	}
-	openIfs := 0
-	scanned := 0
-	for _, at := range configCall.FindAllStringIndex(code, -1) {
-		openIfs += countOpenIfs(code[scanned:at[0]])
-		scanned = at[0]
-		call := code[at[0]:at[1]]
-		if j.budget.isUsedUp() {
-			return
-		}
 
-		// Inside an open {% if %}, the call may or may not apply.
-		err := f.readConfig(file, call, openIfs > 0, j)
-		if err != nil {
-			f.problems.Errorf(problem.Pos{File: file.pos.File, Line: lineOf(string(data), call)}, "%v", err)
-			return
+	var calls []configCall
+	if file.isPython() {
+		calls = findPythonConfigCalls(code)
+	} else {
+		tags := scanTags(code)
+		calls = findConfigCalls(tags)
+		r.markMacroSettings(&file, tags)
+	}
+
+	for _, call := range calls {
+		if r.jinja.budget.isUsedUp() {
+			break
+		}
+		if err := r.readConfig(&file, call); err != nil {
+			pos := problem.Pos{File: file.pos.File, Line: lineOf(written, code[call.start:])}
+			r.folder.problems.Errorf(pos, "%v", err)
+			break
+		}
+	}
+	return &file
+}
+
+// findPythonConfigCalls finds dbt.config(), which takes only literals and so reads the same as Jinja's config().
+func findPythonConfigCalls(code string) []configCall {
+	code = pythonComment.ReplaceAllString(code, "$1")
+	const maxCalls = 100
+
+	var calls []configCall
+	for _, at := range pythonConfig.FindAllStringIndex(code, maxCalls) {
+		arguments, _, isClosed := scanTagBody(code[at[1]:], true).splitArguments()
+		calls = append(calls, configCall{arguments: arguments, isCertain: isClosed})
+	}
+	return calls
+}
+
+// markMacroSettings marks as unread the settings that a macro in the file's tags may pass to config().
+func (r codeReader) markMacroSettings(file *codeFile, tags []jinjaTag) {
+	if len(r.macros.settings) == 0 {
+		return
+	}
+	for _, word := range wordsIn(tags) {
+		for _, setting := range r.macros.settings[word] {
+			file.unread[setting] = "the macro " + word
 		}
 	}
 }
 
-// countOpenIfs returns how many more {% if %} tags than {% endif %} tags code has.
-func countOpenIfs(code string) (open int) {
-	for _, tag := range ifOrEndif.FindAllStringSubmatch(code, -1) {
-		if tag[1] == "" {
-			open++
-		} else {
-			open--
-		}
-	}
-	return open
-}
-
-// lineOf returns the line of text on which part starts, or 1 if part isn't there.
+// lineOf returns the line of text that holds the first line of part, or 1 if there is none.
 func lineOf(text, part string) int {
-	start := max(0, strings.Index(text, part))
+	firstLine, _, _ := strings.Cut(part, "\n")
+	start := max(0, strings.Index(text, firstLine))
 	return 1 + strings.Count(text[:start], "\n")
 }
 
-// settingsWorthAWarning are those whose loss changes what is checked, or who is told.
-var settingsWorthAWarning = []string{"contract", "enabled", "meta", "tags", "group", "severity"}
-
-// readConfig applies one config() call to its file, or records what is lost because the call can't be read.
+// readConfig applies one config() call to its file, and marks the settings that can't be read.
 // It fails only if the call is over a limit.
-func (f *Folder) readConfig(file *codeFile, call string, isConditional bool, j Jinja) error {
-	settings, err := evaluateConfig(call, j)
+func (r codeReader) readConfig(file *codeFile, call configCall) error {
+	settings, err := evaluateConfig(r.jinja, call.arguments...)
 	if isOverLimit(err) {
 		return err
 	}
-	if err == nil && !isConditional {
-		file.config = document.Overlay(file.config, document.FromGo(settings, file.pos, f.problems))
+	if err == nil && call.isCertain {
+		file.configs = append(file.configs, document.FromGo(settings, file.pos, r.folder.problems))
 		return nil
 	}
 
-	file.partlyRead = true
-	isMentioned := func(key string) bool { return strings.Contains(call, key) }
-	switch {
-	case namingSetting.MatchString(call):
-		file.noTableReason = "only dbt can work out the config() in " + file.pos.File +
-			", which names its table; use its manifest"
-	case slices.ContainsFunc(settingsWorthAWarning, isMentioned):
-		f.problems.Warnf(file.pos, "only dbt can work out this file's config(), so it is ignored; use the manifest")
+	// A hook or a partition that calls a macro must not cost the settings beside it.
+	for _, argument := range call.arguments {
+		settings, err := evaluateConfig(r.jinja, argument)
+		materialization, isMaterialization := settings["materialized"]
+		switch {
+		case isOverLimit(err):
+			return err
+		case err == nil && call.isCertain:
+			file.configs = append(file.configs, document.FromGo(settings, file.pos, r.folder.problems))
+		case err == nil && len(settings) == 1 && isMaterialization && materialization != "ephemeral":
+			// Whether or not this call applies, it doesn't take the table away.
+		default:
+			for _, setting := range settingNames(argument) {
+				file.unread[setting] = "the config()"
+			}
+		}
 	}
 	return nil
 }
 
-// evaluateConfig returns the settings that a config() call passes.
-func evaluateConfig(call string, j Jinja) (map[string]any, error) {
-	settings := map[string]any{}
-	collect := func(arguments *exec.VarArgs) *exec.Value {
-		for name, value := range arguments.KwArgs {
-			settings[name] = value.ToGoSimpleType(false)
+// unreadReason says why one of settings is unknown, or returns "" if the file leaves none of them in doubt.
+func (f *codeFile) unreadReason(settings ...string) string {
+	for _, setting := range settings {
+		if setter, isUnread := f.unread[setting]; isUnread {
+			return "only dbt can work out " + setter + " in " + f.pos.File + ", which sets " + setting +
+				"; use its manifest"
 		}
-		for _, argument := range arguments.Args {
-			given, _ := argument.ToGoSimpleType(false).(map[string]any)
-			maps.Copy(settings, given)
-		}
-		return exec.AsValue("")
 	}
-	result := j.evaluate(jinjaInput{text: call}, map[string]any{"config": collect})
-	return settings, result.err
-}
-
-// customNamingReason says why no table's name can be trusted, if the project has its own macro for naming them.
-// It returns "" otherwise.
-func (f *Folder) customNamingReason(target Target) string {
-	for _, path := range f.CodePaths("macro") {
-		data, _ := document.ReadFile(path, document.MaxYAMLSize, f.problems)
-		for _, macro := range namingMacro.FindAllStringSubmatch(string(data), -1) {
-			why := "only dbt can run the " + macro[1] + " macro in " + path + "; use its manifest"
-			if macro[1] != "generate_schema_name" {
-				return why
-			}
-			if !target.ReplacesSchema && !target.AppendsSchema {
-				return why + ", or say what it does with custom_schemas: replace or append"
-			}
-		}
+	if setter, isUnread := f.unread[anySetting]; isUnread {
+		return "only dbt can work out " + setter + " in " + f.pos.File + ", which could set anything; use its manifest"
 	}
 	return ""
 }

@@ -2,8 +2,6 @@ package dbt
 
 import (
 	"cmp"
-	"iter"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,23 +14,38 @@ import (
 // ProjectFile marks a dbt project's folder.
 const ProjectFile = "dbt_project.yml"
 
+// analysis is a kind of resource that builds nothing, but whose folder may hold property files.
+const analysis = "analysis"
+
 // Folder is a dbt project on disk, read without dbt.
 type Folder struct {
 	Dir  string
 	Name string
 	// Root is the project that installed this one as a package, if one did.
-	Root     *Folder
-	settings *document.Value
-	problems *problem.List
+	Root        *Folder
+	settings    *document.Value
+	ignoreRules []ignoreRule
+	problems    *problem.List
 }
 
 // OpenFolder reads a folder's dbt_project.yml. It returns nil if that can't be done.
 func OpenFolder(dir string, problems *problem.List) *Folder {
-	settings, ok := document.ReadYAML(filepath.Join(dir, ProjectFile), problems)
+	path := filepath.Join(dir, ProjectFile)
+	data, ok := document.ReadFile(path, document.MaxYAMLSize, problems)
 	if !ok {
 		return nil
 	}
-	return &Folder{Dir: dir, Name: settings.Get("name").Word(), settings: settings, problems: problems}
+	settings, ok := ParseYAML(path, data, problems)
+	if !ok {
+		return nil
+	}
+	return &Folder{
+		Dir:         dir,
+		Name:        settings.Get("name").Word(),
+		settings:    settings,
+		ignoreRules: readIgnoreRules(dir, problems),
+		problems:    problems,
+	}
 }
 
 // Profile is the name of the project's profile.
@@ -41,7 +54,11 @@ func (f *Folder) Profile() string { return f.settings.Get("profile").Word() }
 // resourceDirs returns the folders that hold one kind of resource.
 func (f *Folder) resourceDirs(kind string) (dirs []string) {
 	names := f.settings.Get(kind + "-paths").Words()
-	if names == nil {
+	switch {
+	case names != nil:
+	case kind == analysis:
+		names = []string{"analyses"}
+	default:
 		names = []string{kind + "s"}
 	}
 	for _, name := range names {
@@ -53,10 +70,13 @@ func (f *Folder) resourceDirs(kind string) (dirs []string) {
 // IncludesFile reports whether dbt would read a property file.
 // Where the project has no folder of models, any file counts.
 func (f *Folder) IncludesFile(path string) bool {
+	if f.Ignores(path) {
+		return false
+	}
 	if !slices.ContainsFunc(f.resourceDirs(model), exists) {
 		return true
 	}
-	return f.subfolders(path, model, seed, snapshot, "analyse", "macro", "test") != nil
+	return f.subfolders(path, model, seed, snapshot, analysis, "macro", "test") != nil
 }
 
 func exists(path string) bool {
@@ -67,6 +87,9 @@ func exists(path string) bool {
 // subfolders returns the names of the folders between a resource folder and a file.
 // The result is nil only if the file is in no resource folder of those kinds.
 func (f *Folder) subfolders(path string, kinds ...string) []string {
+	if f == nil {
+		return nil
+	}
 	for _, kind := range kinds {
 		for _, dir := range f.resourceDirs(kind) {
 			if below, err := filepath.Rel(dir, filepath.Dir(path)); err == nil && filepath.IsLocal(below) {
@@ -78,21 +101,21 @@ func (f *Folder) subfolders(path string, kinds ...string) []string {
 	return nil
 }
 
-// configLayers returns the settings in dbt_project.yml for the resource that steps lead to, outermost first.
-// A root project's settings come last, so they win over a package's own.
-func (f *Folder) configLayers(sections []string, steps ...string) []*document.Value {
+// projectLayers returns the settings in dbt_project.yml for the resource that steps lead to, outermost first.
+// own are its package's, which lose to the resource's own settings. root are those of the project that installed the
+// package, which win over all others.
+func (f *Folder) projectLayers(sections, steps []string) (own, root []*document.Value) {
 	if f == nil {
-		return nil
+		return nil, nil
 	}
-
-	var layers []*document.Value
 	path := append([]string{f.Name}, steps...)
-	for _, project := range slices.Compact([]*Folder{f, cmp.Or(f.Root, f)}) {
-		for _, section := range sections {
-			layers = append(layers, settingsAlong(project.settings.Get(section), path)...)
+	for _, section := range sections {
+		own = append(own, settingsAlong(f.settings.Get(section), path)...)
+		if f.Root != nil {
+			root = append(root, settingsAlong(f.Root.settings.Get(section), path)...)
 		}
 	}
-	return layers
+	return own, root
 }
 
 // settingsAlong returns the settings at level, and at each level below it that path reaches.
@@ -116,69 +139,22 @@ func settingName(entry document.Entry) string {
 	return ""
 }
 
-// Read reads a project and its installed packages, given each one's property files.
-func (f *Folder) Read(properties map[*Folder]iter.Seq[*document.Value], target Target) *Project {
-	project := newProject(f.problems)
-	customNamingReason := f.customNamingReason(target)
-	rootVars := f.vars()
-	budget := &jinjaBudget{}
-
-	byDir := func(a, b *Folder) int { return cmp.Compare(a.Dir, b.Dir) }
-	for _, folder := range slices.SortedFunc(maps.Keys(properties), byDir) {
-		r := propertyReader{
-			project:            project,
-			jinja:              newJinja(target, document.Overlay(folder.settings.Get("vars"), rootVars), budget),
-			folder:             folder,
-			codeFiles:          map[string]*codeFile{},
-			described:          map[*codeFile]bool{},
-			customNamingReason: customNamingReason,
-		}
-		r.jinja.renderAll(folder.settings)
-		r.readResources(properties[folder])
-		r.readSingularTests()
-	}
-	return project
-}
-
-// vars returns the project's variables. Those listed under its own name win.
+// vars returns the variables that a package sees. The root project's win, and in each project those that are listed
+// under the package's name.
 func (f *Folder) vars() *document.Value {
-	all := f.settings.Get("vars")
-	byProject := all.Keep(func(e document.Entry) bool { return e.Value.IsMapping() })
-	return document.Overlay(all, byProject.Get(f.Name))
+	var layers []*document.Value
+	for _, project := range []*Folder{f, cmp.Or(f.Root, f)} {
+		all := project.settings.Get("vars")
+		byPackage := all.Keep(func(e document.Entry) bool { return e.Value.IsMapping() })
+		layers = append(layers, all, byPackage.Get(f.Name))
+	}
+	return document.Overlay(layers...)
 }
 
-// readResources reads a folder's property files, and then the models, seeds and snapshots that none describes.
-func (r propertyReader) readResources(propertyFiles iter.Seq[*document.Value]) {
-	var files []*codeFile
-	for _, kind := range builtKinds {
-		files = append(files, r.folder.readCodeFiles(kind, r.jinja)...)
+// quoting returns the root project's quoting, which applies to all that dbt builds.
+func (f *Folder) quoting() *document.Value {
+	if f == nil {
+		return nil
 	}
-	for _, file := range files {
-		r.codeFiles[strings.ToLower(file.name)] = file
-	}
-
-	r.readAll(propertyFiles)
-	for _, file := range files {
-		if !r.described[file] {
-			entry := document.FromGo(map[string]string{"name": file.name}, file.pos, r.project.problems)
-			r.readModel(file.kind, entry)
-		}
-	}
-}
-
-func (r propertyReader) readSingularTests() {
-	for _, file := range r.folder.readCodeFiles("test", r.jinja) {
-		t := test{
-			name:       file.name,
-			singular:   true,
-			sourceHash: testSourceHash(file.code),
-			pos:        file.pos,
-			jinja:      r.jinja,
-			config:     document.Overlay(append(r.testLayers(file.pos), file.config)...),
-		}
-		if len(file.refs) > 0 {
-			t.resourceRef = file.refs[0]
-		}
-		r.project.tests = append(r.project.tests, t)
-	}
+	return cmp.Or(f.Root, f).settings.Get("quoting")
 }

@@ -25,6 +25,8 @@ type Target struct {
 	Type string
 	// Home is where the target builds.
 	Home contract.Table
+	// QuotesNames means that the adapter quotes each part of a table's name unless it is told not to.
+	QuotesNames bool
 	// ReplacesSchema and AppendsSchema say what the project's own generate_schema_name does with a custom schema.
 	ReplacesSchema bool
 	AppendsSchema  bool
@@ -120,7 +122,7 @@ func (j Jinja) evaluate(input jinjaInput, extra map[string]any) jinjaResult {
 	if j.extend != nil {
 		j.extend(env)
 	}
-	text, ok := execute(input.text, names, env)
+	text, ok := execute(withoutTrailingCommas(input.text), names, env)
 	// A template can swallow an error, as "is defined" does, so a broken limit counts even if it rendered.
 	result := jinjaResult{text: text, lookups: usage.lookups, err: usage.err}
 	if !ok {
@@ -327,6 +329,14 @@ func (j Jinja) unrenderedReason(text string) string {
 	_, err := j.Render(text)
 	cause := cmp.Or(err, errors.New("it is not a plain value"))
 	return fmt.Sprintf("only dbt can work out %.200q (%v); use its manifest", text, cause)
+}
+
+// unknownReason says why the first of settings that still holds Jinja could not be rendered, or "" if none does.
+func (j Jinja) unknownReason(settings ...*document.Value) string {
+	if i := slices.IndexFunc(settings, isUnrendered); i >= 0 {
+		return j.unrenderedReason(settings[i].Text())
+	}
+	return ""
 }
 
 // ifRendered returns v, or nil if v still holds Jinja. It then warns that the assumed value applies.

@@ -107,15 +107,14 @@ func TestJinjaWithinTheLimits(t *testing.T) {
 	}
 }
 
-func TestCountOpenIfs(t *testing.T) {
-	for code, want := range map[string]int{
-		"{% if a %} select endif_at, 'endif'":     1,
-		"{%- if a %}{%+ if b %}{% endif -%}":      1,
-		"{% if a %}{% elif b %}{%- endif %} if x": 0,
+func TestConfigCallsInsideAnIfAreUncertain(t *testing.T) {
+	for code, want := range map[string]bool{
+		"{% if a %} select endif_at, 'endif'":     false,
+		"{%- if a %}{%+ if b %}{% endif -%}":      false,
+		"{% if a %}{% elif b %}{%- endif %} if x": true,
 	} {
-		if got := countOpenIfs(code); got != want {
-			t.Errorf("%s: got %d", code, got)
-		}
+		calls := findConfigCalls(scanTags(code + "{{ config(alias='x') }}"))
+		assertPrintsAs(t, code, calls[0].isCertain, want)
 	}
 }
 

@@ -2,6 +2,7 @@ package dbt
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/contractd/contractd/internal/config/document"
@@ -52,13 +53,13 @@ func (r propertyReader) readVersion(entry modelEntry, version *document.Value) {
 		constraints: entry.constraints,
 	}
 
-	alias := entry.name
+	suffix := ""
 	fileNames := []string{entry.name}
 	if version != nil {
 		res.ref.version = version.Require("v", "give the version's number, such as v: 1").Word()
 		res.latest = res.ref.version == entry.latestVersion
-		alias += "_v" + strings.ReplaceAll(res.ref.version, ".", "_")
-		fileNames = []string{version.Get("defined_in").Word(), alias}
+		suffix = "_v" + strings.ReplaceAll(res.ref.version, ".", "_")
+		fileNames = []string{version.Get("defined_in").Word(), entry.name + suffix, entry.name + "_v" + res.ref.version}
 		if res.latest {
 			fileNames = append(fileNames, entry.name)
 		}
@@ -73,32 +74,46 @@ func (r propertyReader) readVersion(entry modelEntry, version *document.Value) {
 		testHolder = version
 	}
 
-	file := r.findCodeFile(fileNames, res.pos)
-	res.noTableReason = cmp.Or(file.noTableReason, r.customNamingReason)
-	res.partlyRead = file.partlyRead
+	file, doubt := r.findCodeFile(res.ref, fileNames)
+	if file == nil {
+		file = &codeFile{kind: entry.kind, name: entry.name, pos: res.pos, folder: r.folder}
+		// A snapshot can be defined by its entry alone.
+		res.fileless = r.folder != nil && !entry.Get("relation").IsSet()
+	}
+	res.kind = file.kind
 	res.code = file.code
-	res.python = strings.HasSuffix(file.pos.File, ".py")
-	res.fileless = r.folder != nil && file.name == ""
+	res.python = file.isPython()
+	if file.folder != nil {
+		res.ref.project = file.folder.Name
+	}
 
-	topLevel := entry.Keep(func(e document.Entry) bool { return e.IsOneOf("meta", "group", "tags", "access") })
-	layers := append(r.projectLayers(res, file), topLevel, entry.Get("config"), version.Get("config"), file.config)
+	layers := r.modelLayers(res, file, entry, version)
 	res.config = document.Overlay(layers...)
 	res.meta = document.Overlay(getFromEach(layers, "meta")...)
 	res.group = res.config.Get("group").Word()
 	res.tags = allTags(layers)
 
 	res.columns = versionColumns(entry.columns, version.Get("columns").Items())
+	alias := file.name
+	if version != nil {
+		alias = entry.name + suffix
+	}
 	res.table, res.needsTargetSchema = r.modelTable(cmp.Or(res.config.Get("alias").Word(), alias), res.config)
+	res.table = r.withQuoting(res.table, r.folder.quoting())
+	res.noTableReason = cmp.Or(doubt, r.noTableReason(res, file))
+	res.partlyRead = file.unreadReason(labelSettings...) != ""
 	// A model's own date is for the model as a whole, so it ends each version too.
 	res.deprecated = document.First(version.Get("deprecation_date"), entry.Get("deprecation_date"))
 	res.access = version.Get("access").Word()
 	res.freshness = modelFreshness(document.Overlay(entry.Value, res.config))
 
-	if entry.name != "" && r.jinja.isEnabled(res.config.Get("enabled")) {
+	isOff := isDisabled(res.config.Get("enabled")) && file.unreadReason("enabled") == ""
+	if entry.name == "" || isOff {
+		r.recordDisabled(res, testHolder)
+	} else {
 		n := r.add(res, testHolder)
 		n.parentRefs = file.refs
-	} else {
-		r.recordDisabled(res, testHolder)
+		r.recordUnread(n, file)
 	}
 
 	res.config.Get("contract").WarnMisspelt()
@@ -109,18 +124,66 @@ func (r propertyReader) readVersion(entry modelEntry, version *document.Value) {
 
 var defaultMaterializations = map[string]string{model: "view", seed: seed, snapshot: snapshot}
 
-// projectLayers returns dbt's defaults and the settings in dbt_project.yml for a resource, outermost first.
-// Files that are read without their project have neither.
-func (r propertyReader) projectLayers(res resource, file *codeFile) []*document.Value {
+// modelLayers returns a resource's settings in the order that dbt applies them.
+// Files that are read without their project have no defaults.
+func (r propertyReader) modelLayers(
+	res resource, file *codeFile, entry modelEntry, version *document.Value,
+) []*document.Value {
+	topLevel := entry.Keep(func(e document.Entry) bool { return e.IsOneOf("meta", "group", "tags", "access") })
+	described := []*document.Value{topLevel, entry.Get("config"), version.Get("config")}
 	if r.folder == nil {
-		return nil
+		return described
 	}
-	defaults := map[string]string{"materialized": defaultMaterializations[res.kind]}
-	layers := []*document.Value{document.FromGo(defaults, res.pos, r.project.problems)}
+	if file.kind != entry.kind {
+		entry.Warnf("%s is a %s, so dbt ignores its config here; move it under %ss", entry.name, file.kind, file.kind)
+		described = nil
+	}
 
-	// Folder settings follow the SQL file, which may be far from the YAML.
-	steps := append(r.folder.subfolders(file.pos.File, res.kind, model), res.ref.name)
-	return append(layers, r.folder.configLayers([]string{res.kind + "s"}, steps...)...)
+	materialization := map[string]string{"materialized": defaultMaterializations[res.kind]}
+	defaults := document.FromGo(materialization, res.pos, r.project.problems)
+	return slices.Insert(file.configLayers(res.ref, described...), 0, defaults)
+}
+
+var (
+	// tableSettings decide whether dbt builds a table, and under which name.
+	tableSettings = []string{
+		"enabled", "materialized", "alias", "schema", "dataset", "target_schema", "database", "project",
+		"target_database",
+	}
+	// labelSettings decide who is told, what a selector picks, and whether rows may be sampled.
+	labelSettings = []string{"meta", "tags", "group"}
+)
+
+// noTableReason says why the table that dbt builds for a resource is not known, or returns "" if it is.
+func (r propertyReader) noTableReason(res resource, file *codeFile) string {
+	unrendered := r.jinja.unknownReason(res.config.Get("enabled"), res.config.Get("materialized"))
+	if r.folder == nil {
+		return unrendered
+	}
+	if r.project.isPhantom(res.fileless) {
+		return "the project has no file that builds it, so dbt skips its tests too; correct its name or remove it"
+	}
+	return cmp.Or(file.unreadReason(tableSettings...), r.index.namingReasons[file.folder], unrendered)
+}
+
+// recordUnread accounts for the settings in a file that could not be read, though its table is known.
+func (r propertyReader) recordUnread(n *node, file *codeFile) {
+	if n.contract.NoTableReason != "" {
+		return
+	}
+	if file.unreadReason(labelSettings...) != "" {
+		r.project.modelsWithUnreadLabels++
+	}
+	if reason := file.unreadReason("contract"); reason != "" {
+		r.project.otherUnreadPromises++
+		n.contract.Clauses = append(n.contract.Clauses, contract.Clause{
+			Kind:             contract.Other,
+			Expression:       "contract.enforced",
+			Label:            "config",
+			Pos:              file.pos,
+			UntestableReason: reason,
+		})
+	}
 }
 
 func (r propertyReader) recordDisabled(res resource, testHolder *document.Value) {
@@ -138,26 +201,18 @@ func (r propertyReader) warnOfStrayContract(entry *document.Value) {
 	}
 }
 
-// findCodeFile returns the first of the named files that exists, or else an empty one where the YAML is.
-func (r propertyReader) findCodeFile(names []string, pos problem.Pos) *codeFile {
-	for _, name := range names {
-		if file := r.codeFiles[strings.ToLower(name)]; file != nil {
-			r.described[file] = true
-			return file
-		}
-	}
-	return &codeFile{pos: pos}
-}
-
 // modelTable names a table as dbt's default macros do.
 // needsTargetSchema means that the name is incomplete, because the target's schema is unknown.
 func (r propertyReader) modelTable(
 	alias string, config *document.Value,
 ) (table contract.Table, needsTargetSchema bool) {
+	database := cmp.Or(
+		config.Get("target_database").Word(), config.Get("database").Word(), config.Get("project").Word(),
+	)
 	table = contract.Table{
 		Name:     contract.ParseName(alias),
 		Schema:   contract.ParseName(config.Get("target_schema").Word()),
-		Database: contract.ParseName(cmp.Or(config.Get("target_database").Word(), config.Get("database").Word())),
+		Database: contract.ParseName(database),
 	}
 
 	target := r.jinja.Target

@@ -17,8 +17,10 @@ type Project struct {
 	Adapter string
 	// DisabledTests counts the tests that Contracts left out, as dbt does.
 	DisabledTests int
-	// Disabled names the models that are switched off.
+	// Disabled names the models and source tables that are switched off.
 	Disabled []string
+	// Folder is set for a project that was read from its folder.
+	Folder *Folder
 
 	nodes   []*node
 	byName  map[string][]*node
@@ -29,6 +31,14 @@ type Project struct {
 	// tests are those not yet attached to a node, as they aren't written under their resource.
 	tests    []test
 	problems *problem.List
+
+	// hasModelCode is false for a copy of a project that has only its YAML.
+	hasModelCode bool
+	// unreadTests has the reason for each test of a folder whose settings are in doubt.
+	unreadTests map[testPlace]string
+	// modelsWithUnreadLabels and otherUnreadPromises are the parts of FolderLimits that the nodes don't show.
+	modelsWithUnreadLabels int
+	otherUnreadPromises    int
 }
 
 func newProject(problems *problem.List) *Project {
@@ -38,6 +48,8 @@ func newProject(problems *problem.List) *Project {
 		byID:     map[string]*node{},
 		groups:   map[string][]string{},
 		problems: problems,
+
+		unreadTests: map[testPlace]string{},
 	}
 }
 
@@ -68,7 +80,7 @@ func (p *Project) Contracts(peers []*Project, withTests bool) []*contract.Contra
 		p.addGroupOwners(n.contract)
 		if withTests {
 			for _, t := range n.tests {
-				s.addTest(n, t)
+				s.addTestOrReason(n, t)
 			}
 		}
 		n.tests = nil

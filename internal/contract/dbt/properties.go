@@ -30,14 +30,9 @@ func IsProperties(file *document.Value) bool {
 type propertyReader struct {
 	project *Project
 	jinja   Jinja
-	// folder is nil for files that are read without their project.
+	// folder and index are nil for files that are read without their project.
 	folder *Folder
-	// codeFiles holds the folder's models, seeds and snapshots, by lower-case name.
-	codeFiles map[string]*codeFile
-	// described marks the code files that an entry has been read for.
-	described map[*codeFile]bool
-	// customNamingReason is set if the project's own macros name its tables. It says why no name can be trusted.
-	customNamingReason string
+	index  *folderIndex
 }
 
 // ReadProperties reads dbt property files, with no dbt_project.yml, as one project.
@@ -78,7 +73,6 @@ func (r propertyReader) projectName() string {
 // add adds a resource to the project, with the tests that stand under testHolder and under the resource's columns.
 func (r propertyReader) add(res resource, testHolder *document.Value) *node {
 	problems := r.project.problems
-	res.ref.project = r.projectName()
 	for _, other := range r.project.byName[strings.ToLower(res.ref.name)] {
 		if other.ref == res.ref {
 			problems.Errorf(res.pos, "%s is already described at %s; keep one entry", res.ref, other.contract.Pos)
@@ -86,16 +80,15 @@ func (r propertyReader) add(res resource, testHolder *document.Value) *node {
 		}
 	}
 
-	tests := r.readTests(testHolder)
+	tests := r.readTests(res, testHolder, "")
 	for _, column := range res.columns {
-		for _, t := range r.readTests(column) {
-			t.column = columnSQL(column)
-			tests = append(tests, t)
-		}
+		tests = append(tests, r.readTests(res, column, columnSQL(column))...)
 	}
 
 	res.noTableReason = cmp.Or(res.noTableReason, r.jinja.unrenderedReason(res.table.String()))
-	if res.noTableReason != "" && len(tests)+len(res.columns) > 0 {
+	// A folder gets one warning for all that its manifest would mend.
+	needsOwnWarning := r.folder == nil || r.project.isPhantom(res.fileless)
+	if res.noTableReason != "" && needsOwnWarning && len(tests)+len(res.columns) > 0 {
 		problems.Warnf(res.pos, "%s is not tested: %s", res.ref, res.noTableReason)
 	}
 
@@ -108,14 +101,19 @@ func (r propertyReader) add(res resource, testHolder *document.Value) *node {
 	return n
 }
 
-func (r propertyReader) readTests(holder *document.Value) []test {
-	var tests []test
-	for _, v := range testsUnder(holder) {
-		t := readTest(v, r.testLayers(v.Pos))
-		t.jinja = r.jinja
-		tests = append(tests, t)
+// withQuoting marks the parts of a table's name that dbt quotes, given a quoting setting.
+// The adapter's default applies only within a project, as a lone file may never have been meant for dbt.
+func (r propertyReader) withQuoting(table contract.Table, quoting *document.Value) contract.Table {
+	byDefault := r.folder != nil && r.jinja.Target.QuotesNames
+	quote := func(name contract.Name, key string) contract.Name {
+		name.Quoted = name.Text != "" && (name.Quoted || quoting.Get(key).Bool(byDefault))
+		return name
 	}
-	return tests
+	return contract.Table{
+		Database: quote(table.Database, "database"),
+		Schema:   quote(table.Schema, "schema"),
+		Name:     quote(table.Name, "identifier"),
+	}
 }
 
 // columnSQL returns a column's name as dbt would put it in a test.
@@ -133,15 +131,6 @@ func testsUnder(v *document.Value) []*document.Value {
 
 // markTestKeysKnown asks for the keys that hold tests, so that WarnMisspelt knows them even if no test is read.
 func markTestKeysKnown(v *document.Value) { testsUnder(v) }
-
-// testLayers returns the settings in dbt_project.yml for the tests in the file at pos.
-func (r propertyReader) testLayers(pos problem.Pos) []*document.Value {
-	if r.folder == nil {
-		return nil
-	}
-	steps := r.folder.subfolders(pos.File, model, seed, snapshot, "test")
-	return r.folder.configLayers([]string{"tests", "data_tests"}, steps...)
-}
 
 func (r propertyReader) readExposure(entry *document.Value) {
 	name := entry.Require("name", "give the exposure's name").Word()

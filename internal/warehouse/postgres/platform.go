@@ -20,6 +20,8 @@ func Platform() warehouse.Platform {
 		Configure:   configure,
 		FromProfile: fromProfile,
 		StarterKeys: starterKeys,
+
+		DbtQuotesNames: true,
 	}
 }
 
