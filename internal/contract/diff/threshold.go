@@ -17,12 +17,16 @@ type Threshold struct {
 	WarnOnly bool          `json:"warn_only,omitempty"`
 }
 
+// thresholdsOf returns nil if a threshold says more than a Threshold can hold, so that any edit to it is breaking.
 func thresholdsOf(check checks.Check) []Threshold {
 	var thresholds []Threshold
 	for _, t := range check.Clause.Thresholds {
 		stored := Threshold{Forbids: t.Forbids, Unit: t.Unit, WarnOnly: t.Severity == contract.Warn}
 		for _, bound := range t.Bounds {
 			stored.Bounds = append(stored.Bounds, [2]string{bound.Op, bound.Value.Text})
+		}
+		if stored.restore().String() != t.String() {
+			return nil
 		}
 		thresholds = append(thresholds, stored)
 	}
@@ -37,13 +41,15 @@ func (p Promise) thresholds() []Threshold {
 	return p.Thresholds
 }
 
-func (t Threshold) allows(n *big.Rat) bool {
-	threshold := contract.Threshold{Forbids: t.Forbids}
+func (t Threshold) allows(n *big.Rat) bool { return !t.restore().BrokenBy(n) }
+
+func (t Threshold) restore() contract.Threshold {
+	threshold := contract.Threshold{Forbids: t.Forbids, Unit: t.Unit}
 	for _, bound := range t.Bounds {
 		limit := contract.Literal{Text: bound[1]}
 		threshold.Bounds = append(threshold.Bounds, contract.Bound{Op: bound[0], Value: limit})
 	}
-	return !threshold.BrokenBy(n)
+	return threshold
 }
 
 // keepsThresholds reports whether each number that broke a threshold of was also breaks one of p, as severely.
