@@ -18,8 +18,9 @@ const progressEvery = 3 * time.Second
 func (l *leadership) noteProgress(ctx context.Context) {
 	var notedAt, heartbeatAt time.Time
 	var sending atomic.Bool
-	for pause(ctx, tick) {
+	for wait := tick; pause(ctx, wait); {
 		cfg := l.Files.Project().Config.Daemon
+		wait = min(idleTick, max(tick, cfg.HeartbeatEvery/4))
 		isHeartbeatDue := cfg.Heartbeat != "" && time.Since(heartbeatAt) >= cfg.HeartbeatEvery && !sending.Load()
 		isDue := isHeartbeatDue || time.Since(notedAt) >= progressEvery
 		if !isDue || l.health.stall() != "" {

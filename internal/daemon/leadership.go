@@ -18,6 +18,8 @@ import (
 const (
 	// tick is how often the leader looks in the store for work that others have left there.
 	tick = 250 * time.Millisecond
+	// idleTick is the same while this process writes nothing. Only work that it didn't store then waits that long.
+	idleTick = time.Second
 	// storeTimeout ends a call to a store that has gone silent.
 	storeTimeout = time.Minute
 )
@@ -109,6 +111,16 @@ func (l *leadership) logChanges(changes []service.Change) {
 	}
 }
 
+// isLookDue reports whether a loop that polls the store should do so now, and if so notes the time in lookedAt.
+func (l *leadership) isLookDue(lookedAt *time.Time) bool {
+	isIdle := time.Since(l.store.LastWrite()) > 2*idleTick
+	if isIdle && time.Since(*lookedAt) < idleTick {
+		return false
+	}
+	*lookedAt = time.Now()
+	return true
+}
+
 func (l *leadership) renew(ctx context.Context) {
 	for pause(ctx, l.Files.Project().Config.Daemon.Lease/5) && l.retry(ctx, "renew the lease", l.store.RenewLease) {
 	}
@@ -120,7 +132,11 @@ func (l *leadership) deliver(ctx context.Context) {
 	l.write(ctx, "free the outbox", func(ctx context.Context, tx *store.Tx) ([]service.Change, error) {
 		return nil, tx.ReleaseClaims(ctx)
 	})
+	var lookedAt time.Time
 	for ok := true; ok; ok = pause(ctx, tick) {
+		if !l.isLookDue(&lookedAt) {
+			continue
+		}
 		var due []*incident.Incident
 		l.retry(ctx, "read the outbox", func(bounded context.Context) (err error) {
 			due, err = l.store.ToReview(bounded, time.Now())

@@ -26,6 +26,7 @@ type scheduleLoop struct {
 	// awaitsRemovals means that the incident of a contract that has gone may still be open.
 	awaitsRemovals bool
 	sweptAt        time.Time
+	queueReadAt    time.Time
 
 	// begunRequests are the requested runs that an earlier leader left unfinished, by id.
 	begunRequests map[string]store.Run
@@ -121,6 +122,9 @@ func (d *scheduleLoop) resumeBurst(ctx context.Context, run store.Run) bool {
 }
 
 func (d *scheduleLoop) startRequests(ctx context.Context) bool {
+	if !d.isLookDue(&d.queueReadAt) {
+		return true
+	}
 	return d.retry(ctx, "read the queue", func(bounded context.Context) error {
 		ids, err := d.store.Queued(bounded)
 		for _, id := range ids {

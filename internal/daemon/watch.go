@@ -15,7 +15,7 @@ const (
 	// pollEvery is how often the config and build results are looked at, and how long a change must have stood still.
 	pollEvery = 500 * time.Millisecond
 	// waitPerLook is the wait between two looks at all the contract files, as a multiple of the time that one takes.
-	waitPerLook = 250
+	waitPerLook = 500
 	maxLookWait = time.Minute
 )
 

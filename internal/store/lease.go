@@ -63,7 +63,7 @@ func (s *Store) RenewLease(ctx context.Context) error {
 	if s.isSQLite() {
 		return nil
 	}
-	return s.Write(ctx, func(*Tx) error { return nil })
+	return s.transact(ctx, func(*Tx) error { return nil })
 }
 
 // ReleaseLease gives up the lead, so that a standby needn't wait for the lease to run out.

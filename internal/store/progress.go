@@ -7,7 +7,7 @@ import (
 
 // NoteProgress records that the leader is getting its work done. It also shows that the store takes writes.
 func (s *Store) NoteProgress(ctx context.Context) error {
-	return s.Write(ctx, func(tx *Tx) error {
+	return s.transact(ctx, func(tx *Tx) error {
 		return tx.exec(ctx, `UPDATE progress SET at = $1`, time.Now().UnixMilli())
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/pressly/goose/v3"
 
@@ -26,6 +28,8 @@ type Store struct {
 	reader *sql.DB
 	// writeTurn holds an item during a write. Writes wait here in order, and so tie up no connection.
 	writeTurn chan struct{}
+	// lastWrite is when this process last called Write.
+	lastWrite *atomic.Pointer[time.Time]
 	// path is the SQLite file. It is empty on PostgreSQL.
 	path string
 	// leadership is nil except on the store that AcquireLease returned.
@@ -62,6 +66,8 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	}
 	s.queries = queries{db: s.reader, isPostgres: IsPostgres(location)}
 	s.writeTurn = make(chan struct{}, 1)
+	s.lastWrite = new(atomic.Pointer[time.Time])
+	s.lastWrite.Store(new(time.Now()))
 	return s, nil
 }
 
@@ -99,6 +105,14 @@ func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Cl
 
 // Write runs work in one transaction: all of it is stored, or none. Writes take turns, across processes too.
 func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
+	defer func() { s.lastWrite.Store(new(time.Now())) }()
+	return s.transact(ctx, work)
+}
+
+// LastWrite returns when this process last wrote more than a sign of life.
+func (s *Store) LastWrite() time.Time { return *s.lastWrite.Load() }
+
+func (s *Store) transact(ctx context.Context, work func(tx *Tx) error) error {
 	select {
 	case s.writeTurn <- struct{}{}:
 		defer func() { <-s.writeTurn }()
