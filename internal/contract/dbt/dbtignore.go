@@ -30,7 +30,8 @@ func readIgnoreRules(dir string, problems *problem.List) []ignoreRule {
 	data, _ := document.ReadFile(path, document.MaxYAMLSize, problems)
 
 	var rules []ignoreRule
-	for line := range strings.Lines(string(data)) {
+	isLineEnd := func(r rune) bool { return r == '\n' || r == '\r' }
+	for line := range strings.FieldsFuncSeq(string(data), isLineEnd) {
 		line = strings.TrimSpace(line)
 		if line != "" && !strings.HasPrefix(line, "#") {
 			rules = append(rules, parseIgnoreRule(line))

@@ -39,6 +39,9 @@ func OpenFolder(dir string, problems *problem.List) *Folder {
 	if !ok {
 		return nil
 	}
+	if !settings.IsSet() {
+		settings.Warnf("this file is empty, so no project setting applies to any table; restore it")
+	}
 	return &Folder{
 		Dir:         dir,
 		Name:        settings.Get("name").Word(),

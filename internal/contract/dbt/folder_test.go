@@ -112,6 +112,24 @@ func TestIgnoreRules(t *testing.T) {
 	}
 }
 
+func TestIgnoreFileWithAnyLineEnding(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		files := map[string]string{IgnoreFile: "# old" + end + "a.sql" + end, "models/a.sql": "", "models/b.sql": ""}
+		contracts := contractsByName(readFolder(t, files, ""))
+		assertPrintsAs(t, "models", slices.Collect(maps.Keys(contracts)), "[b]")
+	}
+}
+
+func TestAnEmptyProjectFileWarns(t *testing.T) {
+	dir := t.TempDir()
+	testbed.WriteFile(t, dir, ProjectFile, "")
+	problems := &problem.List{}
+	OpenFolder(dir, problems)
+	if all := problems.All(); len(all) != 1 || !strings.Contains(all[0].String(), "warning: this file is empty") {
+		t.Errorf("got %v", all)
+	}
+}
+
 func FuzzJinjaScan(f *testing.F) {
 	f.Add(`{{ config(a='x\'', b={'c': (1,),},) }}{% raw %}{{{% endraw %}{% if x %}{{ config({"a": 1}) }}`)
 	f.Fuzz(func(t *testing.T, text string) {
