@@ -21,11 +21,11 @@ models:
               config: {severity: warn}
       - name: code
         data_tests:
-          - dbt_expectations.expect_column_values_to_match_regex: {regex: '^\d+$'}
+          - dbt_expectations.expect_column_values_to_match_regex: {regex: '^\d+$', is_raw: true}
           - {test_name: dbt_expectations.expect_column_value_lengths_to_be_between, max_value: 3}
       - name: city
         data_tests:
-          - dbt_expectations.expect_column_values_to_match_regex: {regex: ^Q}
+          - dbt_expectations.expect_column_values_to_match_regex: {regex: ^Q, row_condition: city is not null}
           - not_null: {error_if: "> 1", warn_if: "> 1"}
       - name: amount
         data_tests:

@@ -62,7 +62,9 @@ func (c *Check) cleanNames(d *warehouse.Dialect, names []contract.Name) []contra
 // cleanRule returns a copy, since the contract owns the rule. A pattern that isn't portable makes the check untestable.
 func (c *Check) cleanRule(d *warehouse.Dialect, rule contract.Rule) *contract.Rule {
 	var err error
-	c.portablePattern, err = portablePattern(d, rule)
+	if !c.isDBTRule() {
+		c.portablePattern, err = portablePattern(d, rule)
+	}
 	if err != nil {
 		c.Clause.UntestableReason = err.Error()
 	}

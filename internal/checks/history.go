@@ -18,6 +18,8 @@ type Trouble struct {
 	Broken bool
 	// Window is the rows that a broken check in an incident failed on.
 	Window *Window
+	// Inherited means that the trouble is that of a check which is gone, and whose place this one may have taken.
+	Inherited bool
 }
 
 // Memory is what one run leaves for the next, by check id.

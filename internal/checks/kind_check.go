@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"time"
+
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
@@ -15,6 +17,8 @@ func checkKind() kind {
 		resolve:           resolveCheck,
 		matchesConstraint: hasSameCondition,
 		windowed:          true,
+		measure:           measureBadValues,
+		judge:             judgeCheck,
 		sampled:           true,
 	}
 }
@@ -47,4 +51,8 @@ func resolveCheck(p *Planned, catalog Catalog) error {
 
 func hasSameCondition(p *Planned, constraint warehouse.Constraint) bool {
 	return constraint.Condition == p.Clause.Expression
+}
+
+func judgeCheck(p *Probe, a *answer, _ time.Time) (Result, *Probe) {
+	return judgeBadValues(p, a, "false for "), nil
 }

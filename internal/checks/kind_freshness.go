@@ -45,6 +45,14 @@ func mergeFreshness(clause *contract.Clause, duplicate contract.Clause) {
 	if own == nil || other == nil {
 		return
 	}
+	// The merged check has the higher severity, which must not turn a warning's limit into a failure's.
+	switch {
+	case clause.Severity == duplicate.Severity:
+	case clause.Severity == contract.Warn:
+		own = warningOnly(*own)
+	default:
+		other = warningOnly(*other)
+	}
 	clause.Freshness = &contract.Freshness{
 		WarnAfter:  shorterLimit(own.WarnAfter, other.WarnAfter),
 		ErrorAfter: shorterLimit(own.ErrorAfter, other.ErrorAfter),
@@ -52,6 +60,12 @@ func mergeFreshness(clause *contract.Clause, duplicate contract.Clause) {
 		AllowEmpty: own.AllowEmpty && other.AllowEmpty,
 		Oldest:     own.Oldest,
 	}
+}
+
+func warningOnly(limits contract.Freshness) *contract.Freshness {
+	limits.WarnAfter = shorterLimit(limits.WarnAfter, limits.ErrorAfter)
+	limits.ErrorAfter = 0
+	return &limits
 }
 
 // shorterLimit returns the stricter of two limits, where zero is no limit.

@@ -1,30 +1,59 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// uniqueKind counts the keys that repeat. A key with a NULL part never does.
+// uniqueKind counts the keys that repeat. A key with a NULL part never does, unless the clause has NullIsValue.
 //
 // Where the dialect can hash keys, a cheap screen runs first: as many distinct hashes as keys prove the key unique.
 // The exact count runs only if the screen falls short.
 func uniqueKind() kind {
 	return kind{
-		name:         contract.Unique,
-		windowed:     true,
-		statementKey: uniqueStatement,
-		measure:      measureUnique,
-		judge:        judgeUnique,
-		reusable:     func(p *Probe) bool { return screenHash(p) == "" },
-		badRows:      duplicateRows,
-		sampled:      true,
+		name:              contract.Unique,
+		mergeLimits:       mergeNullIsValue,
+		matchesConstraint: hasSameKey,
+		windowed:          true,
+		statementKey:      uniqueStatement,
+		measure:           measureUnique,
+		judge:             judgeUnique,
+		reusable:          func(p *Probe) bool { return screenHash(p) == "" },
+		badRows:           duplicateRows,
+		sampled:           true,
 	}
+}
+
+// countsNullKeys reports whether keys with a NULL part are compared too, and the table can have any.
+func (p *Planned) countsNullKeys() bool {
+	mayBeNull := func(name string) bool {
+		return !slices.ContainsFunc(p.own.table.Constraints, func(c warehouse.Constraint) bool {
+			return c.Kind == contract.NotNull && c.NotEnforcedReason == "" && slices.Equal(c.Columns, []string{name})
+		})
+	}
+	return p.Clause.NullIsValue && slices.ContainsFunc(p.own.names, mayBeNull)
+}
+
+// isCountedKey is the condition that a row's key is compared with others, or "" if every key is.
+func (p *Planned) isCountedKey() string {
+	if p.countsNullKeys() {
+		return ""
+	}
+	return p.own.noneNull()
+}
+
+// hasSameKey passes over an enforced constraint that lets keys with a NULL part repeat, where the check does not.
+func hasSameKey(p *Planned, constraint warehouse.Constraint) bool {
+	provesTooLittle := constraint.NotEnforcedReason == "" && p.countsNullKeys()
+	return hasSameColumns(p, constraint) && !provesTooLittle
 }
 
 // screenHash returns the SQL of the hash that screens a key, or "" if the probe counts exactly.
@@ -51,7 +80,8 @@ func measureUnique(p *Probe, b *builder) reading {
 	}
 
 	if hash := screenHash(p); hash != "" {
-		r.completeKeys = b.scan(p).countIf(p.own.noneNull())
+		// A key with a NULL part has no hash, so if it counts, the screen falls short.
+		r.completeKeys = b.scan(p).countIf(p.isCountedKey())
 		r.distinctHashes = b.scan(p).countDistinct(hash)
 		return r
 	}
@@ -65,12 +95,13 @@ func measureUnique(p *Probe, b *builder) reading {
 // repeatedKeys selects each key that repeats, with its number of rows. Under a window
 // it takes the keys that are in the window, and counts them in the whole table.
 func repeatedKeys(p *Probe) string {
-	if p.optimizerTrustsKeys() {
+	// A window's keys are found by a join, which NULL would not pass.
+	if p.optimizerTrustsKeys() || (p.window != nil && p.countsNullKeys()) {
 		return repeatedKeysByUnion(p)
 	}
 
 	keys := p.asKeys(p.own)
-	from := p.own.from(p.filter(), p.own.noneNull())
+	from := p.own.from(p.filter(), p.isCountedKey())
 	if p.window != nil {
 		from = p.fromRowsWithKeys("SELECT DISTINCT "+keys+"\n"+p.own.from(p.scope()), "")
 	}
@@ -78,11 +109,12 @@ func repeatedKeys(p *Probe) string {
 		keys, p.countName(), from, strings.Join(p.own.values, ", "))
 }
 
-// repeatedKeysByUnion is repeatedKeys for an optimizer that trusts keys. The union adds one row of weight 0.
+// repeatedKeysByUnion is repeatedKeys in a form that no optimizer can fold. The union adds one row of weight 0.
 // NULL keys get weight 0 too, rather than being filtered out: a WHERE would let the planner discard the added row.
 func repeatedKeysByUnion(p *Probe) string {
 	weight := p.weightName()
-	columns := fmt.Sprintf("%s, CASE WHEN %s THEN 1 ELSE 0 END AS %s", p.asKeys(p.own), p.own.noneNull(), weight)
+	isCounted := cmp.Or(p.isCountedKey(), "TRUE")
+	columns := fmt.Sprintf("%s, CASE WHEN %s THEN 1 ELSE 0 END AS %s", p.asKeys(p.own), isCounted, weight)
 	addedRow := p.joinKeys(", ", func(int, string) string { return "NULL" }) + ", 0"
 	having := "SUM(u." + weight + ") > 1"
 
@@ -117,6 +149,14 @@ func judgeUnique(p *Probe, a *answer, _ time.Time) (Result, *Probe) {
 }
 
 func duplicateRows(p *Probe) string {
-	from := p.fromRowsWithKeys(repeatedKeys(p), "")
-	return p.selectRows(from + "\nORDER BY " + strings.Join(p.own.values, ", "))
+	keys := strings.Join(p.own.values, ", ")
+	if !p.countsNullKeys() || len(p.own.unnests) > 0 {
+		return p.selectRows(p.fromRowsWithKeys(repeatedKeys(p), "") + "\nORDER BY " + keys)
+	}
+
+	// A join would lose the keys with a NULL part, and one that allows for NULL can't use a hash.
+	counted := fmt.Sprintf("SELECT %s.*, COUNT(*) OVER (PARTITION BY %s) AS %s\n%s",
+		p.own.alias, keys, p.countName(), p.own.from(p.filter()))
+	return p.selectRows(fmt.Sprintf("FROM %s\nWHERE %s > 1\nORDER BY %s",
+		subquery(counted, p.own.alias), p.countName(), keys))
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/contractd/contractd/internal/contract"
 )
 
 // maxClockLead is how far in the future a stored reading may lie and still outrank others.
@@ -36,6 +38,8 @@ type LatestResult struct {
 	Outdated bool `json:"outdated,omitempty"`
 	// IsNew means that the contract's last edit added the check.
 	IsNew bool `json:"is_new,omitempty"`
+	// Unproven marks a pass of a new check that saw no row.
+	Unproven bool `json:"unproven,omitempty"`
 	// LastAlerting is set if the run left incidents alone. It is the latest result of a run that didn't.
 	LastAlerting *LatestResult `json:"last_alerting,omitempty"`
 }
@@ -142,7 +146,8 @@ func (l Latest) forSuite(outcome Outcome) Latest {
 func (l Latest) doubtful(suite *Suite) (ids []string) {
 	for _, check := range suite.All() {
 		stored := l.Checks[check.ID]
-		isUntested := stored.Status == "" || stored.Outdated || (stored.IsNew && stored.Status == StatusUntestable)
+		sawNothing := stored.Status == StatusUntestable || stored.Unproven
+		isUntested := stored.Status == "" || stored.Outdated || (stored.IsNew && sawNothing)
 		if isUntested || stored.Status.NeedsAttention() {
 			ids = append(ids, check.ID)
 		}
@@ -157,6 +162,7 @@ func latestResultOf(result Result, stored LatestResult) LatestResult {
 		To:       result.Period.To.UnixMicro(),
 		Coverage: result.Coverage,
 		IsNew:    stored.IsNew,
+		Unproven: stored.IsNew && result.Unproven,
 	}
 	if result.Status == StatusError {
 		read.Coverage = stored.Coverage
@@ -242,7 +248,14 @@ func LatestFromStatus(suite *Suite, status Status, at time.Time, checkIDsHash st
 	l := Latest{ContractHash: suite.ContractHash(), Checks: map[string]LatestResult{}}
 	isEdited := checkIDsHash != "" && checkIDsHash != suite.CheckIDsHash()
 	for _, check := range suite.All() {
-		l.Checks[check.ID] = LatestResult{Status: status, From: at.UnixMicro(), To: at.UnixMicro(), Outdated: isEdited}
+		l.Checks[check.ID] = LatestResult{
+			Status:   status,
+			From:     at.UnixMicro(),
+			To:       at.UnixMicro(),
+			Outdated: isEdited,
+			// The store doesn't say which ids are new, and an upgrade can change that of a dbt test.
+			IsNew: (isEdited || checkIDsHash == "") && check.Clause.Origin == contract.FromDBTTest,
+		}
 	}
 	return l
 }

@@ -120,7 +120,8 @@ func (p *Planned) resolve(catalog Catalog) error {
 
 // resolveColumns finds the clause's columns in the contract's table.
 func resolveColumns(p *Planned, catalog Catalog) (err error) {
-	p.own, err = selectColumns(p.suite.Dialect, catalog[p.suite.Contract.Table], p.Clause.Columns, "t")
+	table := catalog[p.suite.Contract.Table]
+	p.own, err = selectColumns(p.suite.Dialect, table, p.Clause.Columns, p.tableAlias(table))
 	return err
 }
 

@@ -28,6 +28,7 @@ type PrepareOptions struct {
 
 // Prepare decides what a run does about each of a suite's checks. Runs, plans and pages all start from it.
 func Prepare(suite *Suite, catalog Catalog, options PrepareOptions) []Step {
+	options.History = options.History.withSuccessors(suite)
 	steps := make([]Step, len(suite.Checks))
 	for i, planned := range Plan(suite, catalog) {
 		trouble := options.History.Troubles[planned.ID]
@@ -62,7 +63,7 @@ func (o PrepareOptions) windowOf(probe *Probe) (*Window, error) {
 		window = Widest(window, failedOn)
 	}
 	trouble := o.History.Troubles[probe.ID]
-	if trouble.InIncident && trouble.Broken && probe.Kind != contract.Fresh {
+	if (trouble.InIncident || trouble.Inherited) && trouble.Broken && probe.Kind != contract.Fresh {
 		window = Widest(window, trouble.Window)
 	}
 	return window, err

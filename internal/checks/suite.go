@@ -131,12 +131,12 @@ func (c *Check) merge(duplicate contract.Clause) {
 	if !slices.Contains(c.Schedules, duplicate.Schedule) {
 		c.Schedules = append(c.Schedules, duplicate.Schedule)
 	}
+	if mergeLimits := kindOf(c.Kind).mergeLimits; mergeLimits != nil {
+		mergeLimits(&c.Clause, duplicate)
+	}
 	if duplicate.Severity == contract.Error {
 		c.Severity = contract.Error
 		c.Clause.Severity = contract.Error
-	}
-	if mergeLimits := kindOf(c.Kind).mergeLimits; mergeLimits != nil {
-		mergeLimits(&c.Clause, duplicate)
 	}
 }
 

@@ -7,6 +7,14 @@ func (p *Probe) violation() string {
 	if violation := kindOf(p.Kind).violation; violation != nil {
 		return violation(p)
 	}
+	return conditionViolation(p)
+}
+
+// conditionViolation is the opposite of the clause's rule or expression.
+func conditionViolation(p *Probe) string {
+	if p.isDBTRule() {
+		return p.dbtRuleViolation()
+	}
 	if p.Clause.Rule != nil {
 		return p.ruleViolation()
 	}

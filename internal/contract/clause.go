@@ -56,7 +56,9 @@ type Clause struct {
 	Rule *Rule
 	// IfParentPresent spares a nested field in the rows where its struct is NULL.
 	IfParentPresent bool
-	Thresholds      []Threshold
+	// NullIsValue means that NULL is not passed over: it repeats in a key, and is missing from a list.
+	NullIsValue bool
+	Thresholds  []Threshold
 	// Schedule is cron text, if the clause has its own.
 	Schedule string
 	// Filter is an SQL condition that limits the rows.

@@ -14,6 +14,9 @@ type Rule struct {
 	Bounds []Bound
 	// Values are the list for the tests that take one, or the one divisor of MultipleOf.
 	Values []Literal
+	// Quoted is the list as dbt pastes it into SQL: each text goes between quotes with no escaping.
+	// It is nil for any other list.
+	Quoted []string
 	// Pattern is a regular expression that is searched for.
 	Pattern string
 	// Escaped means that Pattern was written to go inside an SQL string, as dbt_expectations takes it.

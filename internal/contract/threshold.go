@@ -3,6 +3,7 @@ package contract
 import (
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -25,6 +26,8 @@ type Threshold struct {
 	Bounds  []Bound
 	Forbids bool
 	Unit    Unit
+	// Cap, if set, is where counting stops, as under dbt's limit.
+	Cap *int64
 	// Severity is empty for the clause's own.
 	Severity Severity
 }
@@ -36,6 +39,9 @@ func AnyFailure() Threshold {
 
 // BrokenBy reports whether n is unacceptable. The comparison is exact, so rounding hides no failure.
 func (t Threshold) BrokenBy(n *big.Rat) bool {
+	if t.Cap != nil && n.Cmp(big.NewRat(*t.Cap, 1)) > 0 {
+		n = big.NewRat(*t.Cap, 1)
+	}
 	allHold := !slices.ContainsFunc(t.Bounds, func(b Bound) bool { return !b.holdsFor(n) })
 	if t.Forbids {
 		return allHold
@@ -51,8 +57,12 @@ func (t Threshold) String() string {
 			parts[i] += "%"
 		}
 	}
-	if t.Forbids {
-		return "must not be " + strings.Join(parts, " and ")
+	text := strings.Join(parts, " and ")
+	if t.Cap != nil {
+		text += " when counted up to " + strconv.FormatInt(*t.Cap, 10)
 	}
-	return "must be " + strings.Join(parts, " and ")
+	if t.Forbids {
+		return "must not be " + text
+	}
+	return "must be " + text
 }

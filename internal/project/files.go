@@ -150,6 +150,7 @@ func Files(cfg *config.Config) (paths []string) {
 		for _, folder := range openFolders(listed, ignored) {
 			paths = append(paths, filepath.Join(folder.Dir, dbt.IgnoreFile))
 			paths = append(paths, folder.CodePaths(dbt.CodeKinds()...)...)
+			paths = append(paths, folder.GenericTestPaths()...)
 		}
 	}
 	return paths

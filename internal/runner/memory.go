@@ -21,6 +21,8 @@ func (t *tableRun) updateMemory(started time.Time) {
 		switch {
 		case hasWindow && r.Status.Broken() && failsOnRows(r.Kind):
 			t.memory.FailedOn[r.ID] = r.Window
+		case hasWindow && r.Unproven && t.history.MayInherit(t.suite, r.ID):
+			t.memory.FailedOn[r.ID] = r.Window
 		case hasVerdict && !r.Unproven:
 			delete(t.memory.FailedOn, r.ID)
 		}

@@ -32,6 +32,10 @@ type Dialect struct {
 	// Search is the condition that a pattern is found anywhere in a text.
 	// It has a %s for the text and then one for the pattern.
 	Search string
+	// SearchAnyCase is Search that ignores letter case. It is set only where a pattern can't start with (?i).
+	SearchAnyCase string
+	// NullFailsDBTPattern means that dbt_expectations' SQL for this warehouse takes NULL as not matching a pattern.
+	NullFailsDBTPattern bool
 	// Canonical gives one level of a type its standard name, family and default arguments.
 	Canonical func(t Type) Type
 

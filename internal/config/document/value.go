@@ -39,6 +39,8 @@ type Value struct {
 	kind     kind
 	text     string
 	isString bool
+	// unquoted marks a YAML scalar with no quotes and no tag.
+	unquoted bool
 	items    []*Value
 	entries  []Entry
 	// written is the text before ${NAME} was expanded. Messages show it, as the result may be a secret.
@@ -67,6 +69,9 @@ func (v *Value) IsScalar() bool { return v != nil && v.kind == scalar }
 
 // IsString reports whether the value is text rather than a number or a boolean.
 func (v *Value) IsString() bool { return v.IsScalar() && v.isString }
+
+// IsUnquoted reports whether the value is a YAML scalar whose type its reader had to infer, such as yes or 010.
+func (v *Value) IsUnquoted() bool { return v.IsScalar() && v.unquoted }
 
 // IsList reports whether the value is a list.
 func (v *Value) IsList() bool { return v != nil && v.kind == list }

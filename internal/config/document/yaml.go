@@ -183,6 +183,7 @@ func (b *treeBuilder) build(node *yaml.Node, depth int, inAlias bool) *Value {
 	case node.ShortTag() != "!!null":
 		v.kind = scalar
 		v.text = node.Value
+		v.unquoted = node.Style == 0
 		v.isString = node.ShortTag() == "!!str" || node.ShortTag() == "!!timestamp"
 	}
 	v.isBareTag = isBareTag(node)

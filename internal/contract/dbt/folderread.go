@@ -37,6 +37,7 @@ func (f *Folder) Read(properties map[*Folder]iter.Seq[*document.Value], target T
 		newJinja(target, nil, budget).renderAll(folder.settings)
 	}
 	macros := readFolderMacros(folders)
+	project.macros = f.readOwnMacros(folders, target)
 
 	// An entry may describe a file in another package, so every file is read before any entry.
 	readers := map[*Folder]propertyReader{}

@@ -150,10 +150,12 @@ func (r *manifestReader) readMetadata() error {
 	var metadata struct {
 		Schema  string `json:"dbt_schema_version"`
 		Adapter string `json:"adapter_type"`
+		Root    string `json:"project_name"`
 	}
 	err := r.decoder.Decode(&metadata)
 	r.schemaURL = metadata.Schema
 	r.project.Adapter = metadata.Adapter
+	r.project.macros.setManifestRoot(metadata.Root, metadata.Adapter)
 	return err
 }
 
@@ -164,6 +166,7 @@ func (r *manifestReader) readMacro(id string) error {
 	}
 	err := r.decoder.Decode(&macro)
 	r.hashes.add(id, macro.SQL, macro.DependsOn.Macros)
+	r.project.macros.addFromManifest(id, macro.DependsOn.Macros)
 	return err
 }
 
@@ -190,6 +193,7 @@ func (r *manifestReader) readEntry(id string) error {
 	case exposure:
 		n = newExposure(e.PackageName, e.Name, e.Type, e.URL, e.Owner)
 	case "test":
+		r.project.macros.addFromManifest(id, e.DependsOn.Macros)
 		r.project.tests = append(r.project.tests, e.test(pos))
 		return nil
 	case "group":

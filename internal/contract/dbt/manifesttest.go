@@ -15,7 +15,8 @@ var testDefaults = map[string]string{
 	"where":     "",
 	"warn_if":   "!= 0",
 	"error_if":  "!= 0",
-	"fail_calc": "count(*)",
+	"fail_calc": defaultMeasure,
+	"limit":     "",
 }
 
 func (e *manifestEntry) test(pos problem.Pos) test {

@@ -1,6 +1,7 @@
 package dbt
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,6 @@ var coreAndUtilsTests = map[string]nativeTest{
 // expectationTests are those of dbt_expectations, which all take a row_condition too.
 var expectationTests = map[string]nativeTest{
 	"expect_column_values_to_not_be_null":       (*nativeBuilder).notNull,
-	"expect_column_values_to_be_unique":         (*nativeBuilder).unique,
 	"expect_column_values_to_be_between":        func(b *nativeBuilder) { b.setRule(b.betweenRule(contract.Range)) },
 	"expect_column_value_lengths_to_be_between": func(b *nativeBuilder) { b.setRule(b.betweenRule(contract.Length)) },
 	"expect_column_value_lengths_to_equal":      func(b *nativeBuilder) { b.setRule(b.equalRule(contract.Length)) },
@@ -50,6 +50,9 @@ func findNativeTest(pkg, name string) nativeTest {
 	if !slices.Contains(nativePackages, pkg) {
 		return nil
 	}
+	if name == "expect_column_values_to_be_unique" {
+		return (*nativeBuilder).expectUnique
+	}
 	if build := expectationTests[name]; build != nil {
 		return func(b *nativeBuilder) {
 			b.addFilter("row_condition")
@@ -61,51 +64,82 @@ func findNativeTest(pkg, name string) nativeTest {
 
 func (b *nativeBuilder) notNull() { b.setColumnKind(contract.NotNull) }
 
-func (b *nativeBuilder) unique() { b.setColumnKind(contract.Unique) }
+func (b *nativeBuilder) unique() {
+	b.setColumnKind(contract.Unique)
+	b.countGroups()
+}
+
+// expectUnique reads its row_condition itself, because dbt_expectations joins that to its test for NULL with no
+// parentheses. After an OR, the test for NULL then applies to the last alternative alone.
+func (b *nativeBuilder) expectUnique() {
+	b.unique()
+	condition := b.sql(b.args.Get("row_condition"))
+	if len(splitAt(condition, "or")) > 1 {
+		condition += "\nAND " + b.column + " IS NOT NULL"
+		b.clause.NullIsValue = true
+	}
+	b.addCondition(condition)
+}
 
 func (b *nativeBuilder) uniqueCombination() {
 	b.clause.Kind = contract.Unique
-	quoted := b.args.Get("quote_columns").Bool(false)
+	b.clause.NullIsValue = true
+	b.countGroups()
+
+	quoted := b.flag("quote_columns", false)
 	for _, item := range b.requireList("combination_of_columns") {
-		name := operand(b.sql(item))
-		name.Quoted = name.Quoted || quoted
-		b.clause.Columns = append(b.clause.Columns, b.node.withDeclaredQuoting([]contract.Name{name})...)
+		// dbt joins the items with commas, so one item may hold several columns.
+		for _, column := range splitAt(b.sql(item), ",") {
+			name := operand(column)
+			name.Quoted = name.Quoted || quoted
+			b.clause.Columns = append(b.clause.Columns, b.node.withDeclaredQuoting([]contract.Name{name})...)
+		}
 	}
 }
 
 func (b *nativeBuilder) acceptedRange() {
-	inclusive := b.args.Get("inclusive").Bool(true)
+	inclusive := b.flag("inclusive", true)
 	b.setRule(b.rangeRule(contract.Range, !inclusive))
 }
 
 func (b *nativeBuilder) acceptedValues() {
 	b.valueList(contract.AcceptedValues, contract.In, "values", "quote")
+	b.countGroups()
 }
 
 func (b *nativeBuilder) notAcceptedValues() {
 	b.valueList(contract.Check, contract.NotIn, "values", "quote")
+	b.countGroups()
 }
 
 func (b *nativeBuilder) inSet() {
 	b.valueList(contract.AcceptedValues, contract.In, "value_set", "quote_values")
+	b.clause.NullIsValue = true
 }
 
 func (b *nativeBuilder) notInSet() {
 	b.valueList(contract.Check, contract.NotIn, "value_set", "quote_values")
+
+	texts := make([]string, len(b.clause.Rule.Values))
+	for i, value := range b.clause.Rule.Values {
+		texts[i] = value.Text
+	}
+	if b.clause.Thresholds != nil && len(contract.Union(texts)) < len(texts) {
+		b.giveUp("its value_set repeats a value, whose rows dbt then counts twice")
+	}
 }
 
 // valueList builds a test of the column against the values in listArgument, which dbt quotes if quoteArgument says so.
 func (b *nativeBuilder) valueList(kind contract.Kind, test contract.RuleKind, listArgument, quoteArgument string) {
 	rule := &contract.Rule{Test: test}
-	quoted := b.args.Get(quoteArgument).Bool(true)
+	quoted := b.flag(quoteArgument, true)
 	for _, item := range b.requireList(listArgument) {
-		b.requirePlain(item)
-		if !item.IsScalar() {
-			continue
-		}
-		if quoted {
-			rule.Values = append(rule.Values, contract.Literal{Text: item.Text(), Bare: !item.IsString()})
-		} else if !strings.EqualFold(item.Word(), "null") {
+		switch {
+		case item.IsSet() && !item.IsScalar():
+			b.requirePlain(item)
+		case quoted:
+			b.addQuotedValue(rule, item)
+		case item.IsSet() && !strings.EqualFold(item.Word(), "null"):
 			rule.Values = append(rule.Values, b.unquotedLiteral(item))
 		}
 	}
@@ -114,10 +148,20 @@ func (b *nativeBuilder) valueList(kind contract.Kind, test contract.RuleKind, li
 	b.clause.Rule = rule
 }
 
+func (b *nativeBuilder) addQuotedValue(rule *contract.Rule, item *document.Value) {
+	b.requirePlain(item)
+	pasted, _ := pythonText(item)
+	rule.Quoted = append(rule.Quoted, pasted)
+	if item.IsSet() {
+		rule.Values = append(rule.Values, contract.Literal{Text: item.Text(), Bare: !item.IsString()})
+	}
+}
+
 // rowCount builds a test that the number of rows is within a rule's bounds.
 func (b *nativeBuilder) rowCount(rule *contract.Rule) {
+	b.requireNoThresholds()
 	for _, bound := range rule.Bounds {
-		if _, isNumber := contract.ParseNumber(bound.Value.Text); !isNumber || b.clause.Thresholds != nil {
+		if _, isNumber := contract.ParseNumber(bound.Value.Text); !isNumber {
 			b.giveUp("its bounds are not plain numbers")
 		}
 	}
@@ -128,9 +172,12 @@ func (b *nativeBuilder) rowCount(rule *contract.Rule) {
 func (b *nativeBuilder) pattern(test contract.RuleKind) {
 	regex := b.require("regex")
 	b.requirePlain(regex)
-	rule := &contract.Rule{Test: test, Pattern: regex.Text(), Escaped: !b.args.Get("is_raw").Bool(false)}
+	if b.notNativeReason != "" {
+		return
+	}
+	rule := &contract.Rule{Test: test, Pattern: regex.Text(), Escaped: !b.flag("is_raw", false)}
 
-	switch b.args.Get("flags").Word() {
+	switch b.sql(b.args.Get("flags")) {
 	case "", "c":
 		// Patterns are case-sensitive already.
 	case "i":
@@ -142,7 +189,7 @@ func (b *nativeBuilder) pattern(test contract.RuleKind) {
 }
 
 func (b *nativeBuilder) notEmptyString() {
-	if b.args.Get("trim_whitespace").Bool(true) {
+	if b.flag("trim_whitespace", true) {
 		b.setRule(&contract.Rule{Test: contract.NotBlank})
 		return
 	}
@@ -150,10 +197,17 @@ func (b *nativeBuilder) notEmptyString() {
 	b.setRule(&contract.Rule{Test: contract.Length, Bounds: []contract.Bound{aboveZero}})
 }
 
+// spansRows matches the call of a common aggregate, or of a window function.
+var spansRows = regexp.MustCompile(`(?i)\b(count|sum|avg|min|max|over) ?\(`)
+
 func (b *nativeBuilder) expressionIsTrue() {
 	b.addFilter("condition")
 	b.clause.Kind = contract.Check
 	b.clause.Expression = b.sql(b.require("expression"))
+	// The test of this name in dbt_expectations selects its expression, which may then span rows.
+	if pkg, _ := b.splitName(); pkg == "dbt_expectations" && spansRows.MatchString(b.clause.Expression) {
+		b.giveUp("its expression looks at more than one row")
+	}
 	if b.column == "" {
 		return
 	}
@@ -190,12 +244,19 @@ func (b *nativeBuilder) relationship() {
 
 func (b *nativeBuilder) recency() {
 	interval := b.sql(b.require("interval"))
-	unit := strings.TrimSuffix(b.sql(b.require("datepart")), "s")
+	unit := strings.ToLower(b.sql(b.require("datepart")))
+	if len(unit) > len("ms") {
+		unit = strings.TrimSuffix(unit, "s")
+	}
 	// Months and years have no fixed length, and their names are not among the units.
 	age, ok := document.ParseDuration(interval + unit)
-	if !ok || b.args.Get("ignore_time_component").Bool(false) || b.clause.Thresholds != nil {
+	if !ok {
 		b.giveUp("its interval is not a fixed length of time")
 	}
+	if b.flag("ignore_time_component", false) {
+		b.giveUp("it compares dates, not times")
+	}
+	b.requireNoThresholds()
 
 	b.clause.Kind = contract.Fresh
 	b.clause.Freshness = &contract.Freshness{ErrorAfter: age}

@@ -3,6 +3,7 @@ package dbt
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/contractd/contractd/internal/config/document"
@@ -21,7 +22,12 @@ type nativeBuilder struct {
 
 // run fills in the clause, or sets notNativeReason.
 func (b *nativeBuilder) run(build nativeTest, thresholds []contract.Threshold) {
-	b.clause.Thresholds = thresholds
+	b.giveUp(b.home.macros.overrideReason(b.splitName()))
+	if !b.countsRows() {
+		b.giveUp("it has its own fail_calc")
+	}
+
+	b.clause.Thresholds = slices.Clone(thresholds)
 	b.clause.Filter = b.sql(b.config.Get("where"))
 	build(b)
 
@@ -34,9 +40,26 @@ func (b *nativeBuilder) run(build nativeTest, thresholds []contract.Threshold) {
 // giveUp records why the test can't be run natively. The first reason is kept.
 func (b *nativeBuilder) giveUp(why string) { b.notNativeReason = cmp.Or(b.notNativeReason, why) }
 
+// countGroups is for a test whose SQL in dbt gives a row for each bad key or value, and not for each bad row.
+func (b *nativeBuilder) countGroups() {
+	for i := range b.clause.Thresholds {
+		b.clause.Thresholds[i].Unit = contract.Groups
+	}
+}
+
+// requireNoThresholds is for a test of the whole table, whose SQL in dbt gives one row or none.
+func (b *nativeBuilder) requireNoThresholds() {
+	if b.clause.Thresholds != nil {
+		b.giveUp("its warn_if, error_if or limit applies to the 0 or 1 rows that dbt's SQL for it returns")
+	}
+}
+
 // addFilter limits the clause's rows by the condition in an argument, if there is one.
 func (b *nativeBuilder) addFilter(argument string) {
-	condition := b.sql(b.args.Get(argument))
+	b.addCondition(b.sql(b.args.Get(argument)))
+}
+
+func (b *nativeBuilder) addCondition(condition string) {
 	if condition == "" {
 		return
 	}
@@ -81,7 +104,16 @@ func (b *nativeBuilder) requireList(argument string) []*document.Value {
 }
 
 // requirePlain gives up if v is not a single value, or holds Jinja that only dbt can render.
-func (b *nativeBuilder) requirePlain(v *document.Value) { b.sql(v) }
+func (b *nativeBuilder) requirePlain(v *document.Value) {
+	switch {
+	case v.IsSet() && !v.IsScalar():
+		b.giveUp("an argument is not a single value")
+	case hasJinja(v.Text()), bareCall.MatchString(v.Text()):
+		b.giveUp(needsJinja)
+	}
+}
+
+const needsJinja = "it holds Jinja that only dbt can render"
 
 var (
 	callInSQL = regexp.MustCompile(`\{\{-?\s*(ref|source)\s*\([^()]*\)\s*-?\}\}`)
@@ -99,10 +131,29 @@ func (b *nativeBuilder) sql(v *document.Value) string {
 
 	text := thisPattern.ReplaceAllString(v.Word(), contract.ThisTable)
 	text = callInSQL.ReplaceAllStringFunc(text, b.resolveCall)
-	if hasJinja(strings.ReplaceAll(text, contract.ThisTable, "")) {
-		b.giveUp("it holds Jinja that only dbt can render")
+	if hasJinja(strings.ReplaceAll(text, contract.ThisTable, "")) || bareCall.MatchString(text) {
+		b.giveUp(needsJinja)
+	}
+	if b.namesTableAsOnlyDBTDoes(text) {
+		b.giveUp("it puts dbt_subquery, or its table's schema, before a column")
 	}
 	return text
+}
+
+var (
+	subqueryColumn = regexp.MustCompile(`(?i)\bdbt_subquery\s*\.`)
+	// qualifiedColumn matches the last three parts of a name such as schema.table.column, and captures the table.
+	qualifiedColumn = regexp.MustCompile("\\.[\"`]?(\\w+)[\"`]?\\.[\"`]?\\w+[\"`]?(?:[^.\\w\"`]|$)")
+)
+
+// namesTableAsOnlyDBTDoes reports whether SQL reaches a column through a name that the shared scan doesn't have.
+func (b *nativeBuilder) namesTableAsOnlyDBTDoes(sql string) bool {
+	for _, match := range qualifiedColumn.FindAllStringSubmatch(sql, -1) {
+		if strings.EqualFold(match[1], b.node.contract.Table.Name.Text) {
+			return true
+		}
+	}
+	return subqueryColumn.MatchString(sql)
 }
 
 // resolveCall returns the table that a ref() or source() call means, or the call itself if that isn't certain.
@@ -124,9 +175,22 @@ func (b *nativeBuilder) unquotedLiteral(v *document.Value) contract.Literal {
 	if m := sqlString.FindStringSubmatch(text); m != nil {
 		return contract.Literal{Text: strings.ReplaceAll(m[1], "''", "'")}
 	}
+	if v.IsScalar() {
+		text = respelled(v, text)
+	}
 	_, isNumber := contract.ParseNumber(text)
 	bare := isNumber || strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 	return contract.Literal{Text: text, Bare: bare, SQL: !bare}
+}
+
+// respelled returns what dbt pastes for v, where SQL would read the written text otherwise: 1_000, 010 or yes.
+func respelled(v *document.Value, written string) string {
+	pasted, isString := pythonText(v)
+	isPlainDecimal := yamlFloat.MatchString(written) && !strings.Contains(written, "_")
+	if isString || isPlainDecimal || strings.EqualFold(pasted, strings.TrimPrefix(written, "+")) {
+		return written
+	}
+	return pasted
 }
 
 // rangeRule reads min_value and max_value. With exclusive, the limits themselves fail.
@@ -151,7 +215,7 @@ func (b *nativeBuilder) rangeRule(test contract.RuleKind, exclusive bool) *contr
 
 // betweenRule reads the range of a dbt_expectations test.
 func (b *nativeBuilder) betweenRule(test contract.RuleKind) *contract.Rule {
-	return b.rangeRule(test, b.args.Get("strictly").Bool(false))
+	return b.rangeRule(test, b.flag("strictly", false))
 }
 
 // equalRule reads the value of a dbt_expectations test.

@@ -30,6 +30,7 @@ type Project struct {
 	groups map[string][]string
 	// tests are those not yet attached to a node, as they aren't written under their resource.
 	tests    []test
+	macros   ownMacros
 	problems *problem.List
 
 	// hasModelCode is false for a copy of a project that has only its YAML.

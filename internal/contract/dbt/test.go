@@ -3,6 +3,7 @@ package dbt
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/contractd/contractd/internal/config/document"
@@ -72,9 +73,6 @@ func testArguments(body *document.Value) *document.Value {
 	return document.Overlay(inline, body.Get("arguments"))
 }
 
-// defaultMeasure is dbt's default for fail_calc.
-const defaultMeasure = "count(*)"
-
 // addTest turns a test into a clause of its resource: natively if the test is a known one,
 // and otherwise as dbt compiled it.
 func (s scope) addTest(n *node, t test) {
@@ -95,18 +93,19 @@ func (s scope) testClause(n *node, t test) contract.Clause {
 		Severity:   t.severity(),
 	}
 	thresholds, understood := t.thresholds(clause.Severity)
-	measure := cmp.Or(t.config.Get("fail_calc").Word(), defaultMeasure)
-	identity := strings.Join([]string{t.title(), t.column, strings.ToLower(measure)}, "\n")
+	identity := t.identity()
 
 	notNativeReason := ""
-	build := findNativeTest(pkg, name)
-	if build != nil && understood && strings.EqualFold(measure, defaultMeasure) {
+	if build := findNativeTest(pkg, name); build != nil && understood {
 		b := &nativeBuilder{scope: s, node: n, test: t, clause: clause}
 		b.run(build, thresholds)
 
 		hasTable := n.contract.NoTableReason == ""
 		if !hasTable || b.clause.UntestableReason != "" {
 			// Once compiled, the test will run as SQL, and must stay the same check.
+			b.clause.Identity = identity
+		}
+		if hasLookalike(n, b.clause) {
 			b.clause.Identity = identity
 		}
 		if b.notNativeReason == "" && (hasTable || t.compiled == "") {
@@ -123,14 +122,16 @@ func (s scope) testClause(n *node, t test) contract.Clause {
 	case !understood:
 		clause.Kind = contract.Other
 		clause.Expression = t.title()
-		clause.UntestableReason = "its warn_if or error_if is not a plain comparison such as >100"
-	case t.compiled != "":
-		for i := range thresholds {
-			thresholds[i].Unit = contract.Count
+		clause.UntestableReason = "its warn_if or error_if is not a plain comparison such as >100, " +
+			"or its limit is not a whole number"
+		if hasOtherTier(n, t) {
+			// As one check, the two would have the verdict of whichever came first.
+			clause.Identity += "\n" + t.config.Get("warn_if").Word() + "\n" + t.config.Get("error_if").Word()
 		}
+	case t.compiled != "":
 		clause.Kind = contract.SQL
-		clause.Query = t.compiled
-		clause.Measure = measure
+		clause.Query = t.limitedQuery()
+		clause.Measure = t.measure()
 		clause.Title = t.title()
 		clause.Thresholds = thresholds
 	default:
@@ -143,6 +144,43 @@ func (s scope) testClause(n *node, t test) contract.Clause {
 		}
 	}
 	return clause
+}
+
+// identity stands for what a test measures, whether or not its SQL is compiled.
+func (t test) identity() string {
+	parts := []string{t.title(), t.column, strings.ToLower(t.measure())}
+	if limit := t.config.Get("limit").Word(); limit != "" && !t.countsRows() {
+		parts = append(parts, limit)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// hasOtherTier reports whether a node has a second test that measures what t does.
+func hasOtherTier(n *node, t test) bool {
+	identity := t.identity()
+	tiers := 0
+	for _, other := range n.tests {
+		if other.name == t.name && other.identity() == identity {
+			tiers++
+		}
+	}
+	return tiers > 1
+}
+
+// hasLookalike reports whether an earlier test would share a check with a clause's list, and yet accepts other rows.
+// A check's id can't tell true from 'true', nor whether NULL is accepted.
+func hasLookalike(n *node, clause contract.Clause) bool {
+	if clause.Rule == nil || len(clause.Rule.Values) == 0 {
+		return false
+	}
+	pasted := func(c contract.Clause) []string { return slices.Sorted(slices.Values(c.Rule.Quoted)) }
+	return slices.ContainsFunc(n.contract.Clauses, func(other contract.Clause) bool {
+		hasSameRows := other.Filter == clause.Filter && slices.Equal(other.Columns, clause.Columns)
+		if other.Rule == nil || !hasSameRows || other.Rule.String() != clause.Rule.String() {
+			return false
+		}
+		return other.NullIsValue != clause.NullIsValue || !slices.Equal(pasted(other), pasted(clause))
+	})
 }
 
 // splitName returns the test's package and name in lower case. Every singular test is named "singular".

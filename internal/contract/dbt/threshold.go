@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
 )
@@ -21,7 +23,7 @@ func (t test) severity() contract.Severity {
 	return ""
 }
 
-// thresholds reads warn_if and error_if. It returns none for dbt's defaults.
+// thresholds reads warn_if, error_if and limit. It returns none for dbt's defaults.
 func (t test) thresholds(severity contract.Severity) (thresholds []contract.Threshold, understood bool) {
 	warnIf, ok := t.threshold("warn_if")
 	if !ok {
@@ -33,17 +35,58 @@ func (t test) thresholds(severity contract.Severity) (thresholds []contract.Thre
 		return nil, false
 	}
 
+	limit, ok := t.limit()
+	if !ok {
+		return nil, false
+	}
+	if t.countsRows() {
+		warnIf.Cap = limit
+		errorIf.Cap = limit
+	}
+
 	thresholds = []contract.Threshold{warnIf}
 	// At severity warn, dbt never looks at error_if.
 	if severity != contract.Warn {
 		thresholds = append(thresholds, errorIf)
 	}
 
-	isStated := func(threshold contract.Threshold) bool { return threshold.Bounds[0].String() != "<> 0" }
+	// Under the default condition, only a limit of 0 changes a verdict.
+	isStated := func(threshold contract.Threshold) bool {
+		return threshold.Bounds[0].String() != "<> 0" || (threshold.Cap != nil && *threshold.Cap == 0)
+	}
 	if !slices.ContainsFunc(thresholds, isStated) {
 		return nil, true
 	}
 	return thresholds, true
+}
+
+// defaultMeasure is dbt's default for fail_calc.
+const defaultMeasure = "count(*)"
+
+// measure is the aggregate that gives the test's number from its rows.
+func (t test) measure() string { return cmp.Or(t.config.Get("fail_calc").Word(), defaultMeasure) }
+
+func (t test) countsRows() bool { return strings.EqualFold(t.measure(), defaultMeasure) }
+
+// limit returns the most rows that dbt takes from the test, or nil for all. It reports false for what is no count.
+func (t test) limit() (*int64, bool) {
+	v := t.jinja.ifRendered(t.config.Get("limit"), "no limit")
+	if !v.IsSet() {
+		return nil, true
+	}
+	text, _ := pythonText(v)
+	limit, err := strconv.ParseInt(text, 10, 64)
+	return &limit, err == nil && limit >= 0
+}
+
+// limitedQuery returns the compiled SQL. Only a fail_calc needs the limit in it: a count is capped by its threshold,
+// so that the result can still say how many rows fail.
+func (t test) limitedQuery() string {
+	limit, _ := t.limit()
+	if limit == nil || t.countsRows() {
+		return t.compiled
+	}
+	return t.compiled + "\nlimit " + strconv.FormatInt(*limit, 10)
 }
 
 // threshold reads the condition under key. It reports false unless that is a plain comparison with numbers.
@@ -56,7 +99,7 @@ func (t test) threshold(key string) (contract.Threshold, bool) {
 			return contract.Threshold{}, false
 		}
 	}
-	return contract.Threshold{Bounds: bounds, Forbids: true, Unit: contract.Groups}, bounds != nil
+	return contract.Threshold{Bounds: bounds, Forbids: true}, bounds != nil
 }
 
 var standardOperators = map[string]string{"!=": "<>", "==": "="}

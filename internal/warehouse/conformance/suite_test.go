@@ -24,6 +24,8 @@ func conform(t *testing.T, tg target) {
 		"statements of sessions":  testStatementsOfSessions,
 		"dbt and ODCS agree":      testSameRulesInBothFormats,
 		"dbt tests":               testDbtTests,
+		"pasted values":           testPastedValues,
+		"what dbt counts":         testWhatDbtCounts,
 		"ODCS rules":              testODCSRules,
 		"ODCS rules' queries":     testRuleQueries,
 		"number bounds":           testNumberBounds,

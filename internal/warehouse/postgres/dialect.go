@@ -31,7 +31,8 @@ func newDialect() *warehouse.Dialect {
 			Decimal:         func(int) string { return "numeric" },
 			DecimalsHoldNaN: true,
 		},
-		RecencyInstant: "CAST(%s AS timestamptz)",
+		RecencyInstant:      "CAST(%s AS timestamptz)",
+		NullFailsDBTPattern: true,
 	}
 }
 

@@ -22,6 +22,8 @@ func newDialect() *warehouse.Dialect {
 		Search:      "REGEXP_COUNT(%s, %s) > 0",
 		Canonical:   canonical,
 		TrustedKey:  "RELY",
+
+		SearchAnyCase: "REGEXP_COUNT(%s, %s, 1, 'i') > 0",
 	}
 }
 
