@@ -20,7 +20,10 @@ func RenderProfileValue(text string) (string, error) {
 	j.extend = addProfileFunctions
 
 	rendered, err := j.Render(text)
-	if errors.Is(err, errNeedsDbt) {
+	switch {
+	case err != nil && strings.Contains(text, "\u00a0"):
+		return text, errors.New("it has a no-break space; replace that with an ordinary one")
+	case errors.Is(err, errNeedsDbt):
 		return text, errors.New("it uses a name, filter or method that contractd doesn't have; " +
 			"put the finished value in an environment variable")
 	}

@@ -39,9 +39,10 @@ func TestRenderProfileValue(t *testing.T) {
 
 func TestProfileValuesThatAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		`env_var('UNSET') | default('dev')`:                           "UNSET is not set",
-		`env_var('UNSET') | replace('-', '_')`:                        "UNSET is not set",
-		`'a' | wordwrap`:                                              "environment variable",
+		`env_var('UNSET') | default('dev')`:                       "UNSET is not set",
+		`env_var('UNSET') | replace('-', '_')`:                    "UNSET is not set",
+		"\u00a0env_var('T',\u00a0'prod')\u00a0|\u00a0lower\u00a0": "no-break space",
+		`'a' | wordwrap`: "environment variable",
 		`'a'` + strings.Repeat(` | replace('a', 'aaaaaaaaaaaa')`, 20): "environment variable",
 	} {
 		if _, err := RenderProfileValue("{{ " + text + " }}"); err == nil || !strings.Contains(err.Error(), want) {
