@@ -154,6 +154,12 @@ func TestKeyOfFewerColumnsIsStricter(t *testing.T) {
 	single := orders()
 	single.Clauses = []contract.Clause{clause(contract.Unique, "id")}
 	wantOrdering(t, pair, single, stricter)
+
+	// The shorter key ignores rows with no id, which the longer one now counts.
+	pair.Clauses[0].NullIsValue = true
+	wantOrdering(t, pair, single, unrelated)
+	single.Clauses[0].NullIsValue = true
+	wantOrdering(t, pair, single, stricter)
 }
 
 func TestWarningThatBecomesAnErrorIsStricter(t *testing.T) {

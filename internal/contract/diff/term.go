@@ -26,6 +26,8 @@ const (
 	testHolds = "holds"
 	// testUnique says that the columns in Values are a key.
 	testUnique = "unique"
+	// testUniqueWithNulls is testUnique where a NULL can repeat like any value.
+	testUniqueWithNulls = "unique with nulls"
 )
 
 // termsOf returns what a check asks of each row, apart from its filter. It returns nil for any other sort of check.
@@ -38,6 +40,10 @@ func termsOf(d *warehouse.Dialect, check checks.Check) []Term {
 	columns := subjectsOf(d, clause.Columns)
 	subject := strings.Join(columns, ", ")
 	switch {
+	case clause.NullIsValue && clause.Rule != nil:
+		return append(ruleTerms(d, subject, *clause.Rule), Term{Subject: subject, Test: string(contract.Present)})
+	case clause.NullIsValue && clause.Kind == contract.Unique:
+		return []Term{{Test: testUnique, Values: columns}, {Test: testUniqueWithNulls, Values: columns}}
 	case clause.Rule != nil:
 		return ruleTerms(d, subject, *clause.Rule)
 	case clause.Kind == contract.Check:
@@ -123,7 +129,7 @@ func (t Term) followsFrom(other Term) bool {
 	switch t.Test {
 	case "<", "<=", ">", ">=":
 		return t.boundFollowsFrom(other)
-	case string(contract.In), testUnique:
+	case string(contract.In), testUnique, testUniqueWithNulls:
 		return t.Test == other.Test && isSubset(other.Values, t.Values)
 	case string(contract.NotIn), string(contract.Present):
 		excludes := other.Test == t.Test || other.Test == string(contract.Present)
