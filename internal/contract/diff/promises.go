@@ -95,6 +95,8 @@ func (d *differ) compareLimits(was, is Promise) {
 	nowOnlyWarns := is.WarnOnly && !was.WarnOnly
 	sqlChanged := was.SourceHash != "" && is.SourceHash != "" && was.SourceHash != is.SourceHash
 	limitsChanged := len(was.Limits) > 0 && len(is.Limits) > 0 && !slices.Equal(was.Limits, is.Limits)
+	// Promises with one key differ in their terms only if one treats NULL as a value.
+	lostTerm := len(is.Terms) > 0 && len(is.Terms) < len(was.Terms)
 
 	var change *Change
 	switch {
@@ -108,6 +110,9 @@ func (d *differ) compareLimits(was, is Promise) {
 		change = d.recordBreaking(ConstraintChanged, "", "has other SQL for %s", was.Description)
 	case nowOnlyWarns:
 		change = d.recordBreaking(ConstraintChanged, was.column(), "now only warns of %s", was.Description)
+	case lostTerm:
+		change = d.recordBreaking(ConstraintChanged, was.column(), "no longer counts NULLs in %s", was.Description)
+		change.covering("nulls")
 	case limitsChanged:
 		change = d.record(ConstraintChanged, was.column(), "has another limit on %s: it %s, where before it %s",
 			was.Description, strings.Join(is.Limits, ", "), strings.Join(was.Limits, ", "))

@@ -160,6 +160,10 @@ func TestKeyOfFewerColumnsIsStricter(t *testing.T) {
 	wantOrdering(t, pair, single, unrelated)
 	single.Clauses[0].NullIsValue = true
 	wantOrdering(t, pair, single, stricter)
+
+	plain := orders()
+	plain.Clauses = []contract.Clause{clause(contract.Unique, "id")}
+	wantOrdering(t, plain, single, stricter)
 }
 
 func TestWarningThatBecomesAnErrorIsStricter(t *testing.T) {
