@@ -218,9 +218,9 @@ func TestDocsLinkToWhatExists(t *testing.T) {
 
 // hasHeading reports whether a page has a heading for an anchor. Anchors drop punctuation: profilesyml is profiles.yml.
 func hasHeading(page, anchor string) bool {
-	letters := strings.Split(strings.ReplaceAll(anchor, "-", " "), "")
-	heading := regexp.MustCompile(`(?im)^#+ ` + strings.Join(letters, `[.,'-]?`) + `$`)
-	return heading.MatchString(page)
+	letters := strings.Join(strings.Split(anchor, ""), `[.,'-]?`)
+	letters = strings.ReplaceAll(letters, `?-[`, `?[ -][`)
+	return regexp.MustCompile(`(?im)^#+ ` + letters + `$`).MatchString(page)
 }
 
 func TestArchitectureNamesEveryPackage(t *testing.T) {

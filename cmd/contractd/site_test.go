@@ -56,7 +56,7 @@ func (s *site) configure(topKeys, alertKeys string) {
 listen: 127.0.0.1:0
 warehouses: {w: {type: postgres, lock_timeout: 2m, dsn: %q}}
 contracts: [models]
-alerts: {channels: {hook: {type: webhook, url: %q}}, %s}`
+alerts: {retest_after: 0, channels: {hook: {type: webhook, url: %q}}, %s}`
 	text := fmt.Sprintf(template, topKeys, s.warehouse.DSN("postgres"), s.receiver.URL, alertKeys)
 	s.config = s.write("contractd.yaml", text)
 }

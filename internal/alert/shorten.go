@@ -70,6 +70,8 @@ func shortenChange(change *diff.Change) {
 func shortenFinding(f *incident.Finding) {
 	f.Description = Truncate(f.Description, 300)
 	f.Message = Truncate(f.Message, 700)
+	f.Note = Truncate(f.Note, 300)
+	f.Tags = cutList(f.Tags, maxListed)
 	f.Reason = Truncate(f.Reason, 200)
 	f.Contract = Truncate(f.Contract, 200)
 	f.Table = Truncate(f.Table, 200)

@@ -29,6 +29,8 @@ type Memory struct {
 	FailedOn map[string]*Window `json:"failed_on,omitempty"`
 	// SeenUntil is when each check under a window last gave a verdict.
 	SeenUntil map[string]time.Time `json:"seen_until,omitempty"`
+	// SeenIn is the table's Incarnation at that time.
+	SeenIn map[string]string `json:"seen_in,omitempty"`
 }
 
 // For returns a copy that has only the checks which a suite's contract still has.
@@ -37,12 +39,14 @@ func (m Memory) For(suite *Suite) Memory {
 		Measurements: map[string]Measurement{},
 		FailedOn:     map[string]*Window{},
 		SeenUntil:    map[string]time.Time{},
+		SeenIn:       map[string]string{},
 	}
 	for _, check := range suite.All() {
 		kept.copyCheck(m, check.ID)
 	}
 	if suite.Contract.Window == nil {
 		clear(kept.SeenUntil)
+		clear(kept.SeenIn)
 	}
 	return kept
 }
@@ -60,6 +64,7 @@ func (m Memory) copyCheck(from Memory, checkID string) {
 	copyEntry(m.Measurements, from.Measurements, checkID)
 	copyEntry(m.FailedOn, from.FailedOn, checkID)
 	copyEntry(m.SeenUntil, from.SeenUntil, checkID)
+	copyEntry(m.SeenIn, from.SeenIn, checkID)
 }
 
 func copyEntry[V any](to, from map[string]V, key string) {

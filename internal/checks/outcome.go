@@ -7,10 +7,13 @@ import (
 
 // Outcome is what one run found for one suite.
 type Outcome struct {
-	Suite   *Suite
+	Suite *Suite
+	// Results are in the order of the suite's checks.
 	Results []Result
 	// Table identifies the table that was read, with its database. It is empty if none was found.
 	Table string
+	// Schema is the one in which the table was looked for. It is empty if the catalog was not read.
+	Schema string
 	// Period runs from the start of the catalog's reading to the last answer.
 	Period Period
 	Contact

@@ -36,6 +36,9 @@ func Requests(suites []*Suite) []warehouse.Request {
 				need(check.Clause.Parent.Table)
 			}
 		}
+		for _, deferred := range s.AfterBuild.Deferred {
+			need(deferred)
+		}
 	}
 	return requests
 }
@@ -62,6 +65,7 @@ type Planned struct {
 
 // Plan decides who keeps each of a suite's promises. A table that the catalog lacks proves nothing.
 func Plan(s *Suite, catalog Catalog) []*Planned {
+	catalog = catalog.For(s)
 	plan := make([]*Planned, len(s.Checks))
 	for i, check := range s.Checks {
 		plan[i] = planCheck(s, check, catalog)

@@ -55,6 +55,9 @@ func (o PrepareOptions) windowOf(probe *Probe) (*Window, error) {
 	if window == nil {
 		return nil, err
 	}
+	if o.isReloaded(probe) && !kindOf(probe.Kind).windowIsShortcut {
+		return nil, nil
+	}
 	if seenUntil, seen := o.History.Memory.SeenUntil[probe.ID]; seen && seenUntil.Before(window.From) {
 		// No run has looked at the rows in between, as after an outage or a spent budget.
 		window, err = probe.Window(seenUntil)
@@ -67,4 +70,10 @@ func (o PrepareOptions) windowOf(probe *Probe) (*Window, error) {
 		window = Widest(window, trouble.Window)
 	}
 	return window, err
+}
+
+// isReloaded reports whether all of the table's rows were written since the probe's check last gave a verdict.
+func (o PrepareOptions) isReloaded(probe *Probe) bool {
+	seenIn, seen := o.History.Memory.SeenIn[probe.ID]
+	return probe.suite.AfterBuild.IsReloaded || (seen && seenIn != probe.own.table.Incarnation)
 }

@@ -23,7 +23,8 @@ type Suite struct {
 	Contract  *contract.Contract
 	Checks    []Check
 	// Whole is the suite with all of the contract's checks, if this suite has only some. Otherwise it is nil.
-	Whole *Suite
+	Whole      *Suite
+	AfterBuild AfterBuild
 }
 
 // Summary is what reports say about a check.
@@ -40,6 +41,9 @@ type Summary struct {
 	Reason      string            `json:"reason"`
 	Owners      []string          `json:"owners"`
 	Sources     []string          `json:"sources"`
+	// Tags and Note are a dbt test's own tags and description.
+	Tags []string `json:"tags,omitempty"`
+	Note string   `json:"note,omitempty"`
 }
 
 // Check is all the clauses of a contract that measure the same thing.
@@ -116,6 +120,8 @@ func (s *Suite) newCheck(id string, table warehouse.Path, clause contract.Clause
 			Severity:  clause.Severity,
 			Owners:    ownersOf(s.Contract, clause),
 			Sources:   []string{sourceOf(clause)},
+			Tags:      clause.Tags,
+			Note:      clause.Note,
 		},
 	}
 	check.clean(s.Dialect)
@@ -126,6 +132,11 @@ func (s *Suite) newCheck(id string, table warehouse.Path, clause contract.Clause
 func (c *Check) merge(duplicate contract.Clause) {
 	c.Sources = contract.Union(c.Sources, []string{sourceOf(duplicate)})
 	c.runByDBT = c.runByDBT || duplicate.Origin.IsRunByDBT()
+	c.Owners = contract.Union(c.Owners, duplicate.Owners)
+	c.Note = cmp.Or(c.Note, duplicate.Note)
+	if len(duplicate.Tags) > 0 {
+		c.Tags = contract.Union(c.Tags, duplicate.Tags)
+	}
 	c.Clause.InDDL = c.Clause.InDDL || duplicate.InDDL
 	c.Clause.Thresholds = append(c.Clause.Thresholds, duplicate.Thresholds...)
 	if !slices.Contains(c.Schedules, duplicate.Schedule) {
@@ -142,9 +153,9 @@ func (c *Check) merge(duplicate contract.Clause) {
 
 func sourceOf(clause contract.Clause) string { return clause.Label + " at " + clause.Pos.String() }
 
-// ownersOf returns the contract's owners, and those of the clause's columns.
+// ownersOf returns the contract's owners, the clause's own, and those of the clause's columns.
 func ownersOf(c *contract.Contract, clause contract.Clause) []string {
-	owners := contract.Union(c.Owners)
+	owners := contract.Union(c.Owners, clause.Owners)
 	for _, column := range c.Columns {
 		isColumn := func(name contract.Name) bool { return strings.EqualFold(name.Text, column.Name.Text) }
 		if len(column.Owners) > 0 && slices.ContainsFunc(clause.Columns, isColumn) {

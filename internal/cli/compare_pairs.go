@@ -103,7 +103,7 @@ func (a *app) selectedContracts(o *compareOptions, args []string) (*project.Proj
 	if err != nil {
 		return nil, nil, err
 	}
-	suites, err := a.selectSuites(p, append(*o.selection, args...), nil)
+	suites, err := a.selectSuites(p, append(*o.selection, args...))
 	if err != nil {
 		return nil, nil, err
 	}

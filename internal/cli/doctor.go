@@ -96,7 +96,7 @@ func (a *app) doctor(ctx context.Context, o *doctorOptions) error {
 	if err := a.write(o.format, result, func(t report.Text) { t.Doctor(result) }); err != nil {
 		return err
 	}
-	return exitFor(result.Counts())
+	return exitFor(result.Counts().Verdict())
 }
 
 // warehouseNames returns the warehouses to check.

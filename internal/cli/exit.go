@@ -43,9 +43,9 @@ func fromService(err error) error {
 	return unchecked(err)
 }
 
-// exitFor returns the exit for the verdict of some checks, or nil for success.
-func exitFor(counts checks.Tally) error {
-	switch counts.Verdict() {
+// exitFor returns the exit for a verdict, or nil for success.
+func exitFor(verdict checks.Status) error {
+	switch verdict {
 	case checks.StatusFail:
 		return exitError{code: exitFailed}
 	case checks.StatusError:

@@ -59,7 +59,7 @@ func (a *app) loadProject(needs config.Needs) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := project.Load(cfg, problems)
+	p := project.LoadAfter(project.Earlier{Recall: service.RecallFrom(cfg)}, cfg, problems)
 	return p, a.reportProblems(problems)
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/contractd/contractd/internal/cli/report"
 	"github.com/contractd/contractd/internal/config"
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/service"
 	"github.com/contractd/contractd/internal/store"
@@ -23,6 +24,8 @@ type runOptions struct {
 	hasRunResults  bool
 	runResultsPath string
 	allowEmpty     bool
+	hasStrict      bool
+	strict         bool
 	junitPath      string
 	markdownPath   string
 	all            bool
@@ -42,8 +45,9 @@ func (a *app) runCommand() *cobra.Command {
 	o := &runOptions{format: formatFlag(cmd, "junit", "markdown"), selection: a.selectFlag(cmd)}
 	flags := cmd.Flags()
 	flags.StringVar(&o.runResultsPath, "run-results", "",
-		"check only the tables built in this dbt run_results.json `file`, and the foreign keys that reference them")
+		"check only the tables built in this dbt run_results.json `file`, and the checks that read them")
 	flags.BoolVar(&o.allowEmpty, "allow-empty", false, "exit 0 if dbt built nothing that has a contract")
+	flags.BoolVar(&o.strict, "strict", false, "exit 3 if a dbt test or a constraint can't be run")
 	flags.StringVar(&o.junitPath, "junit", "", "also write a JUnit XML report to this `file`")
 	flags.StringVar(&o.markdownPath, "markdown", "", "also write a Markdown report to this `file`")
 	flags.BoolVar(&o.all, "all", false, "also test the constraints that the warehouse enforces")
@@ -53,6 +57,7 @@ func (a *app) runCommand() *cobra.Command {
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.hasRunResults = flags.Changed("run-results")
+		o.hasStrict = flags.Changed("strict")
 		return a.run(cmd.Context(), o, args)
 	}
 	return cmd
@@ -64,14 +69,14 @@ func (a *app) run(ctx context.Context, o *runOptions, args []string) error {
 		return err
 	}
 
-	var built []string
+	var build contract.Build
 	if o.hasRunResults {
-		built, _, err = project.ReadBuilt(o.runResultsPath)
+		build, _, err = project.ReadBuild(o.runResultsPath)
 		if err != nil {
 			return err
 		}
 	}
-	suites, err := a.selectSuites(p, append(*o.selection, args...), built)
+	selected, err := a.selectAfter(build, p, append(*o.selection, args...))
 	if o.allowEmpty && errors.Is(err, errNothingBuilt) {
 		a.notef("The build made nothing that has a contract.")
 		return nil
@@ -80,13 +85,21 @@ func (a *app) run(ctx context.Context, o *runOptions, args []string) error {
 		return err
 	}
 
-	job := service.Job{Run: store.Run{Trigger: "cli"}, Suites: suites, All: o.all, Full: o.full}
+	job := service.Job{
+		Run:    store.Run{Trigger: "cli", NotBuilt: selected.NotBuilt, Strict: p.Config.Strict},
+		Suites: selected.Suites,
+		All:    o.all,
+		Full:   o.full,
+	}
+	if o.hasStrict {
+		job.Run.Strict = o.strict
+	}
 	if o.alert {
 		job.Recorder = &service.Recorder{Project: p}
 	}
 	var verdict error
 	err = a.runJob(ctx, p, job, func(run report.Run) error {
-		verdict = exitFor(run.Counts)
+		verdict = exitFor(run.Verdict)
 		return a.writeRun(o, run)
 	})
 

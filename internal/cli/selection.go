@@ -10,6 +10,7 @@ import (
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/config/selector"
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/project"
 	"github.com/contractd/contractd/internal/service"
 )
@@ -42,29 +43,35 @@ func (a *app) completeContractNames(*cobra.Command, []string, string) ([]string,
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
-// selectSuites returns the suites that match a selection and, unless built is nil, a dbt build.
+// selectSuites returns the suites that match a selection.
+func (a *app) selectSuites(p *project.Project, s selection) ([]*checks.Suite, error) {
+	selected, err := a.selectAfter(contract.Build{}, p, s)
+	return selected.Suites, err
+}
+
+// selectAfter returns what a selection takes after a dbt build, if there was one.
 // Selecting nothing is an error, because a job that checks nothing must not look like a success.
-func (a *app) selectSuites(p *project.Project, s selection, built []string) ([]*checks.Suite, error) {
+func (a *app) selectAfter(build contract.Build, p *project.Project, s selection) (service.Selected, error) {
 	parsed, err := selector.Parse(s...)
 	if err != nil {
-		return nil, err
+		return service.Selected{}, err
 	}
 
-	suites, unmatched := service.Select(p, parsed, built)
+	selected := service.Select(p, parsed, build)
 	switch {
 	case len(p.Suites) == 0:
-		return nil, unchecked(errors.New(
+		return selected, unchecked(errors.New(
 			"nothing to check: the files hold no contract, constraint, test or freshness rule"))
-	case len(suites) == 0 && len(unmatched) == 0:
-		return nil, unchecked(errNothingBuilt)
-	case len(suites) == 0:
-		return nil, unchecked(errors.New("nothing was selected: " + strings.Join(unmatched, "; ")))
+	case selected.IsEmpty() && len(selected.Unmatched) == 0:
+		return selected, unchecked(errNothingBuilt)
+	case selected.IsEmpty():
+		return selected, unchecked(errors.New("nothing was selected: " + strings.Join(selected.Unmatched, "; ")))
 	}
 
-	for _, message := range unmatched {
+	for _, message := range selected.Unmatched {
 		a.notef("warning: %s", message)
 	}
-	return suites, nil
+	return selected, nil
 }
 
 // selectSuitesIfAny is selectSuites for a report. Files with no contracts give an empty report, not an error, unless
@@ -73,5 +80,5 @@ func (a *app) selectSuitesIfAny(p *project.Project, s selection) ([]*checks.Suit
 	if len(p.Suites) == 0 && len(s) == 0 {
 		return nil, nil
 	}
-	return a.selectSuites(p, s, nil)
+	return a.selectSuites(p, s)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/contract/dbt"
 	"github.com/contractd/contractd/internal/project"
+	"github.com/contractd/contractd/internal/service"
 )
 
 // sourceOptions say how to read contracts that are named on the command line.
@@ -23,6 +24,8 @@ type sourceOptions struct {
 	schema    string
 	// fallbackPlatform is for files that name no platform.
 	fallbackPlatform string
+	// withoutStore reads the files alone, and nothing that is remembered of earlier manifests.
+	withoutStore bool
 }
 
 func (a *app) sourceFlags(cmd *cobra.Command) *sourceOptions {
@@ -97,7 +100,10 @@ func (a *app) readOnline(
 		cfg.Sources = sources
 		cfg.Overrides = nil
 	}
-	return project.Load(cfg, problems), nil
+	if o.withoutStore {
+		return project.Load(cfg, problems), nil
+	}
+	return project.LoadAfter(project.Earlier{Recall: service.RecallFrom(cfg)}, cfg, problems), nil
 }
 
 // assignWarehouse gives sources from the command line a warehouse, and the default schema of the config's own

@@ -42,6 +42,8 @@ func (a *app) validate(o *validateOptions, paths []string) error {
 		}
 	}
 
+	// Opening the store would migrate it, and validate is the step before an upgrade.
+	o.source.withoutStore = true
 	// Errors in the files go into the report. Any other error ends the command.
 	p, _, err := a.readProject(paths, o.source, config.Everything(), problems)
 	_, isInFiles := errors.AsType[problem.Errors](err)

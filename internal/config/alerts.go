@@ -21,6 +21,8 @@ type Alerts struct {
 	RemindEvery time.Duration
 	// OpenAfter is how many failures in a row open an incident, zero for the default.
 	OpenAfter int
+	// RetestAfter is how long what looks like a build in progress waits to be tested again. Zero is no retest.
+	RetestAfter time.Duration
 }
 
 func (c *Config) readAlerts(section *document.Value, kinds map[string]alert.Configure) {
@@ -28,6 +30,7 @@ func (c *Config) readAlerts(section *document.Value, kinds map[string]alert.Conf
 		Directory:   alert.Directory{Channels: map[string]*alert.Channel{}, Redact: c.Redact},
 		RemindEvery: durationOrNever(section.Get("remind_every"), 24*time.Hour),
 		OpenAfter:   contract.ReadOpenAfter(section.Get("open_after")),
+		RetestAfter: durationOrNever(section.Get("retest_after"), 30*time.Second),
 	}
 	a := &c.Alerts
 

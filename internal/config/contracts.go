@@ -18,6 +18,7 @@ type Source struct {
 	Warehouse string
 	// Target has the database and schema of the tables whose files name none.
 	Target dbt.Target
+	Stated StatedTarget
 	// Server picks among an ODCS file's servers.
 	Server    string
 	SkipTests bool
@@ -66,6 +67,7 @@ func (c *Config) readSource(entry *document.Value, defaults Source) {
 		Schedule:  contract.ReadSchedule(fields.Get("schedule")),
 	}
 	source.Target = readTarget(fields, c.TargetOf(source.Warehouse))
+	source.Stated = c.warehouseNamed(source.Warehouse).stated.forSource(fields)
 	fields.RejectUnknown()
 
 	if path.Word() != "" {

@@ -67,6 +67,7 @@ func (c *Config) withProfile(
 	output.DropMistyped(problems.Warnf)
 	get := func(keys ...string) string { return c.renderProfileValue(firstOf(output, keys)) }
 	target := profileTarget(targetName, get)
+	target.ProfilePlaces = readProfilePlaces(profile.Get("outputs"))
 	keys, err := connectionKeys(platforms, target.Type, get)
 	if err != nil {
 		output.Errorf("%v", err)

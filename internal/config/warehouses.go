@@ -24,6 +24,7 @@ type Warehouse struct {
 	CostPolicy runner.CostPolicy
 	// Target is what the warehouse's dbt profile says, if it has one.
 	Target dbt.Target
+	stated StatedTarget
 }
 
 func (c *Config) readWarehouses(entries *document.Value, platforms []warehouse.Platform, problems *problem.List) {
@@ -40,6 +41,7 @@ func (c *Config) readWarehouse(entry document.Entry, platforms []warehouse.Platf
 	w := Warehouse{
 		Name:   entry.Key,
 		Target: target,
+		stated: StatedTarget{Name: entry.Value.Get("target").Word(), ProfilePlaces: target.ProfilePlaces},
 		Limits: warehouse.Limits{
 			Timeout:     v.Get("timeout").Duration(5 * time.Minute),
 			LockTimeout: v.Get("lock_timeout").Duration(10 * time.Second),
@@ -125,11 +127,14 @@ func readBudget(v *document.Value, platform warehouse.Platform) checks.Cost {
 }
 
 // TargetOf returns the dbt target of the named warehouse.
-func (c *Config) TargetOf(name string) dbt.Target {
+func (c *Config) TargetOf(name string) dbt.Target { return c.warehouseNamed(name).Target }
+
+// warehouseNamed returns the zero Warehouse for an unknown name.
+func (c *Config) warehouseNamed(name string) Warehouse {
 	if i := slices.IndexFunc(c.Warehouses, func(w Warehouse) bool { return w.Name == name }); i >= 0 {
-		return c.Warehouses[i].Target
+		return c.Warehouses[i]
 	}
-	return dbt.Target{}
+	return Warehouse{}
 }
 
 // warehouseOf returns the warehouse that an entry names, or the only one.

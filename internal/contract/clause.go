@@ -83,6 +83,11 @@ type Clause struct {
 	Pos   problem.Pos
 }
 
+// IsProse reports whether the clause is words for people or for another tool, which nobody expects to be run.
+func (c Clause) IsProse() bool {
+	return c.Kind == Other && c.Origin != FromDBTTest && !c.Origin.IsDBTConstraint()
+}
+
 // The placeholders in a clause's SQL: the table, the clause's column, and the table's schema and database.
 const (
 	ThisTable    = "{{ this }}"

@@ -27,6 +27,10 @@ type Contract struct {
 	OnSchemaChange  string
 	Access          string
 	Python          bool
+	// FullRefresh is a model's own full_refresh, which outranks the command's. Nil means that it has none.
+	FullRefresh *bool
+	// DeferredTo is the table that dbt's compiled tests read in place of this one, or nil.
+	DeferredTo *Table
 	// Latest marks the version that an unpinned ref() means.
 	Latest bool
 	// Fileless marks a model that its project describes, but has no SQL for.
@@ -67,8 +71,12 @@ type Contract struct {
 
 // HasPromises reports whether there is anything to verify. Columns with no type are only documentation.
 func (c *Contract) HasPromises() bool {
-	hasType := func(column Column) bool { return column.Type != "" || column.Logical != "" }
-	return c.Explicit || c.Closed || len(c.Clauses) > 0 || slices.ContainsFunc(c.Columns, hasType)
+	return c.Explicit || c.Closed || len(c.Clauses) > 0 || slices.ContainsFunc(c.Columns, Column.HasType)
+}
+
+// IsBuiltByDBT reports whether the table is a model, a seed or a snapshot.
+func (c *Contract) IsBuiltByDBT() bool {
+	return c.Node != nil && slices.Contains([]string{"model", "seed", "snapshot"}, c.Node.Kind)
 }
 
 // IsRetired reports whether the contract's deprecation date has passed.
@@ -92,6 +100,9 @@ type Column struct {
 	Owners   []string
 	Pos      problem.Pos
 }
+
+// HasType reports whether the declaration names a type that can be compared.
+func (c Column) HasType() bool { return c.Type != "" || c.Logical != "" }
 
 // SameAs reports whether two declarations promise the same.
 func (c Column) SameAs(other Column) bool {

@@ -46,18 +46,18 @@ func (d *Daemon) queueBuilds(ctx context.Context, builds []*build) {
 // queueBuild reports whether the file has been dealt with.
 func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
 	log := d.Log.With(zap.String("file", path))
-	built, data, err := project.ReadBuilt(path)
+	dbtBuild, data, err := project.ReadBuild(path)
 	if err != nil {
 		log.Warn("cannot read the build's results", zap.Error(err))
 		return true
 	}
-	if picked, _ := service.Select(d.Files.Project(), nil, built); len(picked) == 0 {
+	if service.Select(d.Files.Project(), nil, dbtBuild).IsEmpty() {
 		log.Info("the build made nothing that has a contract")
 		return true
 	}
 	// An id made from the content keeps a restart, or another replica, from checking the same build again.
 	sum := sha256.Sum256(data)
-	request := store.Request{ID: hex.EncodeToString(sum[:6]), Trigger: "build", Built: built}
+	request := store.Request{ID: hex.EncodeToString(sum[:6]), Trigger: "build", Build: dbtBuild}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	if _, err := d.service.Queue(ctx, request); err != nil {

@@ -38,6 +38,8 @@ type Files struct {
 	// leader is the store that keeps held. It is nil on a standby.
 	leader  *store.Store
 	isSaved bool
+	// recall reads what earlier manifests said. It is nil until the daemon has opened its store.
+	recall func() (contract.Memory, error)
 }
 
 // filesRead says which files were last read, and how they then stood.
@@ -101,7 +103,11 @@ func (f *Files) read(previous *project.Project, problems *problem.List) *project
 		return nil
 	}
 
-	p := project.Reload(cfg, previous, problems)
+	earlier := project.Earlier{Project: previous, Recall: f.recall}
+	if f.recall == nil {
+		earlier.Recall = service.RecallFrom(cfg)
+	}
+	p := project.LoadAfter(earlier, cfg, problems)
 	f.inventory = p.Inventory
 	f.held = f.inventory.ReportLost(f.held, problems)
 	if problems.Err() == nil && len(p.Suites) > 0 {

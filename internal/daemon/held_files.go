@@ -56,7 +56,8 @@ func (d *Daemon) compareWithStore(ctx context.Context, leader *store.Store) erro
 	return nil
 }
 
-// saveHeldFiles stores which files hold contracts, if that has changed and this replica leads.
+// saveHeldFiles stores which files hold contracts, and what to remember of the manifests among them.
+// It does so only after a change, and if this replica leads.
 func (d *Daemon) saveHeldFiles(ctx context.Context) {
 	f := d.Files
 	f.mu.Lock()
@@ -67,7 +68,12 @@ func (d *Daemon) saveHeldFiles(ctx context.Context) {
 
 	bounded, cancel := context.WithTimeout(ctx, saveFilesTimeout)
 	defer cancel()
-	err := f.leader.Write(bounded, func(tx *store.Tx) error { return tx.SaveContractFiles(bounded, f.held) })
+	err := f.leader.Write(bounded, func(tx *store.Tx) error {
+		if err := tx.SaveContractFiles(bounded, f.held); err != nil {
+			return err
+		}
+		return tx.SaveDBTMemory(bounded, f.Project().Memory, time.Now())
+	})
 	switch {
 	case err == nil:
 		f.isSaved = true

@@ -148,8 +148,9 @@ func (d *scheduleLoop) startRequest(ctx context.Context, request store.Request) 
 	}
 	delete(d.begunRequests, run.ID)
 	d.runningRequests[run.ID] = true
-	suites := service.SuitesOf(d.files.project, request)
-	d.start(ctx, &task{job: service.Job{Run: run, Suites: suites, All: request.All, Full: request.Full}})
+	selected := service.SelectRequest(d.files.project, request)
+	run.NotBuilt = selected.NotBuilt
+	d.start(ctx, &task{job: service.Job{Run: run, Suites: selected.Suites, All: request.All, Full: request.Full}})
 }
 
 func newScheduledRun(burst *scheduler.Burst, now time.Time) store.Run {
@@ -187,6 +188,7 @@ func (d *scheduleLoop) startBurst(ctx context.Context, burst *scheduler.Burst, r
 func (d *scheduleLoop) start(ctx context.Context, t *task) {
 	t.leadership = d.leadership
 	t.project = d.files.project
+	t.job.Run.Strict = t.project.Config.Strict
 	t.stored = d.stored
 	d.wg.Go(func() { t.execute(ctx) })
 }

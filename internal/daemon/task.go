@@ -56,18 +56,33 @@ func (t *task) execute(ctx context.Context) {
 
 func (t *task) currentFiles() (*service.Recorder, func(*checks.Suite) bool) {
 	files := t.Files.loaded()
-	if files.project == t.project {
-		return files.recorder(), func(*checks.Suite) bool { return true }
+	recorder := files.recorder()
+	if t.canRetest() {
+		recorder = recorder.WithRetests()
 	}
-	return files.recorder(), files.holdsUnedited
+	if files.project == t.project {
+		return recorder, func(*checks.Suite) bool { return true }
+	}
+	return recorder, files.holdsUnedited
 }
+
+// canRetest reports whether the task is of contracts' own schedules, whose next slots can be brought forward.
+func (t *task) canRetest() bool { return t.audit == nil && len(t.jobs) > 0 }
 
 // inBatch uses up slots and requests in the transaction that stores their results, so a crash leaves both or neither.
 func (t *task) inBatch(ctx context.Context, tx *store.Tx, batch service.Batch) error {
+	retestTimes, err := service.RetestTimes(ctx, tx, batch.Readings)
+	if err != nil {
+		return err
+	}
 	t.nextSlots = map[string]scheduler.Slot{}
 	for _, key := range t.keysDoneBy(batch) {
 		job := t.jobs[key]
-		t.nextSlots[job.Key] = job.SlotAfter(time.Now())
+		slot := job.SlotAfter(time.Now())
+		if retestAt, isHeld := retestTimes[key]; isHeld && retestAt.Before(slot.Due) {
+			slot.Due = retestAt
+		}
+		t.nextSlots[job.Key] = slot
 	}
 	tx.SaveSlots(t.nextSlots)
 

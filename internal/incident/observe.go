@@ -13,6 +13,7 @@ type Reading struct {
 	checks.Accepted
 	// FilesAreBroken means that a check which seems to have gone may only be unreadable.
 	FilesAreBroken bool
+	Hold           Hold
 }
 
 // Transition is a subject's next state, and the event to announce.
@@ -49,6 +50,11 @@ func Observe(
 	}
 	seen.Subject = SubjectOf(reading.Suite)
 	seen.At = at
+	seen.Hold = reading.Hold
+	seen.ReadAt = reading.Period.From
+	if reading.Hold.RetestAfter > 0 {
+		seen.MidBuild = midBuildChecks(reading)
+	}
 	seen.NewID = newID()
 	ofTable.State, ofTable.Event = table.Step(seen)
 	return ofTable, ofWarehouse

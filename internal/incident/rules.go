@@ -29,6 +29,9 @@ type Streak struct {
 	Since    time.Time `json:"since"`
 	// OutlastedOutage marks runs without an answer that went on after the warehouse had answered others again.
 	OutlastedOutage bool `json:"outlasted_outage,omitempty"`
+	// HeldSince is when the check would have joined an incident but for a Hold, and RetestAt is the hold's next step.
+	HeldSince time.Time `json:"held_since,omitzero"`
+	RetestAt  time.Time `json:"retest_at,omitzero"`
 }
 
 // Observation is what one run saw of a subject.
@@ -44,7 +47,12 @@ type Observation struct {
 	// Doubtful has the ids of the checks that have yet to pass. One of them may be what a removed check has become,
 	// by a typo or an edit. So the incident drops no check unless it holds all of these as broken.
 	Doubtful []string
-	At       time.Time
+	// MidBuild has the ids of the checks whose results Hold applies to.
+	MidBuild []string
+	Hold     Hold
+	// ReadAt is when the run began to look, and At is when its results are recorded.
+	ReadAt time.Time
+	At     time.Time
 	// OpenAfter is how many failures in a row it takes for a check to count. Zero is one.
 	OpenAfter int
 	// NewID is the id that an incident gets if one opens.
@@ -154,6 +162,9 @@ func (s State) applyBad(result checks.Result, seen Observation) bool {
 		if !failedEnough && streak.Errors < errorsToOpen {
 			return false
 		}
+		if s.holdsBack(result, seen) {
+			return false
+		}
 		finding := Finding{Result: result, Since: streak.Since}
 		finding.update(result, seen.Table)
 		inc.Mended = slices.DeleteFunc(inc.Mended, func(f Finding) bool { return f.ID == result.ID })
@@ -221,11 +232,12 @@ func (i *Incident) mend(finding Finding) {
 	i.Mended = append(i.Mended, finding)
 }
 
-// refresh brings the subject, owners and severity up to date.
+// refresh brings the subject, owners, tags and severity up to date.
 func (i *Incident) refresh(subject Subject) {
 	i.Subject = subject
 	for _, finding := range slices.Concat(i.Checks, i.Mended) {
 		i.Owners = contract.Union(i.Owners, finding.Owners)
+		i.Tags = contract.Union(i.Tags, finding.Tags)
 	}
 	for _, finding := range i.Checks {
 		isSevereError := finding.Status == checks.StatusError && finding.Severity != contract.Warn

@@ -31,6 +31,8 @@ func build(cfg *config.Config, sources []readSource, known knownChecks, problems
 		Config:    cfg,
 		Runner:    newRunner(cfg),
 		Locations: map[string][]Location{},
+		Deferred:  map[Location]contract.Table{},
+		Memory:    contract.Memory{},
 		Schedules: map[string]cron.Schedule{},
 	}
 
@@ -68,12 +70,17 @@ func newRunner(cfg *config.Config) *runner.Runner {
 func (b builder) addSource(source readSource, w *runner.Warehouse) {
 	for _, project := range source.projects {
 		b.DisabledTests += project.DisabledTests
+		b.Memory.Add(project.Memory)
 		b.disabled = append(b.disabled, project.Disabled...)
 	}
 
 	dialect := w.Platform.Dialect
 	for _, c := range source.contracts {
-		b.Locations[c.Name] = append(b.Locations[c.Name], Location{w.Name, dialect.Path(c.Table).String()})
+		location := Location{w.Name, dialect.Path(c.Table).String()}
+		b.Locations[c.Name] = append(b.Locations[c.Name], location)
+		if c.DeferredTo != nil {
+			b.Deferred[location] = *c.DeferredTo
+		}
 		b.applySettings(c, source.Source)
 		if c.HasPromises() {
 			b.addContract(c, w)

@@ -153,7 +153,8 @@ func TestAReloadSharesOnlyUnchangedChecks(t *testing.T) {
 	before := Load(configFor(dir, "c"), &problem.List{})
 	testbed.WriteFile(t, dir, "c/a.yml", strings.Replace(model("a"), "unique", "{unique: {severity: warn}}", 1))
 
-	for i, suite := range Reload(configFor(dir, "c"), before, &problem.List{}).Suites {
+	after := LoadAfter(Earlier{Project: before}, configFor(dir, "c"), &problem.List{})
+	for i, suite := range after.Suites {
 		isShared := &suite.Checks[0] == &before.Suites[i].Checks[0]
 		if isShared == (suite.Contract.Name == "a") {
 			t.Errorf("%s: shared is %v", suite.Contract.Name, isShared)

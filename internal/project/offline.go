@@ -38,6 +38,7 @@ func LoadOffline(cfg *config.Config, offline Offline, problems *problem.List) (*
 	}
 
 	sources := readSources(cfg, true, problems)
+	resolveSources(sources, problems)
 	platform, err := offline.choosePlatform(sources)
 	if err != nil {
 		return nil, cmp.Or(problems.Err(), err)

@@ -10,6 +10,7 @@ import (
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config"
 	"github.com/contractd/contractd/internal/config/problem"
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/contract/diff"
 	"github.com/contractd/contractd/internal/runner"
 	"github.com/contractd/contractd/internal/scheduler/cron"
@@ -26,6 +27,10 @@ type Project struct {
 	DisabledTests int
 	// Locations has where each named resource is built, with a contract or without.
 	Locations map[string][]Location
+	// Deferred has the table that dbt's compiled tests read in place of each location's.
+	Deferred map[Location]contract.Table
+	// Memory is what later loads may need of these manifests.
+	Memory contract.Memory
 	// Inventory lists the files that were read. It is nil for a project that was loaded offline.
 	Inventory *Inventory
 
@@ -42,15 +47,22 @@ type Location struct {
 	Warehouse, Table string
 }
 
-// Load reads a config's contracts. Mistakes go to problems; what could be read is still returned.
-func Load(cfg *config.Config, problems *problem.List) *Project {
-	return Reload(cfg, nil, problems)
+// LocationOf returns where a table that a suite names is.
+func LocationOf(suite *checks.Suite, table contract.Table) Location {
+	return Location{Warehouse: suite.Warehouse, Table: suite.Dialect.Path(table).String()}
 }
 
-// Reload is Load beside a project that is in use, or nil. The two share the checks that haven't changed.
-func Reload(cfg *config.Config, previous *Project, problems *problem.List) *Project {
+// Load reads a config's contracts. Mistakes go to problems; what could be read is still returned.
+func Load(cfg *config.Config, problems *problem.List) *Project {
+	return LoadAfter(Earlier{}, cfg, problems)
+}
+
+// LoadAfter is Load with what is known from before.
+func LoadAfter(earlier Earlier, cfg *config.Config, problems *problem.List) *Project {
 	sources := readSources(cfg, false, problems)
-	p := build(cfg, sources, checksOf(previous), problems)
+	applyMemory(sources, earlier.recaller(problem.Pos{File: cfg.Path}, problems), problems)
+	resolveSources(sources, problems)
+	p := build(cfg, sources, checksOf(earlier.Project), problems)
 	p.Inventory = newInventory(cfg, sources)
 	return p
 }

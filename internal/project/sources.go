@@ -13,21 +13,27 @@ import (
 // readSource is an entry under the config's contracts, with what the entry's files hold.
 type readSource struct {
 	config.Source
+	// projects has the manifests too.
 	projects  []*dbt.Project
+	manifests []*dbt.Project
 	contracts []*contract.Contract
 	adapter   string
 	// files are by clean path.
 	files map[string]fileState
 }
 
-// readSources reads a config's contracts.
+// readSources reads a config's files.
 // offline means that nothing will be queried, so a table's name needn't be exact.
 func readSources(cfg *config.Config, offline bool, problems *problem.List) []readSource {
 	read := make([]readSource, len(cfg.Sources))
 	for i, source := range cfg.Sources {
 		read[i] = readFiles(cfg, source, offline, problems)
 	}
+	return read
+}
 
+// resolveSources adds the contracts of the sources' dbt projects.
+func resolveSources(read []readSource, problems *problem.List) {
 	for i := range read {
 		// A reference can reach into any project on the same warehouse.
 		var peers []*dbt.Project
@@ -43,7 +49,6 @@ func readSources(cfg *config.Config, offline bool, problems *problem.List) []rea
 			warnOfFolderLimits(read[i].Source, project, problems)
 		}
 	}
-	return read
 }
 
 // readFiles reads one source's dbt projects and ODCS contracts.
@@ -53,7 +58,7 @@ func readFiles(cfg *config.Config, source config.Source, offline bool, problems 
 
 	target := source.Target
 	target.Env = cfg.DbtEnv
-	read := readSource{Source: source, projects: files.manifests, files: files.states}
+	read := readSource{Source: source, projects: files.manifests, manifests: files.manifests, files: files.states}
 	loose := dbt.ReadProperties(files.propertiesOf(nil), target, problems)
 	if files.hasProperties {
 		read.projects = append(read.projects, loose)

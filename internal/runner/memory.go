@@ -17,6 +17,9 @@ func (t *tableRun) updateMemory(started time.Time) {
 		if hasWindow && (hasVerdict || !seen) {
 			t.memory.SeenUntil[r.ID] = started
 		}
+		if hasWindow {
+			t.noteIncarnation(r.ID, hasVerdict)
+		}
 
 		switch {
 		case hasWindow && r.Status.Broken() && failsOnRows(r.Kind):
@@ -33,6 +36,19 @@ func (t *tableRun) updateMemory(started time.Time) {
 	hasMeasurements := len(stored.Measurements) > 0 || len(t.memory.Measurements) > 0
 	if tracksWindows || (hasMeasurements && t.outcome.Statements > 0) {
 		t.outcome.Memory = &t.memory
+	}
+}
+
+// unseenIncarnation is no table's incarnation, so a check that has it reads the table whole.
+const unseenIncarnation = "unseen"
+
+// noteIncarnation notes which incarnation of the table a check under a window has seen.
+func (t *tableRun) noteIncarnation(checkID string, hasVerdict bool) {
+	switch {
+	case hasVerdict && t.table != nil && t.table.ReadError() == nil:
+		t.memory.SeenIn[checkID] = t.table.Incarnation
+	case t.suite.AfterBuild.IsReloaded:
+		t.memory.SeenIn[checkID] = unseenIncarnation
 	}
 }
 

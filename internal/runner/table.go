@@ -14,8 +14,10 @@ import (
 // tableRun is the testing of one suite.
 type tableRun struct {
 	Options
-	suite   *checks.Suite
-	piece   piece
+	suite *checks.Suite
+	piece piece
+	// table is the suite's own, or nil if the suite has none.
+	table   *warehouse.Table
 	history checks.History
 	session *Session
 	now     func() time.Time
@@ -40,15 +42,17 @@ func (r *warehouseRun) newTableRun(suite *checks.Suite, p piece, history checks.
 		// A slow table with many statements must leave a slot for the others.
 		maxSending = max(1, maxSending-1)
 	}
+	table := p.catalog.For(suite)[suite.Contract.Table]
 	return &tableRun{
 		Options: r.Options,
 		suite:   suite,
 		piece:   p,
+		table:   table,
 		history: history,
 		session: r.session,
 		now:     r.now,
 		sending: make(chan struct{}, maxSending),
-		outcome: checks.Outcome{Suite: suite, Table: p.catalog[suite.Contract.Table].Identity()},
+		outcome: checks.Outcome{Suite: suite, Table: table.Identity(), Schema: table.Schema()},
 		results: map[string]checks.Result{},
 		memory:  history.Memory.For(suite),
 	}

@@ -27,11 +27,11 @@ func (s *Service) QueueSelection(ctx context.Context, request store.Request) (st
 	if err != nil {
 		return "", InvalidRequest{err}
 	}
-	picked, unmatched := Select(s.project(), selection, request.Built)
+	selected := Select(s.project(), selection, request.Build)
 	switch {
-	case len(unmatched) > 0:
-		return "", Invalidf("%s", strings.Join(unmatched, "; "))
-	case len(picked) == 0:
+	case len(selected.Unmatched) > 0:
+		return "", Invalidf("%s", strings.Join(selected.Unmatched, "; "))
+	case selected.IsEmpty():
 		return "", Invalidf("nothing was selected: the build made nothing that has a contract")
 	}
 	return s.Queue(ctx, request)
@@ -52,22 +52,23 @@ func (s *Service) QueueForIncident(ctx context.Context, inc store.Incident, trig
 	return s.Queue(ctx, store.Request{Trigger: trigger, Keys: keys})
 }
 
-// SuitesOf returns what a queued request takes of a project.
+// SelectRequest returns what a queued request takes of a project.
 // The request was checked when it was queued. If it now takes nothing, its run says so.
-func SuitesOf(p *project.Project, request store.Request) []*checks.Suite {
+func SelectRequest(p *project.Project, request store.Request) Selected {
 	selection, err := selector.Parse(request.Select...)
 	if err != nil {
-		return nil
+		return Selected{}
 	}
-	suites, _ := Select(p, selection, request.Built)
+	selected := Select(p, selection, request.Build)
 	if request.Keys == nil {
-		return suites
+		return selected
 	}
 	keys := slices.Sorted(slices.Values(request.Keys))
-	return slices.DeleteFunc(suites, func(s *checks.Suite) bool {
+	selected.Suites = slices.DeleteFunc(selected.Suites, func(s *checks.Suite) bool {
 		_, isWanted := slices.BinarySearch(keys, s.Key)
 		return !isWanted
 	})
+	return selected
 }
 
 // AwaitRun waits up to maxWait for a run that is queued or under way, and returns nil if it is still to finish.

@@ -63,26 +63,6 @@ func (e *Execution) unstored(
 	return run, readings, err
 }
 
-// withOutcomes returns a run with some more outcomes counted, as if it ended now.
-func withOutcomes(run store.Run, outcomes []checks.Outcome, now time.Time) store.Run {
-	counts := checks.Count(outcomes)
-	for status, n := range run.Counts {
-		counts[status] += n
-	}
-	for _, outcome := range outcomes {
-		run.Add(outcome.Usage)
-	}
-	run.Counts = counts
-	run.Unfinished -= len(outcomes)
-	run.FinishedAt = now.UTC().Truncate(time.Millisecond)
-
-	run.Verdict = counts.Verdict()
-	if run.Unfinished > 0 {
-		run.Verdict = checks.Worse(run.Verdict, checks.StatusError)
-	}
-	return run
-}
-
 // apply lets outcomes change their contracts' states and incidents, as far as nothing newer outranks them.
 func (e *Execution) apply(
 	ctx context.Context, tx *store.Tx, run store.Run, outcomes []checks.Outcome,

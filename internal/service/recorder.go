@@ -18,6 +18,7 @@ type Recorder struct {
 	Project *project.Project
 	// LoadError is set while some file is broken. A check that seems to have gone may then only be unreadable.
 	LoadError string
+	hold      incident.Hold
 }
 
 // Change is an incident's event, for the log.
@@ -63,6 +64,7 @@ func (r Recorder) Observe(
 
 func (s *txState) observe(reading incident.Reading, reach *incident.Reach) {
 	reading.FilesAreBroken = s.LoadError != ""
+	reading.Hold = s.hold
 	tableKey := reading.Suite.Key
 	warehouseKey := incident.WarehouseKey(reading.Suite.Warehouse)
 	ofTable, ofWarehouse := incident.Observe(

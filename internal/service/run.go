@@ -51,7 +51,7 @@ func (s *Service) Run(ctx context.Context, job Job) (*Report, error) {
 	job.Run.ID = cmp.Or(job.Run.ID, store.NewID())
 	job.Run.Pending = store.PendingCommand
 	report := &Report{Outcomes: make([]checks.Outcome, len(job.Suites))}
-	var writeErr error
+	writeErr := s.remember(ctx)
 	e := &Execution{
 		Job:    job,
 		Runner: r,

@@ -1,43 +1,52 @@
 package service
 
 import (
+	"slices"
+
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/config/selector"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/project"
 )
 
-// Select returns the suites that a selection takes, and a complaint about each part of it that matches nothing.
-// If built is not nil, the suites are narrowed to what that build can have broken: the tables that it names,
-// and the foreign keys that point at them.
-func Select(
-	p *project.Project, selection selector.Selector, built []string,
-) (picked []*checks.Suite, unmatched []string) {
-	selected, unmatched := selection.Filter(p.Suites)
-	if built == nil {
-		return selected, unmatched
-	}
-	rebuilt := map[project.Location]bool{}
-	for _, name := range built {
-		for _, location := range p.Locations[name] {
-			rebuilt[location] = true
-		}
-	}
-	for _, suite := range selected {
-		if affected := affectedPart(suite, rebuilt); affected != nil {
-			picked = append(picked, affected)
-		}
-	}
-	return picked, unmatched
+// Selected is what a selection and a build take of a project.
+type Selected struct {
+	Suites []*checks.Suite
+	// NotBuilt names the selected tables that the build failed on or skipped.
+	NotBuilt []string
+	// Unmatched has a complaint about each part of the selection that matches nothing.
+	Unmatched []string
 }
 
-// affectedPart returns the checks of a suite that read a rebuilt table, or nil.
-func affectedPart(suite *checks.Suite, rebuilt map[project.Location]bool) *checks.Suite {
-	wasRebuilt := func(table contract.Table) bool {
-		return rebuilt[project.Location{Warehouse: suite.Warehouse, Table: suite.Dialect.Path(table).String()}]
+// IsEmpty reports whether a run would have nothing to check or report.
+func (s Selected) IsEmpty() bool { return len(s.Suites) == 0 && len(s.NotBuilt) == 0 }
+
+// Select returns what a selection takes. After a build, that is narrowed to what the build can have broken:
+// the tables that it made, and the checks of other tables that read them.
+func Select(p *project.Project, selection selector.Selector, build contract.Build) Selected {
+	suites, unmatched := selection.Filter(p.Suites)
+	if build.Built == nil {
+		return Selected{Suites: suites, Unmatched: unmatched}
 	}
-	if wasRebuilt(suite.Contract.Table) {
-		return suite
+
+	selected := Selected{NotBuilt: build.NotBuilt, Unmatched: unmatched}
+	if len(selection) > 0 {
+		selected.NotBuilt = namesAmong(build.NotBuilt, suites)
 	}
-	return suite.Only(func(c checks.Check) bool { return c.Clause.Parent != nil && wasRebuilt(c.Clause.Parent.Table) })
+	after := newAfterBuild(p, build)
+	for _, suite := range suites {
+		if affected := after.affectedPart(suite); affected != nil {
+			selected.Suites = append(selected.Suites, affected)
+		}
+	}
+	return selected
+}
+
+// namesAmong returns those of the names that are of some suite's contract.
+func namesAmong(names []string, suites []*checks.Suite) []string {
+	hasSuite := map[string]bool{}
+	for _, suite := range suites {
+		hasSuite[suite.Contract.Name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !hasSuite[name] })
 }

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
+
+	"github.com/contractd/contractd/internal/contract"
 )
 
 // MaxQueued is the most runs that may wait at once.
@@ -19,10 +21,10 @@ type Request struct {
 	Select  []string `json:"select,omitempty"`
 	// Keys, if not nil, limits the run to these suites.
 	Keys []string `json:"keys,omitempty"`
-	// Built, if not nil, limits the run to these contracts and the foreign keys that point at them.
-	Built []string `json:"built"`
-	All   bool     `json:"all,omitempty"`
-	Full  bool     `json:"full,omitempty"`
+	// Build, if there was one, limits the run to what it can have broken.
+	contract.Build
+	All  bool `json:"all,omitempty"`
+	Full bool `json:"full,omitempty"`
 }
 
 // Queue adds a request, unless one with its id is waiting or has run.

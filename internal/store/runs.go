@@ -18,6 +18,15 @@ type Run struct {
 	Contracts  int           `json:"contracts"`
 	Counts     checks.Tally  `json:"counts"`
 	Verdict    checks.Status `json:"verdict"`
+	// Gaps say why the run can't pass, whatever its checks found.
+	Gaps []string `json:"gaps,omitempty"`
+	// NotBuilt names the tables that the build before the run failed on or skipped.
+	NotBuilt []string `json:"not_built,omitempty"`
+	// Strict makes a gap of Promises.NotRun.
+	Strict   bool            `json:"strict,omitempty"`
+	Promises checks.Promises `json:"promises,omitzero"`
+	// Schemas are those in which tables were looked for.
+	Schemas []string `json:"schemas,omitempty"`
 	checks.Usage
 	// DueAt is a scheduled run's slot.
 	DueAt time.Time `json:"due_at,omitzero"`

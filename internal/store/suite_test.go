@@ -12,6 +12,7 @@ import (
 
 	"github.com/contractd/contractd/internal/alert"
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/incident"
 	"github.com/contractd/contractd/internal/scheduler"
 	"github.com/contractd/contractd/internal/testbed"
@@ -193,7 +194,7 @@ func testOutbox(f fixture) {
 func testQueue(f fixture) {
 	ctx := f.Context()
 	f.saveRun("done", noon)
-	request := Request{ID: "first", Built: []string{}}
+	request := Request{ID: "first", Build: contract.Build{Built: []string{}}}
 	f.write(func(tx *Tx) error {
 		return errors.Join(tx.Queue(ctx, request), tx.Queue(ctx, request), tx.Queue(ctx, Request{ID: "done"}))
 	})

@@ -24,8 +24,8 @@ type Hook struct {
 		ID, URL, Contract, Warehouse, Severity, Resolution string
 		Owners                                             []string
 		Checks                                             []struct {
-			Kind, Status, Message string
-			Failures              *int
+			Kind, Status, Message, Note string
+			Failures                    *int
 		}
 	}
 }

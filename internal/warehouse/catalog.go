@@ -40,6 +40,9 @@ type Table struct {
 	// Version stays the same only while this is the same table with the same rows.
 	// It is empty where nothing can prove that.
 	Version string
+	// Incarnation changes when the table is made anew, and so may hold any rows. It is empty for a view, and where
+	// the catalog doesn't say.
+	Incarnation string
 	// Caveats are what could hide the table's bad rows, such as a policy.
 	Caveats []string
 	// RequiredFilter, if set, returns a condition without which the warehouse refuses to read the table.
@@ -171,4 +174,12 @@ func (t *Table) Identity() string {
 		return ""
 	}
 	return strings.TrimPrefix(t.Database+"."+t.Path.String(), ".")
+}
+
+// Schema returns the table's path without its own name. It is "" for a table that is nil or has no path.
+func (t *Table) Schema() string {
+	if t == nil || len(t.Path) == 0 {
+		return ""
+	}
+	return strings.TrimPrefix(t.Database+"."+t.Path[:len(t.Path)-1].String(), ".")
 }

@@ -38,6 +38,9 @@ func incidentCard(m alert.Message) card {
 			continue
 		}
 		text := fmt.Sprintf("[%s] %s: %s", f.Status, f.Description, f.Message)
+		if f.Note != "" {
+			text += ". About this test: " + oneLine(f.Note)
+		}
 		c.items = append(c.items, item{text: text, query: f.Query})
 	}
 

@@ -25,6 +25,8 @@ type junitReport struct {
 
 type junitSuite struct {
 	Name string `xml:"name,attr"`
+	// Table names the schema too.
+	Table string `xml:"package,attr,omitempty"`
 	junitCounts
 	Cases []junitCase `xml:"testcase"`
 }
@@ -62,13 +64,14 @@ func JUnit(w io.Writer, run Run) error {
 	for _, result := range run.Results {
 		name := result.Warehouse + "." + result.Contract
 		if suite == nil || suite.Name != name {
-			suite = &junitSuite{Name: name}
+			suite = &junitSuite{Name: name, Table: result.Table}
 			root.Suites = append(root.Suites, suite)
 		}
 		suite.Cases = append(suite.Cases, newJUnitCase(result, name))
 		suite.add(result.Status)
 		root.add(result.Status)
 	}
+	root.addGaps(run.Gaps)
 
 	text, err := xml.MarshalIndent(root, "", "  ")
 	if err != nil {
@@ -76,6 +79,20 @@ func JUnit(w io.Writer, run Run) error {
 	}
 	_, err = io.WriteString(w, xml.Header+string(text)+"\n")
 	return err
+}
+
+// addGaps adds an error for each gap, so that the report is red whenever the exit code is.
+func (r *junitReport) addGaps(gaps []string) {
+	if len(gaps) == 0 {
+		return
+	}
+	suite := &junitSuite{Name: r.Name}
+	for _, gap := range gaps {
+		suite.Cases = append(suite.Cases, junitCase{Name: gap, Class: r.Name, Error: &junitMessage{Message: gap}})
+		suite.add(checks.StatusError)
+		r.add(checks.StatusError)
+	}
+	r.Suites = append(r.Suites, suite)
 }
 
 func newJUnitCase(result checks.Result, class string) junitCase {

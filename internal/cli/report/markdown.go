@@ -50,7 +50,7 @@ func Markdown(w io.Writer, run Run) error {
 		}
 	}
 
-	text := fmt.Sprintf("## Data contracts %s\n\n%s\n", verdictLabels[run.Verdict], run.Totals())
+	text := fmt.Sprintf("## Data contracts %s\n\n%s\n", verdictLabels[run.Verdict], run.markdownSummary())
 	if len(findings) > 0 {
 		text += "\n| Status | Contract | Check | Detail | Owners |\n|---|---|---|---|---|\n" + table.String()
 	}

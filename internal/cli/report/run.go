@@ -2,9 +2,7 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/contractd/contractd/internal/checks"
 	"github.com/contractd/contractd/internal/service"
@@ -13,23 +11,13 @@ import (
 // Run is a run with all its results.
 type Run service.RunDetail
 
-// Run writes every result unless quiet, then the detail of what needs attention, then the totals.
+// Run writes every result unless quiet, then the detail of what needs attention, then the summary.
 func (t Text) Run(run Run, quiet bool) {
-	if !quiet {
+	if !quiet && len(run.Results) > 0 {
 		t.Results(run.Results)
 	}
 	t.Findings(run.Results)
-	t.Linef("\n%s", run.Totals())
-	if run.Reused > 0 {
-		t.Linef("%s reused from unchanged tables, which saved %s. To read them afresh, add --full.",
-			Count(run.Reused, "result"), run.Saved)
-	}
-}
-
-// Totals is the run in one sentence.
-func (r Run) Totals() string {
-	return fmt.Sprintf("%s on %s in %s: %s.", Count(r.Counts.Total(), "check"), Count(r.Contracts, "contract"),
-		r.FinishedAt.Sub(r.StartedAt).Round(time.Millisecond), r.Counts)
+	t.summary(run)
 }
 
 // Results writes one line for each result.
@@ -70,6 +58,9 @@ func (t Text) Findings(results []checks.Result) {
 func (t Text) failure(r checks.Result) {
 	t.title(state(r.Status), r.Contract+": "+r.Description)
 	t.Linef("  %s", r.Message)
+	if r.Note != "" {
+		t.Linef("  About: %s", strings.Join(strings.Fields(r.Note), " "))
+	}
 	t.Linef("  Owner: %s", ownerList(r.Owners))
 	t.Linef("  From: %s", strings.Join(r.Sources, "; "))
 	if r.Query != "" {

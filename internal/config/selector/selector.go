@@ -28,6 +28,13 @@ func Of(s *checks.Suite) Subject {
 	return Subject{Contract: c.Name, Warehouse: s.Warehouse, Group: c.Group, Tags: c.Tags, Owners: c.Owners}
 }
 
+// withCheck returns the subject as one of its checks has it, with the check's own tags and owners.
+func (s Subject) withCheck(c checks.Check) Subject {
+	s.Tags = slices.Concat(s.Tags, c.Tags)
+	s.Owners = c.Owners
+	return s
+}
+
 // Fields lists what a term can test.
 func Fields() []string { return []string{"contract", "tag", "owner", "warehouse"} }
 
@@ -162,18 +169,35 @@ func (s Selector) Matches(subject Subject) bool {
 	return len(s) == 0 || slices.ContainsFunc(s, func(i intersection) bool { return i.matches(subject) })
 }
 
-// Filter returns the suites that match, and a complaint about each alternative that matches none.
+// partOf returns the whole suite if its contract matches, or else the checks that match by their own tags and owners.
+// It returns nil if there are none.
+func (s Selector) partOf(suite *checks.Suite) *checks.Suite {
+	subject := Of(suite)
+	if s.Matches(subject) {
+		return suite
+	}
+	matches := func(c checks.Check) bool {
+		addsToSubject := len(c.Tags) > 0 || !slices.Equal(c.Owners, subject.Owners)
+		return addsToSubject && s.Matches(subject.withCheck(c))
+	}
+	if !slices.ContainsFunc(suite.Checks, matches) {
+		return nil
+	}
+	return suite.Only(matches)
+}
+
+// Filter returns what matches of the suites, and a complaint about each alternative that matches nothing.
 func (s Selector) Filter(suites []*checks.Suite) (picked []*checks.Suite, unmatched []string) {
 	var names []string
 	for _, suite := range suites {
 		names = append(names, suite.Contract.Name)
-		if s.Matches(Of(suite)) {
-			picked = append(picked, suite)
+		if part := s.partOf(suite); part != nil {
+			picked = append(picked, part)
 		}
 	}
 
 	for _, alternative := range s {
-		matches := func(suite *checks.Suite) bool { return alternative.matches(Of(suite)) }
+		matches := func(suite *checks.Suite) bool { return Selector{alternative}.partOf(suite) != nil }
 		if !slices.ContainsFunc(picked, matches) {
 			unmatched = append(unmatched, alternative.complaint(names))
 		}

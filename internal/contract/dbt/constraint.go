@@ -129,12 +129,18 @@ func (r constraintReader) readCondition(v *document.Value, kind, expression stri
 		r.add(clause)
 	}
 	if rest != "" {
+		if !promisesOfRows.MatchString(rest) {
+			// A default, a collation or a tag is only DDL, so strict must not wait for it to be run.
+			clause.Origin = contract.FromOther
+		}
 		clause.Kind = contract.Other
 		clause.Expression = rest
 		clause.UntestableReason = "only a check (…) in a custom constraint can be tested"
 		r.add(clause)
 	}
 }
+
+var promisesOfRows = regexp.MustCompile(`(?i)\b(not\s+null|unique|key|references|exclude|check)\b|\{\{`)
 
 var checkStart = regexp.MustCompile(`(?i)(^|[\s,])(constraint\s+\S+\s+)?check\s*\(`)
 

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/contractd/contractd/internal/config/problem"
 )
@@ -31,7 +32,6 @@ type manifestReader struct {
 	countedTo int
 	// schemaURL is the manifest's dbt_schema_version.
 	schemaURL string
-	hashes    sourceHashes
 }
 
 var (
@@ -50,8 +50,8 @@ func ReadManifest(path string, data []byte, problems *problem.List) *Project {
 		decoder: json.NewDecoder(bytes.NewReader(data)),
 		project: newProject(problems),
 		line:    1,
-		hashes:  sourceHashes{},
 	}
+	r.project.Path = path
 	if err := r.eachKey(r.readSection); err != nil {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errors.New("it ends too early, as when dbt is still writing it")
@@ -61,8 +61,9 @@ func ReadManifest(path string, data []byte, problems *problem.List) *Project {
 	}
 
 	for _, n := range r.project.nodes {
-		n.contract.Node.SourceHash = r.hashes.withMacros(n.id)
+		n.contract.Node.SourceHash = r.project.hashes.withMacros(n.id)
 	}
+	r.project.noteDeferrals()
 	r.checkSchemaVersion()
 	return r.project
 }
@@ -148,14 +149,16 @@ func splitID(id string) (kind, name string, ok bool) {
 
 func (r *manifestReader) readMetadata() error {
 	var metadata struct {
-		Schema  string `json:"dbt_schema_version"`
-		Adapter string `json:"adapter_type"`
-		Root    string `json:"project_name"`
+		Root      string `json:"project_name"`
+		Schema    string `json:"dbt_schema_version"`
+		Adapter   string `json:"adapter_type"`
+		WrittenAt string `json:"generated_at"`
 	}
 	err := r.decoder.Decode(&metadata)
 	r.schemaURL = metadata.Schema
 	r.project.Adapter = metadata.Adapter
 	r.project.macros.setManifestRoot(metadata.Root, metadata.Adapter)
+	r.project.WrittenAt, _ = time.Parse(time.RFC3339, metadata.WrittenAt)
 	return err
 }
 
@@ -165,8 +168,9 @@ func (r *manifestReader) readMacro(id string) error {
 		DependsOn struct{ Macros []string } `json:"depends_on"`
 	}
 	err := r.decoder.Decode(&macro)
-	r.hashes.add(id, macro.SQL, macro.DependsOn.Macros)
 	r.project.macros.addFromManifest(id, macro.DependsOn.Macros)
+	r.project.hashes.add(id, macro.SQL, macro.DependsOn.Macros)
+	r.project.noteMacro(id)
 	return err
 }
 
@@ -188,13 +192,13 @@ func (r *manifestReader) readEntry(id string) error {
 			r.project.Disabled = append(r.project.Disabled, e.resource(pos).ref.String())
 			return nil
 		}
-		n = newNode(e.resource(pos))
-		r.hashes.add(id, e.RawCode, e.DependsOn.Macros)
+		n = e.node(pos)
+		r.project.notePlace(&e)
+		r.project.hashes.add(id, e.RawCode, e.DependsOn.Macros)
 	case exposure:
 		n = newExposure(e.PackageName, e.Name, e.Type, e.URL, e.Owner)
 	case "test":
-		r.project.macros.addFromManifest(id, e.DependsOn.Macros)
-		r.project.tests = append(r.project.tests, e.test(pos))
+		r.addTest(id, &e, pos)
 		return nil
 	case "group":
 		r.project.addGroup(e.Name, e.Owner)
@@ -207,4 +211,14 @@ func (r *manifestReader) readEntry(id string) error {
 	n.parentIDs = e.DependsOn.Nodes
 	r.project.add(n)
 	return nil
+}
+
+func (r *manifestReader) addTest(id string, e *manifestEntry, pos problem.Pos) {
+	t := e.test(pos)
+	t.uniqueID = id
+	r.project.macros.addFromManifest(id, e.DependsOn.Macros)
+	r.project.tests = append(r.project.tests, t)
+	// The test's own schema stands for the target, which its SQL can name.
+	code := strings.Join([]string{e.Database, e.Schema, e.Config.Get("where").Word(), e.RawCode}, "\n")
+	r.project.hashes.add(id, code, e.DependsOn.Macros)
 }

@@ -30,7 +30,8 @@ type manifestEntry struct {
 	Description      string
 	Access           string
 	Language         string
-	RawCode          string                           `json:"raw_code"`
+	RawCode          string `json:"raw_code"`
+	Deferred         bool
 	DependsOn        struct{ Nodes, Macros []string } `json:"depends_on"`
 
 	Version         *document.Value
@@ -88,6 +89,16 @@ func (e *manifestEntry) resource(pos problem.Pos) resource {
 		}
 	}
 	return r
+}
+
+// node returns the entry of a model, source, seed or snapshot as a node.
+func (e *manifestEntry) node(pos problem.Pos) *node {
+	n := newNode(e.resource(pos))
+	n.relationName = e.RelationName
+	if fullRefresh, isBool := e.Config.Get("full_refresh").ToGo().(bool); isBool {
+		n.contract.FullRefresh = &fullRefresh
+	}
+	return n
 }
 
 func (e *manifestEntry) table() contract.Table {

@@ -60,6 +60,8 @@ type node struct {
 	ref      reference
 	latest   bool
 	contract *contract.Contract
+	// relationName is the table as dbt writes it in SQL, where a manifest says.
+	relationName string
 	// primaryKey is where a foreign key points when it names no columns.
 	primaryKey []contract.Name
 	// keyTargets are the foreign keys' targets, by the index of their clause.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/config/problem"
@@ -21,6 +22,14 @@ type Project struct {
 	Disabled []string
 	// Folder is set for a project that was read from its folder.
 	Folder *Folder
+
+	// Path and WrittenAt are those of a manifest.
+	Path      string
+	WrittenAt time.Time
+	// HasOwnNaming means that a manifest has macros of its own for naming schemas or databases.
+	HasOwnNaming bool
+	// Memory is what later manifests may need of this one. Contracts completes it.
+	Memory contract.Memory
 
 	nodes   []*node
 	byName  map[string][]*node
@@ -40,17 +49,28 @@ type Project struct {
 	// modelsWithUnreadLabels and otherUnreadPromises are the parts of FolderLimits that the nodes don't show.
 	modelsWithUnreadLabels int
 	otherUnreadPromises    int
+
+	hashes sourceHashes
+	// recalled has the compiled SQL that came from earlier manifests, by the test's id.
+	recalled map[string]contract.Remembered
+	// places and placesWithOwnDatabase count the resources whose names point to each place.
+	places                map[Place]int
+	placesWithOwnDatabase map[Place]int
 }
 
 func newProject(problems *problem.List) *Project {
 	return &Project{
-		byName:   map[string][]*node{},
-		byTable:  map[string][]*node{},
-		byID:     map[string]*node{},
-		groups:   map[string][]string{},
-		problems: problems,
-
-		unreadTests: map[testPlace]string{},
+		unreadTests:           map[testPlace]string{},
+		byName:                map[string][]*node{},
+		byTable:               map[string][]*node{},
+		byID:                  map[string]*node{},
+		groups:                map[string][]string{},
+		problems:              problems,
+		Memory:                contract.Memory{},
+		hashes:                sourceHashes{},
+		recalled:              map[string]contract.Remembered{},
+		places:                map[Place]int{},
+		placesWithOwnDatabase: map[Place]int{},
 	}
 }
 

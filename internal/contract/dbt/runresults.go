@@ -1,41 +1,72 @@
 package dbt
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
 )
 
-// BuiltTables reads run_results.json, and returns the contract names of the tables that dbt built.
-// The result is nil only with an error.
-func BuiltTables(data []byte) ([]string, error) {
+// ReadRunResults reads the text of a run_results.json.
+func ReadRunResults(data []byte) (contract.Build, error) {
 	var file struct {
-		Args    struct{ Which string }
+		Args struct {
+			Which       string
+			FullRefresh bool `json:"full_refresh"`
+			FavorState  bool `json:"favor_state"`
+			Defer       bool
+			State       string
+			DeferState  string `json:"defer_state"`
+		}
 		Results *[]struct {
 			ID     string `json:"unique_id"`
 			Status string
 		}
 	}
 	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, fmt.Errorf("not dbt's run_results.json: %w", err)
+		return contract.Build{}, fmt.Errorf("not dbt's run_results.json: %w", err)
 	}
 	if file.Results == nil {
-		return nil, errors.New("not dbt's run_results.json: it has no results")
+		return contract.Build{}, errors.New("not dbt's run_results.json: it has no results")
 	}
 
-	names := []string{}
+	build := contract.Build{
+		Built:       []string{},
+		FullRefresh: file.Args.FullRefresh,
+		Defer:       file.Args.Defer,
+		StateDir:    cmp.Or(file.Args.DeferState, file.Args.State),
+		FavorState:  file.Args.FavorState,
+	}
 	// These commands report success for every model without building one.
 	if slices.Contains([]string{"compile", "generate", "show"}, file.Args.Which) {
-		return names, nil
+		return build, nil
 	}
+
+	var skipped []string
 	for _, result := range *file.Results {
 		kind, name, ok := splitID(result.ID)
-		succeeded := strings.HasSuffix(strings.ToLower(result.Status), "success")
-		if ok && slices.Contains(builtKinds, kind) && succeeded {
-			names = append(names, name)
+		if !ok || !slices.Contains(builtKinds, kind) {
+			continue
+		}
+		switch strings.ToLower(result.Status) {
+		case "success", "warn":
+			build.Built = append(build.Built, name)
+		case "partial success":
+			// Some of a microbatch model's batches were loaded.
+			build.Built = append(build.Built, name)
+			build.NotBuilt = append(build.NotBuilt, name)
+		case "no-op", "reused":
+			// dbt found nothing to do.
+		case "skipped":
+			skipped = append(skipped, name)
+		default:
+			build.NotBuilt = append(build.NotBuilt, name)
 		}
 	}
-	return names, nil
+	build.NotBuilt = append(build.NotBuilt, skipped...)
+	return build, nil
 }

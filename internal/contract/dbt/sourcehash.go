@@ -3,6 +3,7 @@ package dbt
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,14 +14,44 @@ import (
 type sourceHashes map[string]*sourceHash
 
 type sourceHash struct {
-	digest string
+	// own covers the source alone, and calls are the macros that it calls.
+	own   string
+	calls []string
+	// asksWarehouse means that the source runs a query while dbt compiles it.
+	asksWarehouse bool
+	digest        string
 	// pendingMacros are the macros that the source calls and that digest doesn't cover yet.
 	pendingMacros []string
 }
 
 func (h sourceHashes) add(id, code string, macros []string) {
-	h[id] = &sourceHash{digest: digest(code), pendingMacros: macros}
+	own := digest(code)
+	asksWarehouse := slices.ContainsFunc(warehouseCalls, func(call string) bool { return strings.Contains(code, call) })
+	h[id] = &sourceHash{own: own, calls: macros, asksWarehouse: asksWarehouse, digest: own, pendingMacros: macros}
 }
+
+// warehouseCalls are dbt's ways for a macro to ask the warehouse.
+var warehouseCalls = []string{"run_query", "load_result", "get_columns_in_", "get_relation", "load_relation"}
+
+// ofMacros returns a digest of some macros and all that they call, and whether any of those asks the warehouse.
+// It covers dbt's own macros too, since they dispatch to a project's.
+func (h sourceHashes) ofMacros(ids []string) (hash string, asksWarehouse bool) {
+	digests := map[string]string{}
+	for queue := slices.Clone(ids); len(queue) > 0; queue = queue[1:] {
+		id := queue[0]
+		if _, seen := digests[id]; seen || h[id] == nil {
+			continue
+		}
+		digests[id] = h[id].own
+		asksWarehouse = asksWarehouse || h[id].asksWarehouse
+		queue = append(queue, h[id].calls...)
+	}
+	// fmt prints a map in the order of its keys.
+	return digest(fmt.Sprint(digests)), asksWarehouse
+}
+
+// isOfDBTItself picks out the macros that change with dbt, and not with the project.
+func isOfDBTItself(macroID string) bool { return strings.HasPrefix(macroID, "macro.dbt.") }
 
 // withMacros returns a digest of an item's source and of the macros that it calls, at any depth.
 // It returns "" for an unknown id.
@@ -34,8 +65,7 @@ func (h sourceHashes) withMacros(id string) string {
 	macros := item.pendingMacros
 	item.pendingMacros = nil
 	for _, macro := range slices.Sorted(slices.Values(macros)) {
-		// dbt's own macros change with dbt, and not with the project.
-		if !strings.HasPrefix(macro, "macro.dbt.") {
+		if !isOfDBTItself(macro) {
 			item.digest = digest(item.digest + h.withMacros(macro))
 		}
 	}

@@ -25,7 +25,8 @@ type test struct {
 	// sourceHash is set for a singular test.
 	sourceHash string
 	notes      testNotes
-	// parentIDs are the resources that the test reads, where a manifest lists them.
+	// uniqueID is the test's id in a manifest, and parentIDs are those of the resources that it reads.
+	uniqueID  string
 	parentIDs []string
 	pos       problem.Pos
 	jinja     Jinja

@@ -250,6 +250,14 @@ components:
         contracts: {type: integer}
         counts: {type: object, additionalProperties: {type: integer}, description: The number of results by status}
         verdict: {enum: [pass, fail, error]}
+        gaps: {$ref: "#/components/schemas/Strings", description: "Why the run can't pass, whatever its checks found"}
+        not_built: {$ref: "#/components/schemas/Strings", description: The tables that dbt failed on or skipped}
+        strict: {type: boolean}
+        promises:
+          properties:
+            testable: {type: integer, description: The number of checks that are tested or enforced}
+            not_run: {type: integer, description: The number of untestable tests and constraints}
+        schemas: {$ref: "#/components/schemas/Strings", description: The schemas that were checked}
         statements: {type: integer, description: The number of statements that read table data}
         cost: {$ref: "#/components/schemas/Cost"}
         reused: {type: integer, description: The number of results reused from an earlier run}
@@ -273,6 +281,8 @@ components:
         reason: {type: string}
         owners: {$ref: "#/components/schemas/Strings"}
         sources: {$ref: "#/components/schemas/Strings"}
+        tags: {$ref: "#/components/schemas/Strings", description: "A dbt test's own tags"}
+        note: {type: string, description: "A dbt test's description"}
         status: {$ref: "#/components/schemas/Status"}
         failures: {type: [integer, "null"]}
         rows: {type: [integer, "null"]}

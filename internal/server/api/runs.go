@@ -61,12 +61,12 @@ func (params runRequest) toStoreRequest() (store.Request, error) {
 		return request, nil
 	}
 
-	built, err := dbt.BuiltTables(params.RunResults)
+	build, err := dbt.ReadRunResults(params.RunResults)
 	if err != nil {
 		return store.Request{}, err
 	}
 	request.Trigger = "build"
-	request.Built = built
+	request.Build = build
 	return request, nil
 }
 

@@ -76,6 +76,7 @@ func (c *conn) applyMetadata(table *warehouse.Table, metadata *bigquery.TableMet
 	table.Kind, table.KindName = kindOf(metadata.Type)
 	table.Columns = c.columns(metadata.Schema)
 	if metadata.Type == bigquery.RegularTable {
+		table.Incarnation = fmt.Sprint(metadata.CreationTime.UnixMilli())
 		table.Constraints = notNullConstraints(metadata.Schema, "")
 	}
 	if metadata.TableConstraints != nil {

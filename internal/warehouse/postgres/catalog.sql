@@ -16,6 +16,8 @@ WITH RECURSIVE spellings (head, tail) AS (
     (SELECT relname::text FROM pg_class WHERE relname >= (head || letter)::name ORDER BY pg_class.relname LIMIT 1),
     head || letter))
 SELECT n.nspname, c.relname, c.relkind::text,
+  -- A new table has a new oid, and a truncated or rewritten one a new file.
+  CASE WHEN c.relkind = 'v' THEN '' ELSE c.oid || '.' || c.relfilenode END AS incarnation,
   c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
   c.relkind = 'p' AND EXISTS (
     WITH RECURSIVE parts AS (

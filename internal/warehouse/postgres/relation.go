@@ -12,6 +12,7 @@ type relation struct {
 	Schema       string
 	Name         string
 	Kind         string
+	Incarnation  string
 	Inherited    bool
 	ForeignParts bool
 	Columns      []catalogColumn
@@ -64,9 +65,10 @@ const notValidReason = "is NOT VALID, so older rows were never checked"
 
 func (r relation) table(d *warehouse.Dialect) *warehouse.Table {
 	table := &warehouse.Table{
-		Path:     warehouse.Path{r.Schema, r.Name},
-		Kind:     relationKinds[r.Kind].kind,
-		KindName: relationKinds[r.Kind].name,
+		Path:        warehouse.Path{r.Schema, r.Name},
+		Kind:        relationKinds[r.Kind].kind,
+		KindName:    relationKinds[r.Kind].name,
+		Incarnation: r.Incarnation,
 	}
 	add := func(constraint warehouse.Constraint) {
 		constraint.NotEnforcedReason = cmp.Or(r.notEnforcedReason(), constraint.NotEnforcedReason)

@@ -84,6 +84,9 @@ func (f tableFinder) find(ctx context.Context, wanted contract.Table) (*warehous
 
 	table.Path[2] = object["name"]
 	table.Kind, table.KindName = kindOf(object)
+	if table.Kind != warehouse.View {
+		table.Incarnation = object["created_on"]
+	}
 	if f.purpose.Versions && table.Kind == warehouse.OrdinaryTable {
 		// The start of a version, which readPolicies and readVersions complete or clear.
 		table.Version = fmt.Sprintln(object["created_on"], object["rows"], f.session.role)

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/checks"
+)
+
+// maxReasons is how many reasons for untestable checks a summary gives.
+const maxReasons = 5
+
+// Totals is the run in one sentence.
+func (r Run) Totals() string {
+	return fmt.Sprintf("%s on %s in %s: %s.", Count(r.Counts.Total(), "check"), Count(r.Contracts, "contract"),
+		r.FinishedAt.Sub(r.StartedAt).Round(time.Millisecond), cmp.Or(r.Counts.String(), "nothing was checked"))
+}
+
+// schemasChecked names the run's schemas in a sentence, or is empty if the run has none.
+func (r Run) schemasChecked() string {
+	switch len(r.Schemas) {
+	case 0:
+		return ""
+	case 1:
+		return "Schema checked: " + r.Schemas[0]
+	}
+	return "Schemas checked: " + strings.Join(r.Schemas, ", ")
+}
+
+// untestableReasons returns a line for each of the commonest reasons, which say how to mend what they describe.
+func (r Run) untestableReasons() []string {
+	contractsOf := map[string][]string{}
+	for _, result := range r.Results {
+		if result.Status == checks.StatusUntestable {
+			contractsOf[result.Message] = append(contractsOf[result.Message], result.Contract)
+		}
+	}
+	reasons := slices.SortedFunc(maps.Keys(contractsOf), func(a, b string) int {
+		return cmp.Or(len(contractsOf[b])-len(contractsOf[a]), strings.Compare(a, b))
+	})
+
+	var lines []string
+	for _, reason := range reasons[:min(len(reasons), maxReasons)] {
+		contracts := contractsOf[reason]
+		count := len(contracts)
+		lines = append(lines, fmt.Sprintf("%d on %s: %s", count, shortList(slices.Compact(contracts)), reason))
+	}
+	if len(reasons) > maxReasons {
+		lines = append(lines, "For "+Count(len(reasons)-maxReasons, "more reason")+", run contractd plan.")
+	}
+	return lines
+}
+
+func (r Run) untestableHeading() string {
+	return Count(r.Counts[checks.StatusUntestable], "test") + " could not be run:"
+}
+
+// summary writes what wasn't checked, where the run looked, and its totals.
+func (t Text) summary(run Run) {
+	if reasons := run.untestableReasons(); len(reasons) > 0 {
+		t.Linef("\n%s", run.untestableHeading())
+		for _, line := range reasons {
+			t.Linef("  %s", line)
+		}
+	}
+	for _, gap := range run.Gaps {
+		t.title(state(checks.StatusError), gap)
+	}
+
+	t.Linef("")
+	if schemas := run.schemasChecked(); schemas != "" {
+		t.Linef("%s", schemas)
+	}
+	t.Linef("%s", run.Totals())
+	if run.Reused > 0 {
+		t.Linef("%s reused from unchanged tables, which saved %s. To read them afresh, add --full.",
+			Count(run.Reused, "result"), run.Saved)
+	}
+}
+
+// markdownSummary is the summary in Markdown.
+func (r Run) markdownSummary() string {
+	paragraphs := []string{r.Totals()}
+	if schemas := r.schemasChecked(); schemas != "" {
+		paragraphs = append(paragraphs, prose(schemas))
+	}
+	for _, gap := range r.Gaps {
+		paragraphs = append(paragraphs, "**Error:** "+prose(gap))
+	}
+	if reasons := r.untestableReasons(); len(reasons) > 0 {
+		list := r.untestableHeading() + "\n"
+		for _, line := range reasons {
+			list += "\n- " + prose(line)
+		}
+		paragraphs = append(paragraphs, list)
+	}
+	return strings.Join(paragraphs, "\n\n")
+}

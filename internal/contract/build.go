@@ -1,0 +1,33 @@
+package contract
+
+// Build is what one run of dbt did. Tables go by their contracts' names.
+type Build struct {
+	// Built is nil where there was no build, and empty if the build made nothing.
+	Built []string `json:"built"`
+	// NotBuilt are the tables that dbt set out to build, and failed on or skipped. The failures come first.
+	NotBuilt []string `json:"not_built,omitempty"`
+	// FullRefresh is dbt's --full-refresh.
+	FullRefresh bool `json:"full_refresh,omitempty"`
+	// Defer is dbt's --defer. StateDir is the folder with the manifest of the tables that it defers to, and
+	// StateTables are those tables by name, if that manifest was at hand.
+	Defer       bool             `json:"defer,omitempty"`
+	StateDir    string           `json:"-"`
+	StateTables map[string]Table `json:"state_tables,omitempty"`
+	// FavorState is dbt's --favor-state: a deferred table is used even if the target has its own.
+	FavorState bool `json:"favor_state,omitempty"`
+}
+
+// LoadsWhole reports whether the build, if it made the contract's table, wrote all of its rows anew.
+func (b Build) LoadsWhole(c *Contract) bool {
+	switch c.Materialization {
+	case "table", "seed":
+		return true
+	case "view":
+		// A view's rows are its parents'.
+		return false
+	}
+	if c.FullRefresh != nil {
+		return *c.FullRefresh
+	}
+	return b.FullRefresh
+}

@@ -1,0 +1,93 @@
+package dbt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contractd/contractd/internal/contract"
+)
+
+// dbt run and dbt parse rewrite the manifest without the tests' compiled SQL. So that SQL is remembered, and used for
+// as long as everything that it was compiled from is the same.
+
+// Recall gives a project a source of earlier memory, which is asked only if a test has no compiled SQL.
+// Call it before Contracts.
+func (p *Project) Recall(recall func() contract.Memory) {
+	for i := range p.tests {
+		t := &p.tests[i]
+		if t.compiled != "" {
+			continue
+		}
+		earlier := recall()
+		if len(earlier) == 0 {
+			return
+		}
+		if item, isKnown := earlier[p.memoryKey(*t)]; isKnown && p.stillHolds(item, *t) {
+			t.compiled = item.SQL
+			p.recalled[t.uniqueID] = item
+		}
+	}
+}
+
+func (p *Project) stillHolds(item contract.Remembered, t test) bool {
+	// Compiling finds the macros that parsing does, and those that are only called then.
+	isNew := func(macro string) bool { return !slices.Contains(item.Macros, macro) }
+	return !slices.ContainsFunc(p.hashes[t.uniqueID].calls, isNew) && item.InputsHash == p.inputsHash(t, item.Macros)
+}
+
+// remember adds a test's compiled SQL to the project's memory, if the test's clause runs that.
+func (p *Project) remember(t test, clause *contract.Clause) {
+	if clause.Query == "" || t.compiled == "" || t.uniqueID == "" || p.readsDeferredTable(t) {
+		return
+	}
+
+	item, wasRecalled := p.recalled[t.uniqueID]
+	if wasRecalled {
+		clause.Label += " (as compiled on " + item.WrittenAt.Format(time.DateOnly) + ")"
+	} else {
+		item = contract.Remembered{WrittenAt: p.WrittenAt, SQL: t.compiled, Macros: p.hashes[t.uniqueID].calls}
+		item.InputsHash = p.inputsHash(t, item.Macros)
+	}
+	p.Memory[p.memoryKey(t)] = item
+}
+
+// memoryKey covers a test's source and the names of its tables. A generic test's id has a digest of its arguments.
+func (p *Project) memoryKey(t test) string {
+	parts := []string{p.Adapter, t.uniqueID, p.hashes[t.uniqueID].own}
+	return "test " + digest(strings.Join(p.appendTables(parts, t.parentIDs, map[string]bool{}), "\n"))
+}
+
+// appendTables adds what dbt writes for a reference to each of some resources.
+func (p *Project) appendTables(parts, ids []string, seen map[string]bool) []string {
+	for _, id := range slices.Sorted(slices.Values(ids)) {
+		n := p.byID[id]
+		if n == nil || seen[id] {
+			continue
+		}
+		seen[id] = true
+		parts = append(parts, fmt.Sprint(id, n.contract.Table))
+		if n.contract.Materialization == "ephemeral" {
+			// Its SQL is pasted into the test's.
+			parts = p.appendTables(append(parts, n.contract.Node.SourceHash), n.parentIDs, seen)
+		}
+	}
+	return parts
+}
+
+// inputsHash covers the source of some macros, at any depth.
+func (p *Project) inputsHash(t test, macros []string) string {
+	hash, asksWarehouse := p.hashes.ofMacros(macros)
+	if !asksWarehouse && !p.hashes[t.uniqueID].asksWarehouse {
+		return hash
+	}
+
+	// The SQL holds what dbt found in the tables, such as their columns, and an edit to their models can change that.
+	for _, id := range slices.Sorted(slices.Values(t.parentIDs)) {
+		if n := p.byID[id]; n != nil {
+			hash = digest(hash + n.contract.Node.SourceHash)
+		}
+	}
+	return hash
+}

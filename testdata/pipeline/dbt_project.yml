@@ -1,0 +1,4 @@
+name: pipeline
+profile: pipeline
+flags:
+  send_anonymous_usage_stats: false

@@ -1,0 +1,1 @@
+{% macro exceeds(value, limit) %}{{ value }} > {{ limit }}{% endmacro %}
