@@ -60,6 +60,7 @@ models:
   columns:
   - {name: v, data_tests: [{not_null: {config: {where: "cast(seen as date) = date '2026-03-09'"}}}]}
   - {name: w, data_tests: [not_null]}
+  - {name: seen, data_tests: [{dbt_utils.accepted_range: {max_value: "'2026-03-09 20:00:00'"}}]}
 - name: days
   columns: [{name: d, data_tests: [{accepted_values: {values: ['2026-03-09']}}]}]
 sources:
@@ -72,6 +73,7 @@ sources:
 	r.want("visits not_null (v)", "fail 1")
 	r.want("visits not_null (w)", "pass", "1 row checked")
 	r.want("visits check (cast", "pass", "1 row checked")
+	r.want("visits check (seen", "pass", "1 row checked")
 	r.want("visits freshness", "pass", "10h old")
 	r.want("days accepted_values", "pass")
 	r.want("raw.visits freshness", "pass", "10h old")
