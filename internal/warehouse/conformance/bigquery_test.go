@@ -80,7 +80,8 @@ func testBigQueryNested(s *site, _ *bigqueryrig.Rig) {
   - {name: items.n, constraints: [{type: not_null}]}
 - name: retyped
   config: {alias: orders}
-  columns: [{name: items, data_type: struct}, {name: buyer.id, data_type: string}, {name: buyer.gone, data_type: string}]`)
+  columns: [{name: items, data_type: struct}, {name: buyer.id, data_type: string},
+    {name: buyer.gone, data_type: string}]`)
 	r.want("orders schema", "pass")
 	r.want("orders not_null (buyer.id)", "fail 1")
 	r.want("orders not_null (shop.id)", "enforced")
