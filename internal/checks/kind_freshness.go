@@ -46,9 +46,9 @@ func mergeFreshness(clause *contract.Clause, duplicate contract.Clause) {
 		return
 	}
 	// The merged check has the higher severity, which must not turn a warning's limit into a failure's.
-	switch {
-	case clause.Severity == duplicate.Severity:
-	case clause.Severity == contract.Warn:
+	switch clause.Severity {
+	case duplicate.Severity:
+	case contract.Warn:
 		own = warningOnly(*own)
 	default:
 		other = warningOnly(*other)

@@ -55,3 +55,11 @@ func TestACompiledTestKeepsItsLimitAndCountsItsOwnNumber(t *testing.T) {
 	assertPrintsAs(t, "the limit", clause.Thresholds[1], "must not be > 2")
 	assertPrintsAs(t, "its unit", clause.Thresholds[1].Unit, contract.Count)
 }
+
+func TestATierThatCannotBeJudgedIsNotMergedAway(t *testing.T) {
+	contracts, _ := readPropertyText(
+		`models: [{name: m, tests: [{own: {error_if: ">9"}}, {own: {error_if: "in (1)"}}]}]`)
+	if tiers := contracts["m"].Clauses; tiers[0].Identity == tiers[1].Identity {
+		t.Error("the two tiers would be one check")
+	}
+}
