@@ -127,14 +127,14 @@ func (e *Execution) runnerOptions() runner.Options {
 
 // storeAll stores a number of readings as they come, and ends the run with the last.
 func (e *Execution) storeAll(ctx context.Context, finished <-chan store.Reading, count int) error {
-	var waiting []store.Reading
+	unstored := &unstoredReadings{setAsideAt: map[string]time.Time{}}
 	for left := count; ; {
-		waiting = gather(ctx, finished, waiting, min(left, maxBatch))
+		unstored.waiting = gather(ctx, finished, unstored.waiting, min(left, maxBatch))
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 
-		batch, rest, err := e.storeSome(ctx, finished, waiting, left)
+		batch, err := e.storeSome(ctx, finished, unstored, left)
 		if err != nil {
 			return err
 		}
@@ -142,7 +142,7 @@ func (e *Execution) storeAll(ctx context.Context, finished <-chan store.Reading,
 		if batch.IsLast {
 			return nil
 		}
-		waiting = rest
+		unstored.stored()
 		left -= len(batch.Readings)
 	}
 }
@@ -166,29 +166,24 @@ func gather(ctx context.Context, finished <-chan store.Reading, readings []store
 	return readings
 }
 
-// storeSome stores the waiting readings, of the left that the run has yet to store. After each failure it takes fewer,
-// and in the end others, so that one which the store refuses holds up no other.
+// storeSome stores one batch, of the left readings that the run has yet to store.
 func (e *Execution) storeSome(
-	ctx context.Context, finished <-chan store.Reading, waiting []store.Reading, left int,
-) (batch Batch, rest []store.Reading, err error) {
-	size := min(len(waiting), maxBatch)
-	batch = Batch{Run: e.Run, Readings: waiting[:size], IsLast: size == left}
+	ctx context.Context, finished <-chan store.Reading, unstored *unstoredReadings, left int,
+) (Batch, error) {
+	batchOf := func(readings []store.Reading) Batch {
+		return Batch{Run: e.Run, Readings: readings, IsLast: len(readings) == left}
+	}
+	batch := batchOf(unstored.next(time.Now()))
 	isRetry := false
-	err = e.Attempt(ctx, recordResults, func(ctx context.Context) error {
-		switch {
-		case !isRetry:
-		case size > 1:
-			size /= 2
-		case size == 1:
-			for len(finished) > 0 && len(waiting) < maxBatch {
-				waiting = append(waiting, <-finished)
+	err := e.Attempt(ctx, recordResults, func(ctx context.Context) error {
+		if isRetry {
+			for len(finished) > 0 && len(unstored.waiting) < 2*maxBatch {
+				unstored.waiting = append(unstored.waiting, <-finished)
 			}
-			waiting = slices.Concat(waiting[1:], waiting[:1])
+			batch = batchOf(unstored.afterFailure(time.Now()))
 		}
 		isRetry = true
-
-		batch = Batch{Run: e.Run, Readings: waiting[:size], IsLast: size == left}
 		return e.Store.Write(ctx, func(tx *store.Tx) error { return e.record(ctx, tx, &batch) })
 	})
-	return batch, slices.Clone(waiting[size:]), err
+	return batch, err
 }
