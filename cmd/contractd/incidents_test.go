@@ -9,21 +9,23 @@ import (
 func TestLosingCompiledSQLResolvesNothing(t *testing.T) {
 	const manifest = `{"metadata": {"dbt_schema_version": "manifest/v12.json"}, "nodes": {
 		"model.p.m": {"resource_type": "model", "name": "m", "relation_name": "a"},
-		"test.p.t": {"resource_type": "test", "name": "t", "compiled_code": %q,
+		"test.p.t": {"resource_type": "test", "name": "t", "raw_code": %q, "compiled_code": %q,
 			"depends_on": {"nodes": ["model.p.m"]}}}}`
 	steps := []struct {
+		source      string
 		compiledSQL string
 		exitCode    int
 		hooks       string
 	}{
-		{"select 1 from a", 1, "opened m"},
-		{"", 0, "opened m"},
-		{"select 1 from a where false", 0, "opened m, resolved m"},
+		{"first", "select 1 from a", 1, "opened m"},
+		{"first", "", 1, "opened m"},
+		{"edited", "", 0, "opened m"},
+		{"edited", "select 1 from a where false", 0, "opened m, resolved m"},
 	}
 
 	s := newSite(t, "", "")
 	for _, step := range steps {
-		s.write("models/manifest.json", fmt.Sprintf(manifest, step.compiledSQL))
+		s.write("models/manifest.json", fmt.Sprintf(manifest, step.source, step.compiledSQL))
 		s.cli(step.exitCode, "run", "--alert")
 		s.wantHooks(step.hooks)
 	}

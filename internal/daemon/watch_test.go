@@ -11,9 +11,9 @@ func TestLooksAreSpacedByTheirUsualCost(t *testing.T) {
 	for i, look := range []struct{ cost, wait time.Duration }{
 		{900 * ms, 0},
 		{10 * ms, 0},
-		{12 * ms, 2500 * ms},
-		{900 * ms, 2500 * ms},
-		{900 * ms, 3000 * ms},
+		{12 * ms, 5000 * ms},
+		{900 * ms, 5000 * ms},
+		{900 * ms, 6000 * ms},
 		{900 * ms, time.Minute},
 	} {
 		end := time.Unix(int64(i), 0)

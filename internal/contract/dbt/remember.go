@@ -45,12 +45,19 @@ func (p *Project) remember(t test, clause *contract.Clause) {
 
 	item, wasRecalled := p.recalled[t.uniqueID]
 	if wasRecalled {
-		clause.Label += " (as compiled on " + item.WrittenAt.Format(time.DateOnly) + ")"
+		clause.Label += " (as compiled " + compiledWhen(item) + ")"
 	} else {
 		item = contract.Remembered{WrittenAt: p.WrittenAt, SQL: t.compiled, Macros: p.hashes[t.uniqueID].calls}
 		item.InputsHash = p.inputsHash(t, item.Macros)
 	}
 	p.Memory[p.memoryKey(t)] = item
+}
+
+func compiledWhen(item contract.Remembered) string {
+	if item.WrittenAt.IsZero() {
+		return "earlier"
+	}
+	return "on " + item.WrittenAt.Format(time.DateOnly)
 }
 
 // memoryKey covers a test's source and the names of its tables. A generic test's id has a digest of its arguments.

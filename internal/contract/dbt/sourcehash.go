@@ -43,7 +43,7 @@ func (h sourceHashes) ofMacros(ids []string) (hash string, asksWarehouse bool) {
 			continue
 		}
 		digests[id] = h[id].own
-		asksWarehouse = asksWarehouse || h[id].asksWarehouse
+		asksWarehouse = asksWarehouse || (h[id].asksWarehouse && !isOfDBTItself(id))
 		queue = append(queue, h[id].calls...)
 	}
 	// fmt prints a map in the order of its keys.

@@ -81,7 +81,9 @@ func (s scope) addTest(n *node, t test) {
 		s.home.DisabledTests++
 		return
 	}
-	n.contract.Clauses = append(n.contract.Clauses, s.withTestNotes(s.testClause(n, t), t))
+	clause := s.withTestNotes(s.testClause(n, t), t)
+	s.home.remember(t, &clause)
+	n.contract.Clauses = append(n.contract.Clauses, clause)
 }
 
 func (s scope) testClause(n *node, t test) contract.Clause {

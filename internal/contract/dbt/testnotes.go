@@ -44,7 +44,6 @@ func (s scope) withTestNotes(clause contract.Clause, t test) contract.Clause {
 	if clause.Query == "" {
 		return clause
 	}
-	s.home.remember(t, &clause)
 	for _, id := range t.parentIDs {
 		if parent := s.home.byID[id]; parent != nil {
 			clause.Reads = append(clause.Reads, parent.contract.Name)
