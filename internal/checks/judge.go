@@ -38,7 +38,7 @@ func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result,
 			again = append(again, next)
 			continue
 		}
-		results = append(results, p.annotate(result, row))
+		results = append(results, p.annotate(p.underPolicies(result, row), row))
 	}
 	return results, again
 }

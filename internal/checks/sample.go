@@ -64,7 +64,9 @@ func (p *Planned) SampleQuery(r Result) (sql string, columns []string) {
 
 func (p *Planned) maySample(r Result) bool {
 	c := p.suite.Contract
-	isAllowed := c.Samples != 0 && !c.Personal && !slices.Contains(r.Caveats, warehouse.MaskingPolicy)
+	mayBeMasked := slices.Contains(r.Caveats, warehouse.MaskingPolicy) ||
+		slices.Contains(r.Caveats, warehouse.UnknownPolicies)
+	isAllowed := c.Samples != 0 && !c.Personal && !mayBeMasked
 	hasBadRows := r.Status.Broken() && r.Query != ""
 	// A contract's own query may select anything, not only the table's columns.
 	selectsTableRows := kindOf(p.Kind).sampled && p.Clause.Query == ""

@@ -22,6 +22,8 @@ type Warehouse struct {
 	Limits     warehouse.Limits
 	Open       warehouse.Opener
 	CostPolicy runner.CostPolicy
+	// SeesAllData is the user's word that every policy exempts the login.
+	SeesAllData bool
 	// Target is what the warehouse's dbt profile says, if it has one.
 	Target dbt.Target
 	stated StatedTarget
@@ -60,6 +62,7 @@ func (c *Config) readWarehouse(entry document.Entry, platforms []warehouse.Platf
 	w.Target.QuotesNames = platform.DbtQuotesNames
 	w.Open = platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
 	w.CostPolicy = c.readCostPolicy(v, platform)
+	w.SeesAllData = v.Get("sees_all_data").Bool(false)
 	v.RejectUnknown()
 	return w
 }

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -96,17 +97,37 @@ func checkReadable(
 	ctx context.Context, w *runner.Warehouse, session *runner.Session, login warehouse.Login, table *warehouse.Table,
 ) Finding {
 	detail := "described, but not read without a way to run queries"
+	policies := table.Policies
 	query, err := checks.ReadTest(w.Platform.Dialect, table)
 	if err == nil && login.Problem == "" {
 		var answer warehouse.Answer
 		answer, err = session.Query(ctx, query)
 		readable := "the " + table.KindName + " can be read"
 		detail = strings.Join(contract.Union([]string{readable}, table.Caveats, answer.Caveats), "; ")
+		policies = slices.Concat(policies, answer.Policies)
 	}
 
 	finding := Examined(w.Name, table.Path.String(), detail, err)
 	if err != nil && (warehouse.CauseOf(err) == warehouse.Denied || table.MayBeHidden) {
 		finding.Grants = login.Grants(table.Path)
 	}
+	if err == nil && len(policies) > 0 {
+		return withPolicies(finding, policies)
+	}
+	return finding
+}
+
+// withPolicies adds how to be exempt from some policies. A mask is only a warning, since no check may read its column.
+func withPolicies(finding Finding, policies []warehouse.Policy) Finding {
+	finding.Status = checks.StatusWarn
+	var remedies []string
+	for _, policy := range policies {
+		if policy.Kind != warehouse.MasksValues {
+			finding.Status = checks.StatusError
+		}
+		remedies = contract.Union(remedies, []string{policy.Remedy})
+		finding.Grants = contract.Union(finding.Grants, policy.Grants)
+	}
+	finding.Detail += "; " + strings.Join(remedies, "; ") + "; " + warehouse.ExemptionHint
 	return finding
 }

@@ -62,6 +62,7 @@ func newRunner(cfg *config.Config) *runner.Runner {
 		if w.Platform.Dialect != nil {
 			r.Warehouses[w.Name] = runner.NewWarehouse(w.Name, w.Platform, w.Open, w.Limits, cfg.Redact)
 			r.Warehouses[w.Name].CostPolicy = w.CostPolicy
+			r.Warehouses[w.Name].SeesAllData = w.SeesAllData
 		}
 	}
 	return r

@@ -93,7 +93,7 @@ func (s *Session) queryWithCost(
 	ctx context.Context, sql string, kind warehouse.SessionKind, reserved checks.Cost,
 ) (warehouse.Answer, checks.Cost, error) {
 	started := time.Now()
-	answer, err := s.conn.Query(ctx, sql, kind)
+	answer, err := s.query(ctx, sql, kind)
 	cost := checks.Cost{Seconds: time.Since(started).Seconds(), Bytes: answer.BytesBilled}
 
 	// An abandoned job can still be billed, and a row policy hides the bill.

@@ -30,6 +30,7 @@ func (s *Session) Describe(ctx context.Context, requests []warehouse.Request) (c
 		if table.Err != nil {
 			table.Err = s.warehouse.redacted(table.Err)
 		}
+		s.waivePolicies(&table.Visibility)
 		catalog[requests[i].Table] = table
 	}
 	return catalog, nil
@@ -47,10 +48,22 @@ func (s *Session) List(ctx context.Context, schema contract.Table) (names []stri
 // Query calls warehouse.Conn.Query in UTC, within the warehouse's limits.
 func (s *Session) Query(ctx context.Context, sql string) (answer warehouse.Answer, err error) {
 	err = s.warehouse.withinLimits(ctx, func(ctx context.Context) (err error) {
-		answer, err = s.conn.Query(ctx, sql, warehouse.UTCSession)
+		answer, err = s.query(ctx, sql, warehouse.UTCSession)
 		return err
 	})
 	return answer, err
+}
+
+func (s *Session) query(ctx context.Context, sql string, kind warehouse.SessionKind) (warehouse.Answer, error) {
+	answer, err := s.conn.Query(ctx, sql, kind)
+	s.waivePolicies(&answer.Visibility)
+	return answer, err
+}
+
+func (s *Session) waivePolicies(v *warehouse.Visibility) {
+	if s.warehouse.SeesAllData {
+		v.Policies = nil
+	}
 }
 
 // Login calls warehouse.Conn.Login within the warehouse's limits.

@@ -15,6 +15,8 @@ type Warehouse struct {
 	Name       string
 	Platform   warehouse.Platform
 	CostPolicy CostPolicy
+	// SeesAllData is the user's word that no policy hides anything from the login. A policy is then only a caveat.
+	SeesAllData bool
 
 	open   warehouse.Opener
 	limits warehouse.Limits

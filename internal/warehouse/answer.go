@@ -18,8 +18,7 @@ type Answer struct {
 	ID string
 	// BytesBilled is zero where the warehouse bills otherwise.
 	BytesBilled int64
-	// Caveats are what the warehouse did that could hide bad rows.
-	Caveats []string
+	Visibility
 }
 
 // Values returns the one row of an aggregate, or nil if there isn't exactly one.

@@ -43,8 +43,7 @@ type Table struct {
 	// Incarnation changes when the table is made anew, and so may hold any rows. It is empty for a view, and where
 	// the catalog doesn't say.
 	Incarnation string
-	// Caveats are what could hide the table's bad rows, such as a policy.
-	Caveats []string
+	Visibility
 	// RequiredFilter, if set, returns a condition without which the warehouse refuses to read the table.
 	// The condition holds for every row.
 	RequiredFilter func(alias string) string
@@ -95,12 +94,6 @@ type Constraint struct {
 	// Trusted means that the optimizer assumes the constraint, though nothing enforces it.
 	Trusted bool
 }
-
-// The caveats about policies.
-const (
-	RowPolicy     = "a row access policy may hide bad rows from this login"
-	MaskingPolicy = "a masking policy may change the values that this login sees"
-)
 
 // BestMatch returns the index of the one closest candidate, or -1 if none fits or two fit equally.
 func BestMatch[T any](candidates []T, closeness func(T) int) int {

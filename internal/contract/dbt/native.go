@@ -238,7 +238,7 @@ func (b *nativeBuilder) relationship() {
 	default:
 		b.clause.Expression = to.Word() + " " + field
 		b.clause.UntestableReason = why
-		b.home.problems.Warnf(b.pos, "this relationships test is not tested: %s", why)
+		b.reportUnresolvedKey(b.node, target, &b.clause, "relationships test")
 	}
 }
 

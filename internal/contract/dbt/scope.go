@@ -23,18 +23,18 @@ func (s scope) resolveForeignKeys(n *node) {
 		if parent == nil {
 			clause.Expression = target.written
 			clause.UntestableReason = why
-			s.reportUnresolvedKey(n, target, clause)
+			s.reportUnresolvedKey(n, target, clause, "foreign key")
 		}
 	}
 }
 
 // reportUnresolvedKey warns of a foreign key that has no parent, unless the folder's one warning covers it.
-func (s scope) reportUnresolvedKey(n *node, target keyTarget, clause *contract.Clause) {
+func (s scope) reportUnresolvedKey(n *node, target keyTarget, clause *contract.Clause, what string) {
 	parent := s.find(n, target.ref)
 	needsManifest := s.home.Folder != nil && parent != nil && s.home.hasUnknownTable(parent)
 	switch {
 	case !needsManifest:
-		s.home.problems.Warnf(clause.Pos, "this foreign key is not tested: %s", clause.UntestableReason)
+		s.home.problems.Warnf(clause.Pos, "this %s is not tested: %s", what, clause.UntestableReason)
 	case !s.home.hasUnknownTable(n):
 		s.home.otherUnreadPromises++
 	}

@@ -65,8 +65,8 @@ func (c *conn) Query(ctx context.Context, sql string, session warehouse.SessionK
 	job, err := c.runJob(ctx, sql, session)
 	reference := job.JobReference
 	answer := warehouse.Answer{
-		ID:      reference.ProjectId + ":" + reference.Location + "." + reference.JobId,
-		Caveats: caveats(job),
+		ID:         reference.ProjectId + ":" + reference.Location + "." + reference.JobId,
+		Visibility: visibility(job),
 	}
 	if job.Statistics != nil && job.Statistics.Query != nil {
 		answer.BytesBilled = job.Statistics.Query.TotalBytesBilled
@@ -111,16 +111,16 @@ func readRows(ctx context.Context, api *clients, reference *rest.JobReference) (
 	return rows, nil
 }
 
-// caveats come from the job, which knows of policies beneath views too, and needs no further grant to tell.
-func caveats(job *rest.Job) (found []string) {
+// visibility comes from the job, which knows of policies beneath views too, and needs no further grant to tell.
+func visibility(job *rest.Job) (found warehouse.Visibility) {
 	if job.Statistics == nil {
-		return nil
+		return found
 	}
 	if s := job.Statistics.RowLevelSecurityStatistics; s != nil && s.RowLevelSecurityApplied {
-		found = append(found, warehouse.RowPolicy)
+		found.AddPolicy(warehouse.Policy{Kind: warehouse.HidesRows, Remedy: "grant this login FILTER USING (TRUE)"})
 	}
 	if s := job.Statistics.DataMaskingStatistics; s != nil && s.DataMaskingApplied {
-		found = append(found, warehouse.MaskingPolicy)
+		found.AddPolicy(warehouse.Policy{Kind: warehouse.MasksValues, Remedy: "make this login a Fine-Grained Reader"})
 	}
 	return found
 }

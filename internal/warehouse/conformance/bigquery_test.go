@@ -134,7 +134,7 @@ func testBigQueryCaveats(s *site, rig *bigqueryrig.Rig) {
 	}
 	r := s.run(contracts)
 	r.want("keyed unique", "fail 1", checks.TrustedKeyBroken, "enforces no key")
-	r.want("policed unique", "pass", warehouse.RowPolicy)
+	r.want("policed unique", "error", warehouse.RowPolicy)
 	r.want("tagged unique", "pass", warehouse.MaskingPolicy)
 	r.want("outside not_null", "pass", "external table")
 	r.want("KEYED schema", "fail", "letter case")

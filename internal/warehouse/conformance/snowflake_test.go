@@ -101,8 +101,8 @@ func testSnowflakeKinds(s *site, rig *snowflakerig.Rig) {
 	if caveats := r.want("declared unique", "fail 1").Caveats; len(caveats) > 0 {
 		s.t.Errorf("a key without RELY is not trusted, yet: %v", caveats)
 	}
-	r.want("guarded unique", "pass", warehouse.RowPolicy, warehouse.MaskingPolicy)
-	r.want("declared foreign_key", "pass", "guarded, "+warehouse.RowPolicy)
+	r.want("guarded unique", "error", warehouse.RowPolicy, warehouse.MaskingPolicy)
+	r.want("declared foreign_key", "error", "guarded, "+warehouse.RowPolicy)
 	r.want("hybrid unique (b, a)", "enforced")
 	r.want("hybrid unique (c)", "enforced")
 	r.want("hybrid unique (a)", "pass")

@@ -161,10 +161,10 @@ func (d describer) readPolicies(ctx context.Context, tables []*warehouse.Table) 
 		}
 
 		if rowPolicy.MatchString(ddl) {
-			table.Caveats = append(table.Caveats, warehouse.RowPolicy)
+			table.AddPolicy(warehouse.Policy{Kind: warehouse.HidesRows, Remedy: exemptRole})
 		}
 		if maskingPolicy.MatchString(ddl) {
-			table.Caveats = append(table.Caveats, warehouse.MaskingPolicy)
+			table.AddPolicy(warehouse.Policy{Kind: warehouse.MasksValues, Remedy: exemptRole})
 		}
 		return nil
 	})
@@ -206,3 +206,5 @@ func (c *conn) commitTokensSQL(tables []*warehouse.Table) string {
 	}
 	return "SELECT " + strings.Join(calls, ", ")
 }
+
+const exemptRole = "make the policy's body let this login's role see everything"
