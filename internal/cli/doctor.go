@@ -38,8 +38,9 @@ func (a *app) doctorCommand() *cobra.Command {
 a contract, and print the missing grants.
 
 --selftest is the only part of contractd that writes to a warehouse. It creates
-two tables, inserts a duplicate, an orphan and a NULL, shows that each fault is
-detected, and drops the tables.`,
+a few small tables with known faults, shows that each fault is detected and that
+the warehouse behaves as contractd assumes, and drops the tables. It ends with a
+report that is safe to paste into a bug report.`,
 		Example: `  contractd doctor
   contractd doctor --selftest scratch
   contractd doctor --notify=oncall`,
@@ -86,7 +87,9 @@ func (a *app) doctor(ctx context.Context, o *doctorOptions) error {
 		warehouse := p.Runner.Warehouses[name]
 		result.Findings = append(result.Findings, doctor.Access(ctx, warehouse, suites[name])...)
 		if o.selfTest {
-			result.Findings = append(result.Findings, doctor.SelfTest(ctx, warehouse, scratch)...)
+			findings := doctor.SelfTest(ctx, warehouse, scratch)
+			result.Findings = append(result.Findings, findings...)
+			result.BugReport = doctor.BugReport(a.Version, warehouse.Platform.Name, findings)
 		}
 	}
 	for _, destination := range destinations {
@@ -125,7 +128,10 @@ func (o *doctorOptions) parseScratchSchema(warehouseNames []string) (contract.Ta
 // testDestinations returns the channels and e-mail addresses that get a test message.
 func testDestinations(directory alert.Directory, requested []string) ([]string, error) {
 	names := slices.Sorted(maps.Keys(directory.Channels))
-	if slices.Contains(requested, everyChannel) && len(names) > 0 {
+	if slices.Contains(requested, everyChannel) {
+		if len(names) == 0 {
+			return nil, errors.New("--notify needs a channel; add one under alerts.channels")
+		}
 		return names, nil
 	}
 

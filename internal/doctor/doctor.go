@@ -18,8 +18,11 @@ type Finding struct {
 	Subject string `json:"subject"`
 	What    string `json:"what"`
 	// Status is pass, warn, error where something can't be reached or read, or fail where a planted fault was missed.
+	// It is untestable for a part of the self-test that the account can't run.
 	Status checks.Status `json:"status"`
 	Detail string        `json:"detail"`
+	// Outcome is what went wrong in a self-test, in words that are safe to show to anyone.
+	Outcome string `json:"-"`
 	// Grants are the statements that would fix the problem.
 	Grants []string `json:"grants,omitempty"`
 }

@@ -13,78 +13,90 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-const selfTestRunID = "selftest"
+const (
+	selfTestRunID = "selftest"
+	// selfTestPrefix starts the What of the self-test's findings.
+	selfTestPrefix = "self-test: "
+)
 
-// plantedFaults names the fault that each clause of selfTestSuite must catch, in the order of the clauses.
-var plantedFaults = []string{"a duplicate", "an orphan", "a NULL"}
-
-// SelfTest plants a duplicate, an orphan and a NULL in two new tables in the
-// schema of home, checks them as any run would, and drops them. Nothing else
-// in contractd writes to a warehouse.
-func SelfTest(ctx context.Context, w *runner.Warehouse, home contract.Table) (findings []Finding) {
-	prefix := "contractd_selftest_" + store.NewID()
-	parent := contract.Table{Name: contract.Name{Text: prefix + "_parent"}}.WithDefaults(home)
-	child := contract.Table{Name: contract.Name{Text: prefix + "_child"}}.WithDefaults(home)
-	suite := selfTestSuite(w, parent, child)
+// SelfTest makes small tables with known faults in the schema of home, checks them as any run would, and drops them.
+// Nothing else in contractd writes to a warehouse.
+func SelfTest(ctx context.Context, w *runner.Warehouse, home contract.Table) []Finding {
+	s := scratch{warehouse: w, home: home, prefix: "contractd_selftest_" + store.NewID()}
+	keys := s.keysSuite()
 
 	// The catalog supplies the parts of the names that home leaves out.
-	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: selfTestRunID}, []*checks.Suite{suite})
+	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: selfTestRunID}, []*checks.Suite{keys})
 	if err != nil {
-		return []Finding{Examined(w.Name, "self-test", "", err)}
+		return []Finding{Examined(w.Name, selfTestPrefix+"connect", "", err)}
 	}
 	session.Close()
-	parentName := w.Platform.Dialect.QuotePath(catalog[parent].Path)
-	childName := w.Platform.Dialect.QuotePath(catalog[child].Path)
+	path := catalog[keys.Contract.Table].Path
+	s.schemaPath = path[:len(path)-1]
 
-	defer func() {
-		findings = append(findings, dropTables(context.WithoutCancel(ctx), w, parentName, childName))
-	}()
-	if err := plantFaults(ctx, w, parentName, childName); err != nil {
-		return []Finding{Examined(w.Name, "self-test", "", err)}
+	findings, canWrite := s.testKeys(ctx, keys)
+	if canWrite {
+		experiments := []warehouse.Experiment{valuesExperiment(w.Platform.Dialect, time.Now())}
+		for i, experiment := range append(experiments, w.Platform.Experiments...) {
+			if ctx.Err() == nil {
+				findings = append(findings, s.runExperiment(ctx, i, experiment)...)
+			}
+		}
 	}
-
-	r := &runner.Runner{Warehouses: map[string]*runner.Warehouse{w.Name: w}, Now: time.Now}
-	outcomes := r.Run(ctx, []*checks.Suite{suite}, runner.Options{RunID: selfTestRunID})
-	// The first result is that of the schema check.
-	results := outcomes[0].Results[1:]
-	for i, fault := range plantedFaults {
-		findings = append(findings, judgeResult(w, fault, results[i]))
-	}
-
-	if w.Platform.Versions == warehouse.NoVersions {
-		return findings
-	}
-	return append(findings, testVersions(ctx, w, suite, childName))
+	drops := []string{"DROP TABLE IF EXISTS " + s.sqlName("child"), "DROP TABLE IF EXISTS " + s.sqlName("parent")}
+	return append(findings, s.cleanUp(ctx, drops))
 }
 
-func selfTestSuite(w *runner.Warehouse, parent, child contract.Table) *checks.Suite {
-	key := []contract.Name{{Text: "id"}}
-	reference := []contract.Name{{Text: "parent_id"}}
+// plantedFaults names the fault that each clause of keysSuite must catch, in the order of the clauses.
+var plantedFaults = []string{"a duplicate", "an orphan", "a NULL"}
+
+func (s scratch) keysSuite() *checks.Suite {
+	foreignKey := warehouse.ClauseOn(contract.ForeignKey, "parent_id")
+	foreignKey.Parent = &contract.Parent{Table: s.table("parent"), Columns: []contract.Name{{Text: "id"}}}
 	c := &contract.Contract{
 		Name:  "self-test",
-		Table: child,
+		Table: s.table("child"),
 		Clauses: []contract.Clause{
-			{Kind: contract.Unique, Columns: key},
-			{Kind: contract.ForeignKey, Columns: reference, Parent: &contract.Parent{Table: parent, Columns: key}},
-			{Kind: contract.NotNull, Columns: reference},
+			warehouse.ClauseOn(contract.Unique, "id"),
+			foreignKey,
+			warehouse.ClauseOn(contract.NotNull, "parent_id"),
 		},
 	}
-	return checks.NewSuite(c, w.Name, w.Platform.Dialect)
+	return checks.NewSuite(c, s.warehouse.Name, s.warehouse.Platform.Dialect)
 }
 
-func plantFaults(ctx context.Context, w *runner.Warehouse, parentName, childName string) error {
-	// An enforced key would reject the faults, so the tables have keys only where keys are trusted and not enforced.
-	var primaryKey, foreignKey string
-	if trusted := w.Platform.Dialect.TrustedKey; trusted != "" {
-		primaryKey = ", PRIMARY KEY (id) " + trusted
-		foreignKey = ", FOREIGN KEY (parent_id) REFERENCES " + parentName + " (id) " + trusted
+// testKeys plants a duplicate, an orphan and a NULL, and then tests the child table's versions.
+func (s scratch) testKeys(ctx context.Context, suite *checks.Suite) (findings []Finding, canWrite bool) {
+	if err := s.plantFaults(ctx); err != nil {
+		return []Finding{Examined(s.warehouse.Name, selfTestPrefix+"make the tables", "", err)}, false
 	}
 
-	err := write(ctx, w,
-		"CREATE TABLE "+parentName+" (id BIGINT"+primaryKey+")",
-		"CREATE TABLE "+childName+" (id BIGINT, parent_id BIGINT"+primaryKey+foreignKey+")",
-		"INSERT INTO "+parentName+" (id) VALUES (1), (2)",
-		"INSERT INTO "+childName+" (id, parent_id) VALUES (1, 1), (1, 2), (2, 99), (3, NULL)")
+	// The first result is that of the schema check.
+	results := s.run(ctx, []*checks.Suite{suite})[0].Results[1:]
+	for i, fault := range plantedFaults {
+		findings = append(findings, judgeFault(s.warehouse, fault, results[i]))
+	}
+	if s.warehouse.Platform.Versions != warehouse.NoVersions {
+		findings = append(findings, testVersions(ctx, s.warehouse, suite, s.sqlName("child")))
+	}
+	return findings, true
+}
+
+// plantFaults uses no INSERT, which BigQuery's sandbox refuses.
+func (s scratch) plantFaults(ctx context.Context) error {
+	// An enforced key would reject the faults, so the tables have keys only where keys are trusted and not enforced.
+	var parentColumns, childColumns string
+	if trusted := s.warehouse.Platform.Dialect.TrustedKey; trusted != "" {
+		primaryKey := "PRIMARY KEY (id) " + trusted
+		foreignKey := "FOREIGN KEY (parent_id) REFERENCES " + s.sqlName("parent") + " (id) " + trusted
+		parentColumns = " (id BIGINT, " + primaryKey + ")"
+		childColumns = " (id BIGINT, parent_id BIGINT, " + primaryKey + ", " + foreignKey + ")"
+	}
+
+	err := write(ctx, s.warehouse,
+		"CREATE TABLE "+s.sqlName("parent")+parentColumns+" AS SELECT 1 AS id UNION ALL SELECT 2",
+		"CREATE TABLE "+s.sqlName("child")+childColumns+" AS SELECT 1 AS id, 1 AS parent_id "+
+			"UNION ALL SELECT 1, 2 UNION ALL SELECT 2, 99 UNION ALL SELECT 3, NULL")
 	if err != nil {
 		return fmt.Errorf("cannot make the tables; "+
 			"the schema must exist, and the login must be able to create tables in it: %w", err)
@@ -92,21 +104,14 @@ func plantFaults(ctx context.Context, w *runner.Warehouse, parentName, childName
 	return nil
 }
 
-func dropTables(ctx context.Context, w *runner.Warehouse, parentName, childName string) Finding {
-	err := write(ctx, w, "DROP TABLE IF EXISTS "+childName, "DROP TABLE IF EXISTS "+parentName)
-	if err != nil {
-		err = fmt.Errorf("drop %s and %s yourself if they exist: %w", childName, parentName, err)
-	}
-	return Examined(w.Name, "self-test: clean up", "both tables are dropped", err)
-}
-
-// judgeResult passes a check that failed on exactly the one planted row.
-func judgeResult(w *runner.Warehouse, fault string, result checks.Result) Finding {
+// judgeFault passes a check that failed on exactly the one planted row.
+func judgeFault(w *runner.Warehouse, fault string, result checks.Result) Finding {
 	finding := Finding{
 		Subject: w.Name,
-		What:    "self-test: " + fault,
+		What:    selfTestPrefix + fault,
 		Status:  checks.StatusPass,
 		Detail:  "caught: " + result.Message,
+		Outcome: differenceFrom(warehouse.Assumption{Want: "fail 1"}, result),
 	}
 
 	mustBeTrusted := w.Platform.Dialect.TrustedKey != "" && result.Kind != contract.NotNull
@@ -114,13 +119,14 @@ func judgeResult(w *runner.Warehouse, fault string, result checks.Result) Findin
 	case result.Status == checks.StatusError:
 		finding.Status = checks.StatusError
 		finding.Detail = result.Message
-	case result.Status != checks.StatusFail || *result.Failures != 1:
+	case finding.Outcome != "":
 		finding.Status = checks.StatusFail
 		finding.Detail = fmt.Sprintf("MISSED (%s: %s); do not rely on this kind of check here",
 			result.Status, result.Message)
 	case mustBeTrusted && !slices.Contains(result.Caveats, checks.TrustedKeyBroken):
 		finding.Status = checks.StatusWarn
-		finding.Detail += "; but the catalog did not show the key as trusted"
+		finding.Outcome = "the catalog did not show the key as trusted"
+		finding.Detail += "; but " + finding.Outcome
 	}
 	return finding
 }

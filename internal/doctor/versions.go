@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/contractd/contractd/internal/checks"
@@ -17,13 +16,12 @@ type versionStep struct {
 }
 
 func versionSteps(table string) []versionStep {
-	insert := "INSERT INTO " + table + " (id) VALUES (7), (8)"
-	rebuild := []string{"DROP TABLE " + table, "CREATE TABLE " + table + " (id BIGINT, parent_id BIGINT)", insert}
+	rebuild := []string{"DROP TABLE " + table, "CREATE TABLE " + table + " AS SELECT 7 AS id, 1 AS parent_id"}
 	return []versionStep{
 		// The first two readings must agree.
 		{},
 		{},
-		{"an insert", []string{insert}},
+		{"an insert", []string{"INSERT INTO " + table + " (id) VALUES (7), (8)"}},
 		{"an update", []string{"UPDATE " + table + " SET id = 9 WHERE id = 7"}},
 		{"a delete", []string{"DELETE FROM " + table + " WHERE id > 3"}},
 		{"a rebuild", rebuild},
@@ -34,13 +32,17 @@ func versionSteps(table string) []versionStep {
 // testVersions checks what the reuse of results depends on: a table's version stays the same while the table is left
 // alone, and changes with each kind of write.
 func testVersions(ctx context.Context, w *runner.Warehouse, suite *checks.Suite, table string) Finding {
-	const what = "self-test: reuse"
+	const what = selfTestPrefix + "reuse"
 	var seen []string
 	for _, step := range versionSteps(table) {
 		writes := len(step.statements) > 0
 		if writes {
 			if err := write(ctx, w, step.statements...); err != nil {
-				return Examined(w.Name, what, "", fmt.Errorf("cannot make %s: %w", step.name, err))
+				// The login has made tables, so this is a limit of the account's, as in BigQuery's sandbox.
+				finding := Finding{Subject: w.Name, What: what, Status: checks.StatusWarn}
+				finding.Outcome = "not shown, as the warehouse refused " + step.name
+				finding.Detail = finding.Outcome + ": " + err.Error()
+				return finding
 			}
 		}
 		version, err := readVersion(ctx, w, suite)
@@ -51,11 +53,11 @@ func testVersions(ctx context.Context, w *runner.Warehouse, suite *checks.Suite,
 		changedByItself := len(seen) == 1 && version != seen[0]
 		if version == "" || changedByItself {
 			detail := "the table has no steady version, so nothing would be reused"
-			return Finding{Subject: w.Name, What: what, Status: checks.StatusWarn, Detail: detail}
+			return Finding{Subject: w.Name, What: what, Status: checks.StatusWarn, Detail: detail, Outcome: detail}
 		}
 		if writes && slices.Contains(seen, version) {
 			detail := "MISSED " + step.name + "; set reuse: false on this warehouse"
-			return Finding{Subject: w.Name, What: what, Status: checks.StatusFail, Detail: detail}
+			return Finding{Subject: w.Name, What: what, Status: checks.StatusFail, Detail: detail, Outcome: detail}
 		}
 		seen = append(seen, version)
 	}

@@ -30,6 +30,8 @@ type Platform struct {
 	FromProfile func(get func(names ...string) string) (map[string]any, error)
 	// DbtQuotesNames means that dbt's adapter quotes the names of tables, where that decides their letter case.
 	DbtQuotesNames bool
+	// Experiments are for the self-test, and show what is assumed of this platform alone.
+	Experiments []Experiment
 	// StarterKeys returns those keys for a new config.
 	// known returns what an ODCS server says for key, or else the fallback.
 	StarterKeys func(known func(key, fallback string) string) []string

@@ -9,6 +9,8 @@ import (
 // Doctor is all that doctor examined.
 type Doctor struct {
 	Findings []doctor.Finding `json:"findings"`
+	// BugReport is the self-test's findings, with nothing in them of the account's.
+	BugReport string `json:"bug_report,omitempty"`
 }
 
 // Counts tallies the findings by status.
@@ -40,6 +42,10 @@ func (t Text) Doctor(d Doctor) {
 		for _, grant := range grants[subject] {
 			t.Code("  ", grant)
 		}
+	}
+	if d.BugReport != "" {
+		t.Heading("For a bug report. It holds no name, login or data of yours")
+		t.Code("  ", d.BugReport)
 	}
 	t.Linef("\n%s.", d.Counts())
 }

@@ -108,9 +108,16 @@ func (s *statement) createSchema() error {
 
 func (s *statement) createTable() error {
 	s.result.statementType = "CREATE_TABLE"
-	if s.tree.has("query") {
-		return unsupported("CREATE TABLE … AS")
+	if s.tree.has("query") && s.tree.flag("is_if_not_exists") {
+		return unsupported("CREATE TABLE IF NOT EXISTS … AS")
 	}
+	if err := s.createEmptyTable(); err != nil || !s.tree.has("query") {
+		return err
+	}
+	return s.fillFromQuery()
+}
+
+func (s *statement) createEmptyTable() error {
 	return s.create(func(meta *bq.Table) (err error) {
 		meta.Type = "TABLE"
 		meta.Schema = &bq.TableSchema{}

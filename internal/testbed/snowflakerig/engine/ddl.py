@@ -59,14 +59,15 @@ def create_table(context: Context, cursor: Cursor, table: Table, old: Table | No
         read_elements(context, cursor, table)
     read_options(cursor, table)
     source = None
-    if derived or not table.columns:
+    if derived or not table.columns or cursor.peek().bare == "AS":
         cursor.expect("AS")
         text = cursor.rest()
         source = query.plan(context, text)
         columns = query.describe(context, source)
-        if names and len(names) != len(columns):
+        if len(names or table.columns or columns) != len(columns):
             raise errors.compilation(2026, "42601", "Invalid column definition list")
-        table.columns = [Column(names[i] if names else name, kind) for i, (name, kind) in enumerate(columns)]
+        if not table.columns:
+            table.columns = [Column(names[i] if names else name, kind) for i, (name, kind) in enumerate(columns)]
         table.query = text if derived else ""
         if not derived:
             context.use_warehouse()
