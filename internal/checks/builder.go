@@ -76,6 +76,10 @@ type scan struct {
 }
 
 func (b *builder) scan(p *Probe) scan {
+	if p.suite.Dialect.PrunesByWhere {
+		return scan{part: b.part(p.own.from(p.scope()))}
+	}
+
 	s := scan{part: b.part(p.own.from(p.inWindow(), enclosed(b.sharedFilter)))}
 	if b.sharedFilter == "" {
 		s.filter = p.filter()

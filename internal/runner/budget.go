@@ -53,15 +53,19 @@ func (s *Session) QueryWithinBudget(
 	w := s.warehouse
 	isBudgeted := ledger != nil && w.CostPolicy.hasBudget()
 
-	var reserved checks.Cost
+	var estimate warehouse.Estimate
 	if isBudgeted && w.CostPolicy.Budget.Bytes > 0 {
-		// Bytes are set aside first, so that neither statements side by side nor a crash can overspend.
-		estimate, err := s.dryRun(ctx, sql)
+		estimate, err = s.dryRun(ctx, sql)
 		if err != nil {
 			return answer, cost, err
 		}
-		reserved.Bytes = estimate.Billed
+		if estimate.IsOverCap() {
+			// Its cheaper checks may fit both the cap and the budget.
+			return answer, cost, overCapError(estimate)
+		}
 	}
+	// Bytes are set aside first, so that neither statements side by side nor a crash can overspend.
+	reserved := checks.Cost{Bytes: estimate.Billed}
 
 	refused := false
 	err = w.withinLimits(ctx, func(ctx context.Context) (err error) {
@@ -76,30 +80,34 @@ func (s *Session) QueryWithinBudget(
 			}
 		}
 
-		answer, cost, err = s.queryWithCost(ctx, sql, kind, reserved)
+		answer, cost, err = s.queryWithCost(ctx, sql, kind, estimate)
 		if isBudgeted {
 			w.charge(ctx, ledger, now, cost.Plus(reserved.Times(-1)))
 		}
 		return err
 	})
 	if refused {
-		return answer, cost, w.overBudgetError()
+		return answer, cost, w.overBudgetError(estimate)
 	}
 	return answer, cost, err
 }
 
-// queryWithCost runs a statement, and takes the reserved bytes for its bill where the real bill can't be known.
+// queryWithCost runs a statement, and goes by its estimate where the real bill can't be known.
 func (s *Session) queryWithCost(
-	ctx context.Context, sql string, kind warehouse.SessionKind, reserved checks.Cost,
+	ctx context.Context, sql string, kind warehouse.SessionKind, estimate warehouse.Estimate,
 ) (warehouse.Answer, checks.Cost, error) {
 	started := time.Now()
 	answer, err := s.query(ctx, sql, kind)
 	cost := checks.Cost{Seconds: time.Since(started).Seconds(), Bytes: answer.BytesBilled}
 
-	// An abandoned job can still be billed, and a row policy hides the bill.
-	billIsUnknown := warehouse.IsFatal(err) || len(answer.Caveats) > 0
-	if cost.Bytes == 0 && billIsUnknown {
-		cost.Bytes = reserved.Bytes
+	switch {
+	case cost.Bytes > 0:
+	case answer.BillIsUnknown:
+		// With no bound, it takes the whole day's budget.
+		cost.Bytes = min(estimate.MaxBilled, s.warehouse.CostPolicy.Budget.Bytes)
+	case warehouse.IsFatal(err), warehouse.IsTimeout(err):
+		// An abandoned job can still be billed.
+		cost.Bytes = estimate.Billed
 	}
 	return answer, cost, err
 }
@@ -124,10 +132,13 @@ func (w *Warehouse) charge(ctx context.Context, ledger Ledger, now time.Time, am
 	_, _ = ledger.Spend(ctx, w.Name, w.CostPolicy.Day(now), amount, nil)
 }
 
-func (w *Warehouse) overBudgetError() error {
+func (w *Warehouse) overBudgetError(estimate warehouse.Estimate) error {
 	err := fmt.Errorf("%w: warehouse %s's %s for today is spent, or too little is left; "+
 		"raise its daily_budget, or wait for midnight in %s",
 		errOverBudget, w.Name, w.CostPolicy.Budget, w.CostPolicy.Zone)
+	if estimate.IsHidden {
+		err = fmt.Errorf("%w; %s", err, estimate.Note)
+	}
 	return &warehouse.Error{Cause: warehouse.Limited, Err: err}
 }
 

@@ -65,6 +65,11 @@ func (t *tableRun) retryInHalves(ctx context.Context, failed checks.Statement) {
 
 // retryByInput first asks whether the table itself can be read. If it can't, halving would try every check in vain.
 func (t *tableRun) retryByInput(ctx context.Context, failed checks.Statement) {
+	if scopes := failed.SplitByPruning(); len(scopes) > 1 {
+		// One test of all their input would have no WHERE, and be billed for every partition.
+		t.start(ctx, scopes, t.retryByInput)
+		return
+	}
 	if len(failed.Probes) < minProbesToTestInput || t.query(ctx, failed.ReadsAnyInput(), failed.Session).err == nil {
 		t.retryInHalves(ctx, failed)
 		return

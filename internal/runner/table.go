@@ -172,6 +172,8 @@ func (t *tableRun) execute(ctx context.Context, statement checks.Statement, retr
 		t.record(reply.period, results...)
 		t.keep(statement.Measurements(reply.Answer, reply.cost, reply.period.From))
 		t.start(ctx, checks.Compile(again), retry)
+	case warehouse.CauseOf(reply.err) == warehouse.Refused && len(statement.Probes) > 1:
+		t.sift(ctx, statement, reply, retry)
 	case mayAffectOnlySomeProbes(reply.err) && len(statement.Probes) > 1:
 		t.isolateFault(ctx, statement, retry)
 	default:

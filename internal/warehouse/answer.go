@@ -18,6 +18,8 @@ type Answer struct {
 	ID string
 	// BytesBilled is zero where the warehouse bills otherwise.
 	BytesBilled int64
+	// BillIsUnknown means that bytes may have been billed which BytesBilled doesn't show.
+	BillIsUnknown bool
 	Visibility
 }
 

@@ -3,6 +3,8 @@ package warehouse
 import (
 	"context"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/contractd/contractd/internal/contract"
 )
 
@@ -71,6 +73,23 @@ type Estimate struct {
 	Bytes   *int64   `json:"bytes"`
 	Dollars *float64 `json:"price_usd"`
 	Note    string   `json:"note,omitempty"`
-	// Billed is the bytes with the minimum bill applied, or that minimum where the bytes are unknown.
+	// Billed is what a budget sets aside: the bytes with the minimum bill applied, or MaxBilled if they are hidden.
 	Billed int64 `json:"-"`
+	// MaxBilled is the most that can be billed, which may be UnboundedBytes.
+	MaxBilled int64 `json:"-"`
+	// IsHidden means that the warehouse knows the bytes and won't tell. Note then says how they are counted.
+	IsHidden bool `json:"-"`
+	// Cap is the most that the warehouse lets a statement bill. Zero is no cap.
+	Cap int64 `json:"-"`
+}
+
+// UnboundedBytes is more than any budget, and small enough to be added up.
+const UnboundedBytes = humanize.EiByte
+
+// IsOverCap reports whether the warehouse would refuse the statement for its size.
+func (e Estimate) IsOverCap() bool { return e.Cap > 0 && e.Billed > e.Cap }
+
+// CapRemedy ends the message about a statement that is over the cap.
+func CapRemedy(limit int64) string {
+	return "raise the warehouse's max_bytes_billed, now " + humanize.IBytes(uint64(limit)) + ", or set it to none"
 }

@@ -42,6 +42,9 @@ type Dialect struct {
 	// TrustedKey is set where the optimizer may assume a key that nothing enforces, and holds the words that
 	// declare such a key. Keys are then tested in shapes that the optimizer cannot fold away.
 	TrustedKey string
+	// PrunesByWhere means that the bill is for the partitions that WHERE leaves. Each distinct filter then gets a
+	// scan of its own, since one inside an aggregate would prune nothing.
+	PrunesByWhere bool
 	// Unnest, if set, returns a FROM item with a row for each element of an
 	// array, and the element's SQL. Without Unnest, nested fields can't be tested.
 	Unnest func(array, alias string) (from, element string)

@@ -19,6 +19,9 @@ const (
 	Unreachable
 	// Limited is a time-out or quota. Sending the parts again would only cost more.
 	Limited
+	// Refused is a statement that was not started and cost nothing, since it is over the cap, is too complex or lacks
+	// a partition filter. Some of its parts may work.
+	Refused
 )
 
 // Error is a failure with its cause.

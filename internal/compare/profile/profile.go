@@ -1,4 +1,4 @@
-// Package profile measures every column of a table in one scan. Only aggregates leave the warehouse.
+// Package profile measures the columns of a table, many to a scan. Only aggregates leave the warehouse.
 package profile
 
 import (
@@ -111,8 +111,9 @@ func aggregatesFor(d *warehouse.Dialect, column warehouse.Column, isPersonal boo
 	return all
 }
 
-// maxAggregates is the most in one statement. PostgreSQL allows 1,664 result columns.
-const maxAggregates = 1600
+// maxColumns is the most that one statement measures. Each has a COUNT(DISTINCT), and hundreds of those can be more
+// than a warehouse will plan or hold in memory.
+const maxColumns = 100
 
 // Take profiles some of a table's columns. For a column that isPersonal picks, it takes only counts.
 func Take(
@@ -124,19 +125,22 @@ func Take(
 	isPersonal func(name string) bool,
 ) (Profile, error) {
 	p := Profile{Columns: map[string]map[Measure]any{}, Caveats: table.Caveats}
-	all := []aggregate{{sql: "COUNT(*)"}}
-	for _, column := range columns {
-		p.Columns[column.Name] = map[Measure]any{}
-		all = append(all, aggregatesFor(d, column, isPersonal(column.Name))...)
-	}
+	// Even with no columns, the rows are counted.
+	for start := 0; start == 0 || start < len(columns); start += maxColumns {
+		some := columns[start:min(start+maxColumns, len(columns))]
+		aggregates := []aggregate{{sql: "COUNT(*)"}}
+		for _, column := range some {
+			p.Columns[column.Name] = map[Measure]any{}
+			aggregates = append(aggregates, aggregatesFor(d, column, isPersonal(column.Name))...)
+		}
 
-	for chunk := range slices.Chunk(all, maxAggregates) {
-		if err := p.measure(ctx, q, chunk, d.From(table, "t")); err != nil {
+		if err := p.measure(ctx, q, aggregates, d.From(table, "t")); err != nil {
 			return p, fmt.Errorf("%s: %w", table.Path, err)
 		}
-	}
-	for _, figures := range p.Columns {
-		derive(figures, p.Rows)
+		// Rows may come and go between statements, so a rate uses its own statement's count.
+		for _, column := range some {
+			derive(p.Columns[column.Name], p.Rows)
+		}
 	}
 	return p, nil
 }

@@ -18,7 +18,7 @@ type Job struct {
 	ID, Project, Location, SQL, Account            string
 	Labels                                         map[string]string
 	MaximumBytesBilled, BytesBilled, TimeoutMillis int64
-	DryRun, Running, Cancelled                     bool
+	DryRun, Running, Cancelled, CacheHit           bool
 	// TimeZone is the time_zone connection property. It is only recorded: queries run in UTC.
 	TimeZone string
 }
@@ -26,6 +26,7 @@ type Job struct {
 type job struct {
 	Job
 	config         *bq.JobConfiguration
+	requestID      string
 	created, ended time.Time
 	stalled        bool
 	done           chan struct{}
@@ -126,6 +127,7 @@ func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.Jo
 		may:                may,
 		defaultDataset:     config.Query.DefaultDataset,
 		maximumBytesBilled: j.MaximumBytesBilled,
+		isCached:           func(key string) bool { return r.hasCached(j, key) },
 		dryRun:             j.DryRun || j.stalled || fault != nil,
 	}
 	outcome, err := r.warehouse.execute(req)
@@ -141,6 +143,7 @@ func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.Jo
 	case !j.stalled:
 		j.result = outcome
 		j.BytesBilled = outcome.bytesBilled
+		j.CacheHit = outcome.cacheHit
 		j.finish(nil)
 	}
 	if j.DryRun {
@@ -222,6 +225,7 @@ func (j *job) resource(running bool) *bq.Job {
 	}
 
 	stats := &bq.JobStatistics2{StatementType: j.result.statementType, NumDmlAffectedRows: j.result.affected}
+	stats.CacheHit = j.result.cacheHit
 	for _, name := range j.result.referenced {
 		stats.ReferencedTables = append(stats.ReferencedTables, name.reference())
 	}
@@ -235,6 +239,9 @@ func (j *job) resource(running bool) *bq.Job {
 		stats.TotalBytesBilled = j.result.bytesBilled
 		stats.ForceSendFields = []string{"TotalBytesProcessed", "TotalBytesBilled"}
 		out.Statistics.TotalBytesProcessed = j.result.bytesProcessed
+		if j.DryRun {
+			stats.TotalBytesProcessedAccuracy = "PRECISE"
+		}
 	}
 	out.Statistics.Query = stats
 	return out

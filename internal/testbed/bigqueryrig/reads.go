@@ -9,6 +9,8 @@ import (
 // columnSet holds the ids of resolved columns, which are unique within a statement.
 type columnSet map[int64]bool
 
+type cellPlace struct{ row, column int }
+
 // reads follows a resolved query from its outputs down to its tables. It carries down which
 // columns something above uses, and which have a predicate of their own.
 type reads struct {
@@ -16,7 +18,8 @@ type reads struct {
 	needed  columnSet
 	clauses map[string]node // WITH queries, by the unique names that the analyzer gives them
 
-	columns    map[*storedTable]map[int]bool
+	cells      map[*storedTable]map[cellPlace]bool
+	scans      int
 	unfiltered *storedTable // one that is read without the partition filter it requires
 }
 
@@ -25,7 +28,7 @@ func traceReads(query node, outputs []node, tables map[string]*storedTable) *rea
 		tables:  tables,
 		needed:  columnSet{},
 		clauses: map[string]node{},
-		columns: map[*storedTable]map[int]bool{},
+		cells:   map[*storedTable]map[cellPlace]bool{},
 	}
 	for _, output := range outputs {
 		r.use(output)
@@ -62,8 +65,8 @@ func (r *reads) useAll(expressions []node) {
 	}
 }
 
-func (r *reads) scan(n node, above columnSet) {
-	filtered := columnSet{}
+func (r *reads) scan(n node, above filterSet) {
+	filtered := filterSet{}
 	maps.Copy(filtered, above)
 	switch n.kind() {
 	case "ResolvedTableScan":
@@ -88,14 +91,21 @@ func (r *reads) scan(n node, above columnSet) {
 		}
 		return
 	case "ResolvedFilterScan":
-		maps.Copy(filtered, constrained(n.child("filter_expr")))
+		filtered.add(constrained(n.child("filter_expr")))
 	case "ResolvedLimitOffsetScan", "ResolvedAnalyticScan":
 		clear(filtered) // applying a filter below these would change the answer
 	}
 
 	for _, computed := range append(n.list("expr_list"), n.list("group_by_list")...) {
-		if source, ok := soleColumn(computed.child("expr")); ok && filtered[columnID(computed.child("column"))] {
-			filtered[source] = true
+		expression := computed.child("expr")
+		source, hasOneSource := soleColumn(expression)
+		test := filtered[columnID(computed.child("column"))]
+		switch {
+		case !hasOneSource || test == nil:
+		case expression.kind() == "ResolvedColumnRef":
+			filtered.add(filterSet{source: test})
+		default:
+			filtered.add(filterSet{source: anyRow})
 		}
 	}
 	var inputs []node
@@ -115,59 +125,47 @@ func (r *reads) scan(n node, above columnSet) {
 }
 
 // rename carries what is known of outer columns to the inner ones in the same positions.
-func (r *reads) rename(outer, inner []node, filtered columnSet) columnSet {
-	below := columnSet{}
+func (r *reads) rename(outer, inner []node, filtered filterSet) filterSet {
+	below := filterSet{}
 	for i, column := range outer {
 		if r.needed[columnID(column)] {
 			r.needed[columnID(inner[i])] = true
 		}
-		if filtered[columnID(column)] {
-			below[columnID(inner[i])] = true
+		if test := filtered[columnID(column)]; test != nil {
+			below[columnID(inner[i])] = test
 		}
 	}
 	return below
 }
 
-func (r *reads) table(scan node, filtered columnSet) {
+func (r *reads) table(scan node, filtered filterSet) {
+	r.scans++
 	t := r.tables[scan.child("table").text("name")]
-	if r.columns[t] == nil {
-		r.columns[t] = map[int]bool{}
-	}
 	indexes := scalars[int64](scan, "column_index_list")
-	pruned := false
+	var needed []int
+	partitionTests := map[int]rowTest{}
 	for i, column := range scan.list("column_list") {
 		if r.needed[columnID(column)] {
-			r.columns[t][int(indexes[i])] = true
+			needed = append(needed, int(indexes[i]))
 		}
-		if filtered[columnID(column)] && slices.Contains(t.partitionColumns(), column.text("name")) {
-			pruned = true
+		test := filtered[columnID(column)]
+		if test != nil && slices.Contains(t.partitionColumns(), column.text("name")) {
+			partitionTests[int(indexes[i])] = test
 		}
 	}
+	pruned := len(partitionTests) > 0
 	if t.meta.RequirePartitionFilter && !pruned {
 		r.unfiltered = t
 	}
-}
 
-// constrained returns the columns that a condition restricts without the help of any other column.
-func constrained(condition node) columnSet {
-	operator := functionName(condition)
-	if operator != "$and" && operator != "$or" {
-		if id, ok := soleColumn(condition); ok {
-			return columnSet{id: true}
-		}
-		return columnSet{}
+	if r.cells[t] == nil {
+		r.cells[t] = map[cellPlace]bool{}
 	}
-	operands := condition.list("argument_list")
-	columns := constrained(operands[0])
-	for _, operand := range operands[1:] {
-		next := constrained(operand)
-		if operator == "$and" {
-			maps.Copy(columns, next)
-		} else {
-			maps.DeleteFunc(columns, func(id int64, _ bool) bool { return !next[id] })
+	for _, row := range t.rowsToRead(partitionTests) {
+		for _, column := range needed {
+			r.cells[t][cellPlace{row, column}] = true
 		}
 	}
-	return columns
 }
 
 // soleColumn reports whether an expression depends on exactly one column, and on no subquery.

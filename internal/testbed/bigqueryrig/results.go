@@ -12,15 +12,37 @@ import (
 
 const (
 	pageRows = 10000
-	// longPoll is far shorter than BigQuery's ten seconds, which keeps tests of stalled jobs quick.
-	longPoll = 100 * time.Millisecond
+	// defaultWait is how long a call waits for its job unless it sets timeoutMs.
+	defaultWait        = 10 * time.Second
+	maxRequestIDLength = 36
 )
 
-// query serves jobs.query.
+// query serves jobs.query. Its answer has none of the job's statistics on row policies and masking.
 func (r *Rig) query(req *http.Request, account string) (any, error) {
 	body := bq.QueryRequest{FormatOptions: &bq.DataFormatOptions{}}
 	if err := readJSON(req, &body); err != nil {
 		return nil, err
+	}
+	if len(body.RequestId) > maxRequestIDLength {
+		return nil, invalid("Invalid requestId: it may have up to 36 ASCII characters.")
+	}
+
+	j, err := r.submitQuery(account, req.PathValue("project"), &body)
+	if err != nil {
+		return nil, err
+	}
+	j.wait(req.Context(), body.TimeoutMs)
+	reply, err := r.page(j, 0, int(cmp.Or(body.MaxResults, pageRows)), *body.FormatOptions)
+	if err != nil {
+		return nil, err
+	}
+	reply.Kind = "bigquery#queryResponse"
+	return reply, nil
+}
+
+func (r *Rig) submitQuery(account, project string, body *bq.QueryRequest) (*job, error) {
+	if earlier := r.repeatedWrite(body); earlier != nil {
+		return earlier, nil
 	}
 
 	config := &bq.JobConfiguration{
@@ -28,23 +50,42 @@ func (r *Rig) query(req *http.Request, account string) (any, error) {
 		Labels:       body.Labels,
 		JobTimeoutMs: body.JobTimeoutMs,
 		Query: &bq.JobConfigurationQuery{
-			Query:              body.Query,
-			UseLegacySql:       body.UseLegacySql,
-			DefaultDataset:     body.DefaultDataset,
-			MaximumBytesBilled: body.MaximumBytesBilled,
-			QueryParameters:    body.QueryParameters,
+			Query:                body.Query,
+			UseLegacySql:         body.UseLegacySql,
+			UseQueryCache:        body.UseQueryCache,
+			DefaultDataset:       body.DefaultDataset,
+			MaximumBytesBilled:   body.MaximumBytesBilled,
+			QueryParameters:      body.QueryParameters,
+			ConnectionProperties: body.ConnectionProperties,
 		},
 	}
-	j, err := r.submit(account, req.PathValue("project"), bq.JobReference{Location: body.Location}, config)
+	j, err := r.submit(account, project, bq.JobReference{Location: body.Location}, config)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := r.page(req.Context(), j, 0, int(cmp.Or(body.MaxResults, pageRows)), *body.FormatOptions)
-	if err != nil {
-		return nil, err
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	j.requestID = body.RequestId
+	return j, nil
+}
+
+// repeatedWrite returns the job of an earlier write with the same request id. The reference says that a query which
+// only reads can ignore the id, so here it does.
+func (r *Rig) repeatedWrite(body *bq.QueryRequest) *job {
+	if body.RequestId == "" || body.DryRun {
+		return nil
 	}
-	reply.Kind = "bigquery#queryResponse"
-	return reply, nil
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, j := range r.jobs {
+		wrote := !j.DryRun && j.result.statementType != "" && j.result.statementType != "SELECT"
+		if wrote && j.requestID == body.RequestId && j.SQL == body.Query {
+			return j
+		}
+	}
+	return nil
 }
 
 func (r *Rig) getQueryResults(req *http.Request, account string) (any, error) {
@@ -60,21 +101,28 @@ func (r *Rig) getQueryResults(req *http.Request, account string) (any, error) {
 	if err != nil || limit < 0 {
 		return nil, invalid("Invalid value for maxResults.")
 	}
-	return r.page(req.Context(), j, start, limit, bq.DataFormatOptions{
+	waitMillis, err := strconv.ParseInt(cmp.Or(req.FormValue("timeoutMs"), "0"), 10, 64)
+	if err != nil {
+		return nil, invalid("Invalid value for timeoutMs.")
+	}
+
+	j.wait(req.Context(), waitMillis)
+	return r.page(j, start, limit, bq.DataFormatOptions{
 		UseInt64Timestamp:     req.FormValue("formatOptions.useInt64Timestamp") == "true",
 		TimestampOutputFormat: req.FormValue("formatOptions.timestampOutputFormat"),
 	})
 }
 
-// page waits a little for a job and returns some of its rows, in the shape that both calls share.
-func (r *Rig) page(
-	ctx context.Context, j *job, start, limit int, format bq.DataFormatOptions,
-) (*bq.QueryResponse, error) {
+func (j *job) wait(ctx context.Context, millis int64) {
 	select {
 	case <-j.done:
 	case <-ctx.Done():
-	case <-time.After(longPoll):
+	case <-time.After(cmp.Or(time.Duration(millis)*time.Millisecond, defaultWait)):
 	}
+}
+
+// page returns some of a job's rows, in the shape that both calls share.
+func (r *Rig) page(j *job, start, limit int, format bq.DataFormatOptions) (*bq.QueryResponse, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if j.failure != nil {
@@ -93,6 +141,7 @@ func (r *Rig) page(
 	rows := j.result.rows
 	reply.Schema = j.result.schema
 	reply.TotalRows = uint64(len(rows))
+	reply.CacheHit = j.result.cacheHit
 	reply.NumDmlAffectedRows = j.result.affected
 	reply.TotalBytesProcessed = j.resource(false).Statistics.TotalBytesProcessed
 

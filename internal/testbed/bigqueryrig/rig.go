@@ -2,8 +2,8 @@
 // loopback, and ZetaSQL, Google's reference implementation of the language, runs the SQL as written.
 //
 // It was written from Google's documentation and was never compared with real BigQuery.
-// It has no optimizer and no result cache, and bills whole top-level columns without pruning
-// partitions. The tables of one statement must fit in the 4 MB that ZetaSQL's server accepts.
+// It has no optimizer. It bills whole top-level columns, and prunes partitions only by the plainest
+// comparisons. The tables of one statement must fit in the 4 MB that ZetaSQL's server accepts.
 package bigqueryrig
 
 import (

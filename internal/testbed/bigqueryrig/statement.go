@@ -2,17 +2,10 @@ package bigqueryrig
 
 import (
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	bq "google.golang.org/api/bigquery/v2"
-)
-
-const (
-	megabyte    = 1 << 20
-	minimumBill = 10 * megabyte
 )
 
 // statement is one request on its way through the warehouse.
@@ -40,37 +33,6 @@ func (s *statement) compile() (err error) {
 	}
 	s.resolved, err = s.engine.analyze(s.bound, s.catalogID)
 	return err
-}
-
-// meter works out what a query reads, and applies the partition-filter rule and the byte cap.
-func (s *statement) meter(query node, outputs []node) error {
-	reads := traceReads(query, outputs, s.used)
-	if t := reads.unfiltered; t != nil {
-		return invalidQuery("Cannot query over table '%s.%s.%s' without a filter over column(s) '%s' "+
-			"that can be used for partition elimination",
-			t.name.project, t.name.dataset, t.name.table, strings.Join(t.partitionColumns(), "', '"))
-	}
-	for t, columns := range reads.columns {
-		s.result.referenced = append(s.result.referenced, t.name)
-		s.result.rowSecurity = s.result.rowSecurity || len(t.policies) > 0
-		for index := range columns {
-			s.result.bytesProcessed += t.columnBytes(index)
-		}
-	}
-	slices.SortFunc(s.result.referenced, func(a, b tableName) int { return strings.Compare(a.String(), b.String()) })
-	if s.dryRun || s.result.bytesProcessed == 0 {
-		return nil
-	}
-
-	roundedUp := (s.result.bytesProcessed + megabyte - 1) / megabyte * megabyte
-	bill := max(roundedUp, minimumBill*int64(len(reads.columns)))
-	if s.maximumBytesBilled > 0 && bill > s.maximumBytesBilled {
-		message := fmt.Sprintf("Query exceeded limit for bytes billed: %d. %d or higher required.",
-			s.maximumBytesBilled, bill)
-		return &apiError{http.StatusBadRequest, "bytesBilledLimitExceeded", message}
-	}
-	s.result.bytesBilled = bill
-	return nil
 }
 
 func (s *statement) query() (err error) {

@@ -48,6 +48,7 @@ type request struct {
 	may                rights
 	maximumBytesBilled int64
 	dryRun             bool
+	isCached           func(key string) bool // nil outside a job
 }
 
 type result struct {
@@ -57,6 +58,8 @@ type result struct {
 	affected                    int64
 	referenced                  []tableName
 	bytesProcessed, bytesBilled int64
+	cacheKey                    string
+	cacheHit                    bool
 	rowSecurity                 bool
 }
 

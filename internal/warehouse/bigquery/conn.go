@@ -2,13 +2,9 @@ package bigquery
 
 import (
 	"context"
-	"math/big"
 	"net/http"
 	"sync/atomic"
-	"time"
 
-	"cloud.google.com/go/bigquery"
-	"cloud.google.com/go/civil"
 	rest "google.golang.org/api/bigquery/v2"
 
 	"github.com/contractd/contractd/internal/warehouse"
@@ -62,53 +58,24 @@ func (c *conn) Query(ctx context.Context, sql string, session warehouse.SessionK
 		return warehouse.Answer{}, err
 	}
 
-	job, err := c.runJob(ctx, sql, session)
-	reference := job.JobReference
-	answer := warehouse.Answer{
-		ID:         reference.ProjectId + ":" + reference.Location + "." + reference.JobId,
-		Visibility: visibility(job),
+	e, err := c.runJob(ctx, statement{sql: sql, session: session})
+	answer := warehouse.Answer{ID: e.id(), BillIsUnknown: e.reference != nil && e.job == nil}
+	if job := e.job; job != nil {
+		answer.Visibility = visibility(job)
+		answer.BillIsUnknown = err == nil && isUnderRowPolicy(job)
+		if job.Statistics.Query != nil {
+			answer.BytesBilled = job.Statistics.Query.TotalBytesBilled
+		}
 	}
-	if job.Statistics != nil && job.Statistics.Query != nil {
-		answer.BytesBilled = job.Statistics.Query.TotalBytesBilled
-	}
-	if err != nil && job.Status != nil {
+	if err != nil {
 		return answer, c.withoutData(ctx, sql, err)
 	}
-	if err != nil {
-		return answer, err
-	}
 
-	err = c.call(ctx, func(ctx context.Context, api *clients) (err error) {
-		answer.Rows, err = readRows(ctx, api, reference)
-		return err
-	})
-	return answer, c.classify(err)
-}
-
-// readRows reads the result of a finished job, up to warehouse.MaxRows.
-func readRows(ctx context.Context, api *clients, reference *rest.JobReference) ([][]any, error) {
-	job, err := api.JobFromProject(ctx, reference.ProjectId, reference.JobId, reference.Location)
+	answer.Rows, err = decodeRows(e.schema, e.rows)
 	if err != nil {
-		return nil, err
+		return answer, warehouse.Errorf(warehouse.Limited, "cannot read BigQuery's answer: %v", err)
 	}
-	result, err := job.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-
-	var rows [][]any
-	for len(rows) < int(min(result.TotalRows, warehouse.MaxRows)) {
-		var values []bigquery.Value
-		if err := result.Next(&values); err != nil {
-			return rows, err
-		}
-		row := make([]any, len(values))
-		for i, value := range values {
-			row[i] = convert(value)
-		}
-		rows = append(rows, row)
-	}
-	return rows, nil
+	return answer, nil
 }
 
 // visibility comes from the job, which knows of policies beneath views too, and needs no further grant to tell.
@@ -125,26 +92,11 @@ func visibility(job *rest.Job) (found warehouse.Visibility) {
 	return found
 }
 
-func convert(value bigquery.Value) any {
-	switch value := value.(type) {
-	case time.Time:
-		return warehouse.Time{Time: value.UTC(), Family: warehouse.Zoned}
-	case civil.DateTime:
-		return warehouse.Time{Time: value.In(time.UTC), Family: warehouse.Zoneless}
-	case civil.Date:
-		return warehouse.Time{Time: value.In(time.UTC), Family: warehouse.Date}
-	case *big.Rat:
-		number, _ := value.Float64()
-		return number
-	}
-	return warehouse.ToAnswerValue(value)
-}
-
 func (c *conn) Write(ctx context.Context, sql string) error {
 	if !c.purpose.Writes {
 		return warehouse.ErrReadOnly
 	}
-	_, err := c.runJob(ctx, sql, warehouse.UTCSession)
+	_, err := c.runJob(ctx, statement{sql: sql, session: warehouse.UTCSession, isWrite: true})
 	return err
 }
 

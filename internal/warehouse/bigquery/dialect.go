@@ -25,6 +25,8 @@ func newDialect() *warehouse.Dialect {
 		Canonical:   canonical,
 		TrustedKey:  "NOT ENFORCED",
 		Unnest:      func(array, alias string) (string, string) { return "UNNEST(" + array + ") AS " + alias, alias },
+
+		PrunesByWhere: true,
 	}
 }
 

@@ -3,6 +3,8 @@ package bigquery
 import (
 	"context"
 	"errors"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -10,19 +12,20 @@ import (
 	"strings"
 
 	"cloud.google.com/go/bigquery"
-	"github.com/dustin/go-humanize"
 	rest "google.golang.org/api/bigquery/v2"
 	"google.golang.org/api/googleapi"
 
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
+var errJobNotEnded = errors.New("its job has not ended")
+
 // jobError is why a finished job failed, or nil.
 func jobError(job *rest.Job) error {
-	if result := job.Status.ErrorResult; result != nil {
-		return &bigquery.Error{Reason: result.Reason, Message: result.Message}
+	if job.Status == nil || job.Status.ErrorResult == nil {
+		return nil
 	}
-	return nil
+	return &bigquery.Error{Reason: job.Status.ErrorResult.Reason, Message: job.Status.ErrorResult.Message}
 }
 
 func hasStatus(err error, statuses ...int) bool {
@@ -67,14 +70,34 @@ func isTransientRequest(err error) bool {
 	)
 }
 
+// isBrokenConnection is true of a failure that a new connection may not meet.
+func isBrokenConnection(err error) bool {
+	if err == nil || reasonOf(err) != "" {
+		return false
+	}
+	_, isSocketError := errors.AsType[*net.OpError](err)
+	// HTTP/2's errors have no exported type.
+	isStreamError := strings.Contains(err.Error(), "http2: ") || strings.Contains(err.Error(), "stream error: ")
+	return isSocketError || isStreamError || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// isLostAnswer is true of a failure that didn't come from BigQuery itself, which always gives a reason.
+func isLostAnswer(err error) bool {
+	if response, ok := errors.AsType[*googleapi.Error](err); ok {
+		return response.Code >= http.StatusInternalServerError && len(response.Errors) == 0
+	}
+	return err != nil
+}
+
+func isOverCap(err error) bool { return reasonOf(err) == "bytesBilledLimitExceeded" }
+
 var transientJobReasons = []string{
 	"jobBackendError", "jobInternalError", "jobRateLimitExceeded", "backendError", "internalError", "rateLimitExceeded",
 }
 
 // isTransientJob is true of a job that ended for a reason that a new job may not meet.
 func isTransientJob(err error) bool {
-	job, ok := errors.AsType[*bigquery.Error](err)
-	return ok && slices.Contains(transientJobReasons, job.Reason)
+	return !isTransientRequest(err) && slices.Contains(transientJobReasons, reasonOf(err))
 }
 
 func isJobDenied(err error) bool {
@@ -96,12 +119,14 @@ func (c *conn) withoutData(ctx context.Context, sql string, err error) error {
 	if warehouse.CauseOf(err) != warehouse.Rejected {
 		return err
 	}
-	_, dryRunErr := c.Estimate(ctx, sql)
+	_, dryRunErr := c.dryRun(ctx, sql)
 	if dryRunErr != nil && warehouse.CauseOf(dryRunErr) == warehouse.Rejected {
 		return dryRunErr
 	}
 	return warehouse.Errorf(warehouse.Rejected, "%s", warehouse.KeepOpening(err.Error(), knownOpening))
 }
+
+var missingFilter = regexp.MustCompile(`Cannot query over table .* partition elimination`)
 
 func (c *conn) classify(err error) error {
 	_, isClassified := errors.AsType[*warehouse.Error](err)
@@ -119,17 +144,20 @@ func (c *conn) classify(err error) error {
 			"BigQuery refused the login: %s; contractd doctor prints the grants", message)
 	case isTransientRequest(err):
 		return warehouse.Errorf(warehouse.Unreachable, "BigQuery keeps failing: %s", message)
-	case reason == "bytesBilledLimitExceeded":
-		return warehouse.Errorf(warehouse.Limited,
-			"not run, and not billed: %s; raise the warehouse's max_bytes_billed, now %s",
-			message, humanize.IBytes(uint64(c.maxBytesBilled)))
+	case isOverCap(err) && c.maxBytesBilled == noCap:
+		return warehouse.Errorf(warehouse.Refused, "not run, and not billed: %s; the limit is the project's", message)
+	case isOverCap(err):
+		return warehouse.Errorf(warehouse.Refused,
+			"not run, and not billed: %s; %s", message, warehouse.CapRemedy(c.maxBytesBilled))
+	case reason == "resourcesExceeded" && strings.Contains(message, "query planning"):
+		return warehouse.Errorf(warehouse.Refused, "%s; simplify the views that it reads, or make them tables", message)
 	case reason == "timeout", reason == "stopped" && strings.Contains(message, "timed out"):
 		return warehouse.Timeoutf("%s; raise the warehouse's timeout if the table needs longer", message)
 	case reason == "accessDenied":
 		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", message)
-	case strings.Contains(message, "partition elimination"):
-		return warehouse.Errorf(warehouse.Limited,
-			"%s; put the contract on the partitioned table itself, or a filter in the view", message)
+	case missingFilter.MatchString(message):
+		return warehouse.Errorf(warehouse.Refused, "%s; give the check a where on that column, "+
+			"or put the contract on the partitioned table itself, or a filter in the view", message)
 	case reason == "invalidQuery", reason == "invalid", reason == "notFound":
 		return warehouse.Errorf(warehouse.Rejected, "%s", message)
 	}

@@ -4,120 +4,224 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
-	"net/http"
 	"time"
 
-	"cloud.google.com/go/bigquery"
 	rest "google.golang.org/api/bigquery/v2"
 
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-func (c *conn) newQuery(api *clients, sql string) *bigquery.Query {
-	q := api.Query(sql)
-	q.MaxBytesBilled = c.maxBytesBilled
-	q.JobTimeout = c.Timeout
-	q.Labels = map[string]string{"app": "contractd", "contractd_run": c.purpose.RunID}
-	maps.Copy(q.Labels, c.labels)
-	return q
+// A short query takes two requests. jobs.query runs it and gives its rows. Only jobs.get says whether a row policy or
+// a mask applied, so no answer is used without it.
+
+const (
+	// maxFirstWait is how long jobs.query may wait for its job. Until it answers, the job has no id to cancel it by.
+	maxFirstWait = 3 * time.Second
+	// startGrace is how long jobs.query may outlast its context. With the cancelling, it must fit warehouse.StopGrace.
+	startGrace = maxFirstWait + time.Second
+	// maxLaterWait is how long each jobs.getQueryResults may wait.
+	maxLaterWait  = 10 * time.Second
+	cancelTimeout = 5 * time.Second
+	// cacheOnlyCap is a cap that only a free query can meet. Zero would be no cap.
+	cacheOnlyCap = 1
+)
+
+// statement is SQL with the settings that differ from job to job.
+type statement struct {
+	sql     string
+	session warehouse.SessionKind
+	isWrite bool
+}
+
+// execution is what is known of one job.
+type execution struct {
+	// reference is nil until BigQuery has named the job.
+	reference *rest.JobReference
+	// job is nil until the job has been read after its end.
+	job *rest.Job
+
+	isComplete bool
+	schema     *rest.TableSchema
+	rows       []*rest.TableRow
+	nextPage   string
+}
+
+// id is the job's name as the console and bq take it, or "".
+func (e *execution) id() string {
+	if e.reference == nil {
+		return ""
+	}
+	return e.reference.ProjectId + ":" + e.reference.Location + "." + e.reference.JobId
+}
+
+func (e *execution) hasAllRows() bool {
+	return e.isComplete && (e.nextPage == "" || len(e.rows) >= warehouse.MaxRows)
+}
+
+func (c *conn) jobLabels() map[string]string {
+	labels := map[string]string{"app": "contractd", "contractd_run": c.purpose.RunID}
+	maps.Copy(labels, c.labels)
+	return labels
+}
+
+// waitMillis shortens a wait so that the request still answers within retry_for.
+func (c *conn) waitMillis(wait time.Duration) int64 {
+	return max(1, min(wait, c.retryFor/2).Milliseconds())
+}
+
+func (c *conn) newRequest(s statement) *rest.QueryRequest {
+	request := &rest.QueryRequest{
+		Query:              s.sql,
+		UseLegacySql:       new(false),
+		Location:           c.location,
+		Labels:             c.jobLabels(),
+		MaximumBytesBilled: c.maxBytesBilled,
+		JobTimeoutMs:       c.Timeout.Milliseconds(),
+		RequestId:          rand.Text(),
+		// A query that runs without a job has no statistics.
+		JobCreationMode: "JOB_CREATION_REQUIRED",
+		TimeoutMs:       c.waitMillis(maxFirstWait),
+		MaxResults:      warehouse.MaxRows,
+		FormatOptions:   &rest.DataFormatOptions{UseInt64Timestamp: true},
+	}
+	if s.session == warehouse.UTCSession {
+		// A project or an organization can set another default_time_zone.
+		request.ConnectionProperties = []*rest.ConnectionProperty{{Key: "time_zone", Value: "UTC"}}
+	}
+	return request
 }
 
 // runJob runs a statement to its end, as a new job each time that one fails for a transient reason.
-// The job is not nil, even with an error.
-func (c *conn) runJob(ctx context.Context, sql string, session warehouse.SessionKind) (job *rest.Job, err error) {
+// The execution is not nil, even with an error.
+func (c *conn) runJob(ctx context.Context, s statement) (e *execution, err error) {
 	err = warehouse.Retry(ctx, func() (bool, error) {
-		job, err = c.tryJob(ctx, sql, session)
+		e, err = c.tryJob(ctx, s)
 		return isTransientJob(err), err
 	})
-	return job, c.classify(err)
+	return e, c.classify(err)
 }
 
 // tryJob runs a statement as one job, and cancels the job if it has to give up before the end.
-func (c *conn) tryJob(ctx context.Context, sql string, session warehouse.SessionKind) (*rest.Job, error) {
-	// Our own id lets us cancel a job whose insert never answered, and makes a repeated insert harmless.
-	reference := &rest.JobReference{
-		ProjectId: c.billingProject,
-		JobId:     "contractd_" + rand.Text(),
-		Location:  c.location,
-	}
-	if err := c.insertJob(ctx, sql, session, reference); err != nil {
-		if warehouse.IsFatal(err) {
-			c.cancelJob(ctx, reference)
-		}
-		return &rest.Job{JobReference: reference}, err
+func (c *conn) tryJob(ctx context.Context, s statement) (*execution, error) {
+	started, err := c.startJob(ctx, s)
+	if err != nil {
+		return &execution{}, err
 	}
 
-	job, err := c.awaitJob(ctx, reference)
+	e := &execution{
+		reference:  started.JobReference,
+		isComplete: started.JobComplete,
+		schema:     started.Schema,
+		rows:       started.Rows,
+		nextPage:   started.PageToken,
+	}
+	if e.reference == nil {
+		return e, warehouse.Errorf(warehouse.Limited, "BigQuery named no job, so it can't say whether a policy applied")
+	}
+
+	err = c.awaitJob(ctx, e)
 	if err == nil {
-		return job, jobError(job)
+		return e, jobError(e.job)
 	}
-
-	if job.Status != nil || warehouse.IsFatal(err) {
-		c.cancelJob(ctx, reference)
+	if !e.isComplete {
+		c.cancelJob(ctx, e.reference)
 	}
-	if hasStatus(err, http.StatusNotFound) && reference.Location == "" {
-		// The job may still be running, so its statement must not be split and sent again.
-		err = warehouse.Errorf(warehouse.Limited, "lost track of job %s; set the warehouse's location", reference.JobId)
+	if err = c.classify(err); warehouse.IsFatal(err) {
+		return e, err
 	}
-	return job, err
+	// The job may be billed, so its statement must not be split and sent again.
+	return e, warehouse.Errorf(warehouse.Limited, "lost track of job %s: %v", e.id(), err)
 }
 
-// insertJob starts a job, and records in reference the location where the job runs.
-func (c *conn) insertJob(
-	ctx context.Context, sql string, session warehouse.SessionKind, reference *rest.JobReference,
-) error {
-	return c.call(ctx, func(ctx context.Context, api *clients) error {
-		q := c.newQuery(api, sql)
-		q.JobID = reference.JobId
-		if session == warehouse.UTCSession {
-			// A project or an organization can set another default_time_zone.
-			q.ConnectionProperties = []*bigquery.ConnectionProperty{{Key: "time_zone", Value: "UTC"}}
+// startJob calls jobs.query. An error from BigQuery is free, so the request can be repeated after one. Where the answer
+// is lost the job may be running, and BigQuery promises to honour a request's id only for a write. A read is then
+// repeated under a cap that lets only the cache answer.
+func (c *conn) startJob(ctx context.Context, s statement) (started *rest.QueryResponse, err error) {
+	request := c.newRequest(s)
+	var lost error
+	err = c.callWithRetries(ctx, func(ctx context.Context, api *clients) (err error) {
+		ctx, cancel := outlast(ctx, startGrace)
+		defer cancel()
+		ctx, wasSent := traceSending(ctx)
+
+		started, err = api.rest.Jobs.Query(c.billingProject, request).Context(ctx).Do()
+		if wasSent() && isLostAnswer(err) && !s.isWrite {
+			lost = err
+			request.MaximumBytesBilled = cacheOnlyCap
 		}
-		running, err := q.Run(ctx)
-		if hasStatus(err, http.StatusConflict) {
-			// An earlier insert of this job got through.
-			return nil
-		}
+		return err
+	})
+	if lost != nil && isOverCap(err) {
+		return nil, warehouse.Errorf(warehouse.Unreachable,
+			"BigQuery's answer was lost: %s; the query was not run again, as it could be billed twice", messageOf(lost))
+	}
+	return started, err
+}
+
+// awaitJob reads a job's rows, and then the job itself. The job's own failure is not an error here.
+func (c *conn) awaitJob(ctx context.Context, e *execution) error {
+	for e.job == nil && !e.hasAllRows() {
+		err := c.callWithRetries(ctx, func(ctx context.Context, api *clients) error { return c.readPage(ctx, api, e) })
 		if err != nil {
 			return err
 		}
-		reference.Location = running.Location()
+	}
+	if e.job != nil {
 		return nil
+	}
+
+	return c.callWithRetries(ctx, func(ctx context.Context, api *clients) (err error) {
+		e.job, err = getEndedJob(ctx, api, e.reference)
+		return err
 	})
 }
 
-// awaitJob polls a job until it is done. With an error, the job is the last state seen, or only the reference.
-func (c *conn) awaitJob(ctx context.Context, reference *rest.JobReference) (*rest.Job, error) {
-	job := &rest.Job{JobReference: reference}
-	for wait := 10 * time.Millisecond; ; wait = min(wait*3/2, 2*time.Second) {
-		err := c.call(ctx, func(ctx context.Context, api *clients) error {
-			request := api.rest.Jobs.Get(reference.ProjectId, reference.JobId).Location(reference.Location)
-			polled, err := request.Context(ctx).Do()
-			if err == nil {
-				job = polled
-			}
-			return err
-		})
-		if err == nil && job.Status != nil && job.Status.State == "DONE" {
-			return job, nil
-		}
-
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return job, ctx.Err()
-		}
-		if err != nil {
-			return job, err
-		}
+// readPage waits a while for the job's next rows. If the job has failed, it sets e.job instead.
+func (c *conn) readPage(ctx context.Context, api *clients, e *execution) error {
+	request := api.rest.Jobs.GetQueryResults(e.reference.ProjectId, e.reference.JobId).
+		Location(e.reference.Location).
+		TimeoutMs(c.waitMillis(maxLaterWait)).
+		MaxResults(warehouse.MaxRows).
+		FormatOptionsUseInt64Timestamp(true)
+	if e.nextPage != "" {
+		request.PageToken(e.nextPage)
 	}
+
+	page, err := request.Context(ctx).Do()
+	if err != nil {
+		// A failed job and a failed request look alike here.
+		job, getErr := getEndedJob(ctx, api, e.reference)
+		if getErr == nil && jobError(job) != nil {
+			e.job = job
+			return nil
+		}
+		return err
+	}
+
+	e.isComplete = page.JobComplete
+	e.schema = page.Schema
+	e.rows = append(e.rows, page.Rows...)
+	e.nextPage = page.PageToken
+	return nil
+}
+
+// getEndedJob returns errJobNotEnded while a job's statistics may still be incomplete.
+func getEndedJob(ctx context.Context, api *clients, reference *rest.JobReference) (*rest.Job, error) {
+	job, err := api.rest.Jobs.Get(reference.ProjectId, reference.JobId).Location(reference.Location).Context(ctx).Do()
+	if err != nil {
+		return nil, err
+	}
+	if job.Status == nil || job.Status.State != "DONE" || job.Statistics == nil {
+		return nil, errJobNotEnded
+	}
+	return job, nil
 }
 
 // cancelJob stops a job that we have given up on. Ending a context does not stop a job.
 func (c *conn) cancelJob(ctx context.Context, job *rest.JobReference) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 	defer cancel()
-	_ = c.call(ctx, func(ctx context.Context, api *clients) error {
+	_ = c.callWithRetries(ctx, func(ctx context.Context, api *clients) error {
 		_, err := api.rest.Jobs.Cancel(job.ProjectId, job.JobId).Location(job.Location).Context(ctx).Do()
 		return err
 	})

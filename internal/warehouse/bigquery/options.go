@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -19,6 +20,8 @@ const (
 	// defaultMaxBytesBilled keeps one query to about six cents.
 	defaultMaxBytesBilled = 10 << 30
 	defaultPricePerTiB    = 6.25
+	// noCap is how the API spells max_bytes_billed: none.
+	noCap = 0
 )
 
 // options are the warehouse's keys in the config.
@@ -89,11 +92,15 @@ func readMaxBytesBilled(v *document.Value) int64 {
 		return defaultMaxBytesBilled
 	}
 
-	// Zero would mean no cap at all to BigQuery.
+	if strings.EqualFold(v.Word(), "none") {
+		return noCap
+	}
+
+	// Zero is refused, since some would mean no cap by it and others no spending.
 	size, err := humanize.ParseBytes(v.Word())
 	if err != nil || size < minBilledBytes || size > math.MaxInt64 {
 		v.Errorf("%q is not a size of 10 MiB or more, which is the least that a query bills; "+
-			"write it like 100GiB", v.Written())
+			"write it like 100GiB, or none for no cap", v.Written())
 		return defaultMaxBytesBilled
 	}
 	return int64(size)

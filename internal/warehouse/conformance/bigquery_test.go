@@ -193,8 +193,8 @@ func testBigQueryFaults(s *site, rig *bigqueryrig.Rig) {
 		rig.FailJob(reason, attempts)
 		result := s.run(oneKey).want("keyed unique", "error")
 		jobs := len(rig.Jobs()) - before
-		if jobs != attempts || !strings.Contains(result.QueryID, "contractd_") {
-			s.t.Errorf("%s: %d jobs, want %d; job id %q", reason, jobs, attempts, result.QueryID)
+		if jobs != attempts {
+			s.t.Errorf("%s: %d jobs, want %d: %s", reason, jobs, attempts, result.Message)
 		}
 	}
 
