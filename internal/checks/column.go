@@ -36,6 +36,14 @@ func findColumn(d *warehouse.Dialect, table *warehouse.Table, name contract.Name
 	return path
 }
 
+// findReadableColumn is findColumn that also finds a pseudo-column, which SELECT * leaves out.
+func findReadableColumn(d *warehouse.Dialect, table *warehouse.Table, name contract.Name) []warehouse.Column {
+	if path := findColumn(d, table, name); path != nil {
+		return path
+	}
+	return findColumn(d, &warehouse.Table{Columns: table.PseudoColumns}, name)
+}
+
 // indexOfColumn finds a name in any letter case, or returns -1.
 func indexOfColumn(columns []warehouse.Column, name string) int {
 	return slices.IndexFunc(columns, func(c warehouse.Column) bool { return strings.EqualFold(c.Name, name) })

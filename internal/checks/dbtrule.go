@@ -64,6 +64,10 @@ func dbtValues(d *warehouse.Dialect, rule contract.Rule, t warehouse.Type) (valu
 		hasEscapes := strings.ContainsAny(text, `'\`)
 		// The warehouse reads a time in the session's zone.
 		isTime := t.Family.IsTime() && strings.ContainsAny(text, "0123456789")
+		if isBytes(t) {
+			// dbt's own SQL would not run, and the text can only mean its bytes.
+			sql = "CAST(" + sql + " AS " + t.Name + ")"
+		}
 		if hasEscapes || isTime || t.Family == "" {
 			values = append(values, contract.Literal{Text: sql, SQL: true})
 		} else {

@@ -92,7 +92,7 @@ func schemaDifferences(d *warehouse.Dialect, c *contract.Contract, table *wareho
 	var differences []string
 	declared := map[string]bool{}
 	for _, column := range c.Columns {
-		path := findColumn(d, table, column.Name)
+		path := findReadableColumn(d, table, column.Name)
 		if path == nil {
 			if isPromised(c, column) && !isOpaque(d, table, column.Name) {
 				differences = append(differences, "missing column "+nameWithHint(table, column.Name))

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,11 +24,29 @@ func (s *Suite) Lint(problems *problem.List) {
 func LintContract(c *contract.Contract, now time.Time, problems *problem.List) {
 	for _, column := range c.Columns {
 		lintColumnType(c, column, problems)
+		lintArrayNotNull(c, column, problems)
 	}
 	lintDeprecation(c, now, problems)
 	lintViewConstraints(c, problems)
 	if c.Closed {
 		lintEnforcedModel(c, problems)
+	}
+}
+
+// bigQueryArray matches ARRAY<…> and REPEATED. Snowflake's bare ARRAY and PostgreSQL's text[] can be NULL.
+var bigQueryArray = regexp.MustCompile(`(?i)^\s*(array\s*<|repeated\b)`)
+
+func lintArrayNotNull(c *contract.Contract, column contract.Column, problems *problem.List) {
+	if !bigQueryArray.MatchString(column.Type) {
+		return
+	}
+	for _, clause := range c.Clauses {
+		isOnColumn := len(clause.Columns) == 1 && strings.EqualFold(clause.Columns[0].Text, column.Name.Text)
+		if clause.Kind == contract.NotNull && isOnColumn {
+			problems.WarnCode(problem.NotNullOnArray, clause.Pos,
+				"column %[1]s: BigQuery stores a NULL array as an empty one, so not_null can't fail on a table there; "+
+					"test ARRAY_LENGTH(%[1]s) > 0 instead", column.Name.Text)
+		}
 	}
 }
 

@@ -106,6 +106,8 @@ func literalSQL(d *warehouse.Dialect, l contract.Literal, t warehouse.Type) (sql
 			return l.Text, true
 		}
 		return d.Literal(l.Text), false
+	case isBytes(t):
+		return "CAST(" + d.Literal(l.Text) + " AS " + t.Name + ")", true
 	case t.Family == warehouse.Boolean:
 		return booleanLiteral(d, l.Text)
 	case t.Family.IsTime():
@@ -115,6 +117,9 @@ func literalSQL(d *warehouse.Dialect, l contract.Literal, t warehouse.Type) (sql
 	}
 	return d.Literal(l.Text), true
 }
+
+// isBytes reports whether a type is the kind of binary string that no text is converted to unless it is cast.
+func isBytes(t warehouse.Type) bool { return t.Name == "bytes" }
 
 func booleanLiteral(d *warehouse.Dialect, text string) (sql string, fits bool) {
 	switch strings.ToLower(text) {

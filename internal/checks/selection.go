@@ -1,9 +1,12 @@
 package checks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
@@ -58,7 +61,7 @@ func (s *selection) add(name contract.Name) error {
 		s.addResolved(enclosed(name.Text), enclosed(name.Text), warehouse.Type{})
 		return nil
 	}
-	path := findColumn(s.dialect, s.table, name)
+	path := findReadableColumn(s.dialect, s.table, name)
 	if path == nil {
 		return fmt.Errorf("%s has no column %s", s.table.Path, nameWithHint(s.table, name))
 	}
@@ -134,6 +137,21 @@ func ReadTest(d *warehouse.Dialect, table *warehouse.Table) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	noRows := "SELECT " + s.alias + ".* " + s.from() + " LIMIT 0"
+	noRows := "SELECT " + s.unprotectedColumns() + " " + s.from() + " LIMIT 0"
 	return "SELECT COUNT(*) AS m1 FROM " + subquery(noRows, "nothing_read"), nil
+}
+
+// unprotectedColumns is a select list without the masked columns. A login may be refused those, and not need them.
+func (s *selection) unprotectedColumns() string {
+	var values []string
+	for _, column := range s.table.Columns {
+		masksColumn := func(policy warehouse.Policy) bool { return policy.Masks(column.Name) }
+		if !slices.ContainsFunc(s.table.Policies, masksColumn) {
+			values = append(values, s.alias+"."+s.dialect.Quote(column.Name))
+		}
+	}
+	if len(values) == len(s.table.Columns) {
+		return s.alias + ".*"
+	}
+	return cmp.Or(strings.Join(values, ", "), "1 AS m1")
 }

@@ -48,8 +48,7 @@ func (p *Planned) windowColumn() (*warehouse.Column, error) {
 	}
 
 	table := p.own.table
-	readable := &warehouse.Table{Columns: slices.Concat(table.Columns, table.PseudoColumns)}
-	path := findColumn(p.suite.Dialect, readable, window.Column)
+	path := findReadableColumn(p.suite.Dialect, table, window.Column)
 	if k.acceptsWindow != nil && !k.acceptsWindow(p, path) {
 		return nil, nil
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -65,7 +66,12 @@ func (c *Config) withProfile(
 
 	// dbt ignores a key that it doesn't know, so a profile with one may still work.
 	output.DropMistyped(problems.Warnf)
-	get := func(keys ...string) string { return c.renderProfileValue(firstOf(output, keys)) }
+	get := func(keys ...string) string {
+		if key, wantsAll := strings.CutSuffix(keys[0], ".*"); wantsAll {
+			return c.renderProfileTree(output.Get(key))
+		}
+		return c.renderProfileValue(firstOf(output, keys))
+	}
 	target := profileTarget(targetName, get)
 	target.ProfilePlaces = readProfilePlaces(profile.Get("outputs"))
 	keys, err := connectionKeys(platforms, target.Type, get)
@@ -127,6 +133,17 @@ func (c *Config) renderProfileValue(v *document.Value) string {
 		v.Errorf("cannot work out this value: %v", err)
 	}
 	return ""
+}
+
+// renderProfileTree is renderProfileValue for a value that may be a list or a mapping, which it writes as JSON.
+func (c *Config) renderProfileTree(v *document.Value) string {
+	if !v.IsList() && !v.IsMapping() {
+		return c.renderProfileValue(v)
+	}
+	skipNone := func(string) bool { return false }
+	v.Walk(skipNone, func(scalar *document.Value) { scalar.SetText(c.renderProfileValue(scalar)) })
+	text, _ := json.Marshal(v.ToGo())
+	return string(text)
 }
 
 // firstOf returns the value of the first of keys that a mapping has. A key such as "settings.TimeZone" is nested.

@@ -14,6 +14,7 @@ const (
 	ContractOutsideConfig  Code = "contract-outside-config"
 	MissingDataType        Code = "missing-data-type"
 	BareNumeric            Code = "bare-numeric"
+	NotNullOnArray         Code = "not-null-on-array"
 	OnSchemaChange         Code = "on-schema-change"
 	ContractOnEphemeral    Code = "contract-on-ephemeral"
 	ContractOnMaterialized Code = "contract-on-materialized-view"
@@ -28,6 +29,7 @@ func Codes() (names []string) {
 		ContractOutsideConfig,
 		MissingDataType,
 		BareNumeric,
+		NotNullOnArray,
 		OnSchemaChange,
 		ContractOnEphemeral,
 		ContractOnMaterialized,
