@@ -34,6 +34,7 @@ lacking() {
 if ! have initdb && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null && [ ! -x "$tools/postgres/bin/initdb" ]; then
   apt_install postgresql || conda_install postgres postgresql || lacking PostgreSQL
 fi
+have pgbouncer || [ -x /usr/sbin/pgbouncer ] || apt_install pgbouncer || lacking PgBouncer
 have shellcheck || apt_install shellcheck || lacking ShellCheck
 scripts/install-snowflake-rig.sh || lacking "the Snowflake rig"
 scripts/install-bigquery-rig.sh || lacking "the BigQuery rig"

@@ -29,6 +29,26 @@ const (
 // StartPostgres starts a server that lasts as long as the test.
 func StartPostgres(t testing.TB) *Postgres {
 	t.Helper()
+	p := newPostgres(t)
+	p.run(t, "initdb", "-D", "data", "-U", "admin", "--pwfile", p.writeFile(t, "password", adminPassword),
+		"-A", "md5", "-E", "UTF8", "--no-locale", "--no-sync")
+	p.Start(t)
+	return p
+}
+
+// StartStandby starts a copy of the server that streams its changes, and lasts as long as the test.
+func (p *Postgres) StartStandby(t testing.TB) *Postgres {
+	t.Helper()
+	standby := newPostgres(t)
+	standby.run(t, "pg_basebackup", "-D", "data", "-d", p.DSN("postgres"),
+		"--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+	standby.Start(t)
+	return standby
+}
+
+// newPostgres makes the folder of a server that has no data yet.
+func newPostgres(t testing.TB) *Postgres {
+	t.Helper()
 	p := &Postgres{Address: FreeAddress(t), bin: findPostgres()}
 	if p.bin == "" {
 		Missing(t, "PostgreSQL")
@@ -41,18 +61,30 @@ func StartPostgres(t testing.TB) *Postgres {
 		p.Stop()
 		_ = os.RemoveAll(p.dir)
 	})
-	password := WriteFile(t, p.dir, "password", adminPassword)
-	if os.Geteuid() == 0 {
-		Must(t, os.Chown(p.dir, nobody, nobody))
-		Must(t, os.Chown(password, nobody, nobody))
-	}
-	initdb := p.command("initdb", "-D", "data", "-U", "admin", "--pwfile", password,
-		"-A", "md5", "-E", "UTF8", "--no-locale", "--no-sync")
-	if output, err := initdb.CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, output)
-	}
-	p.Start(t)
+	handOver(t, p.dir)
 	return p
+}
+
+// handOver gives a file to the user that the servers run as.
+func handOver(t testing.TB, path string) {
+	t.Helper()
+	if os.Geteuid() == 0 {
+		Must(t, os.Chown(path, nobody, nobody))
+	}
+}
+
+func (p *Postgres) writeFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := WriteFile(t, p.dir, name, content)
+	handOver(t, path)
+	return path
+}
+
+func (p *Postgres) run(t testing.TB, name string, args ...string) {
+	t.Helper()
+	if output, err := p.command(name, args...).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", name, err, output)
+	}
 }
 
 func findPostgres() string {
@@ -68,10 +100,14 @@ func findPostgres() string {
 }
 
 func (p *Postgres) command(name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(context.Background(), filepath.Join(p.bin, name), args...)
+	return p.unprivileged(filepath.Join(p.bin, name), args...)
+}
+
+func (p *Postgres) unprivileged(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(context.Background(), program, args...)
 	cmd.Dir = p.dir
 	if os.Geteuid() == 0 {
-		// PostgreSQL refuses to run as root.
+		// PostgreSQL and PgBouncer refuse to run as root.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	return cmd
@@ -105,9 +141,11 @@ func (p *Postgres) DSNAs(user, password, database string) string {
 }
 
 // TryExec runs a script as the superuser.
-func (p *Postgres) TryExec(database, script string) error {
+func (p *Postgres) TryExec(database, script string) error { return tryExec(p.DSN(database), script) }
+
+func tryExec(dsn, script string) error {
 	ctx := context.Background()
-	conn, err := pgx.Connect(ctx, p.DSN(database))
+	conn, err := pgx.Connect(ctx, dsn)
 	if err != nil {
 		return err
 	}
