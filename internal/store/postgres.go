@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -31,11 +32,13 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	}
 	// A separate schema keeps contractd's tables apart from the others in the database.
 	ownSchema := config.RuntimeParams["search_path"] == ""
-	if ownSchema {
-		config.RuntimeParams["search_path"] = "contractd"
+	path := cmp.Or(config.RuntimeParams["search_path"], "contractd")
+	delete(config.RuntimeParams, "search_path")
+	if err := checkSearchPathHolds(ctx, config, path); err != nil {
+		return nil, err
 	}
 
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setSearchPath(path)))
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(4)
 	s := &Store{writer: db, reader: db}
