@@ -142,7 +142,7 @@ func hasDeclaredType(d *warehouse.Dialect, actual warehouse.Column, declared con
 		// A physical type may be another platform's. Where this platform doesn't know it, the logical type decides.
 		return hasLogicalType(actual.Type, declared.Logical)
 	}
-	return actual.Domain != "" && want.Accepts(d.ParseType(actual.Domain))
+	return slices.ContainsFunc(actual.Domains, func(domain string) bool { return want.Accepts(d.ParseType(domain)) })
 }
 
 // hasLogicalType takes a type of no family, such as UUID or JSON, for any kind of text or nested value.

@@ -71,8 +71,8 @@ const (
 type Column struct {
 	Name string
 	Type Type
-	// Domain is the user-defined type that wraps Type, if any.
-	Domain string
+	// Domains are the user-defined types that wrap Type, from the outermost in.
+	Domains []string
 }
 
 // Constraint is a promise that the catalog records.

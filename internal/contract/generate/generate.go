@@ -129,8 +129,8 @@ func (t *table) declares(kind contract.Kind, column string) bool {
 }
 
 func typeOf(c warehouse.Column) string {
-	if c.Domain != "" {
-		return c.Domain
+	if len(c.Domains) > 0 {
+		return c.Domains[0]
 	}
 	return c.Type.Spelling
 }

@@ -66,7 +66,7 @@ func (c *conn) readCatalog(ctx context.Context, requests []warehouse.Request) (f
 		schemas = append(schemas, c.dialect.Fold(request.Table.Schema))
 	}
 
-	err = c.transact(ctx, c.begin+indexesOnly, func(tx pgx.Tx) (err error) {
+	err = c.transact(ctx, c.begin+indexesOnly, func(tx transaction) (err error) {
 		session := tx.QueryRow(ctx, "SELECT current_database(), current_schemas(false)::text[]")
 		if err := session.Scan(&found.database, &found.searchPath); err != nil {
 			return err
@@ -79,7 +79,7 @@ func (c *conn) readCatalog(ctx context.Context, requests []warehouse.Request) (f
 }
 
 func (c *conn) List(ctx context.Context, schema contract.Table) (names []string, err error) {
-	err = c.readOnly(ctx, func(tx pgx.Tx) error {
+	err = c.readOnly(ctx, func(tx transaction) error {
 		rows, _ := tx.Query(ctx, listSQL, c.dialect.Fold(schema.Schema))
 		names, err = pgx.CollectRows(rows, pgx.RowTo[string])
 		return err

@@ -27,9 +27,16 @@ SELECT n.nspname, c.relname, c.relkind::text,
     SELECT FROM parts JOIN pg_class part ON part.oid = parts.oid WHERE part.relkind = 'f') AS foreign_parts,
   (SELECT json_agg(json_build_object(
       'Name', a.attname,
-      'Type', CASE WHEN t.typtype = 'd' THEN format_type(t.typbasetype, t.typtypmod)
-        ELSE format_type(a.atttypid, a.atttypmod) END,
-      'Domain', CASE WHEN t.typtype = 'd' THEN format_type(a.atttypid, NULL) END,
+      -- The column's type, and then what is under each domain, also where the domain is an array's element.
+      'Types', CASE WHEN t.typtype <> 'd' AND t.typelem = 0 THEN ARRAY[format_type(a.atttypid, a.atttypmod)] ELSE (
+        WITH RECURSIVE layers (depth, type_id, modifier, brackets) AS (
+          SELECT 0, a.atttypid, a.atttypmod, ''
+          UNION ALL
+          SELECT depth + 1, d.typbasetype, d.typtypmod, CASE WHEN d.oid = layer.oid THEN brackets ELSE '[]' END
+          FROM layers JOIN pg_type layer ON layer.oid = type_id
+          JOIN pg_type d ON d.oid = CASE WHEN layer.typtype = 'd' THEN layer.oid ELSE layer.typelem END
+          WHERE d.typtype = 'd')
+        SELECT array_agg(format_type(type_id, modifier) || brackets ORDER BY depth) FROM layers) END,
       'NotNull', a.attnotnull,
       'NotValid', EXISTS (
         SELECT FROM pg_constraint k
@@ -41,6 +48,7 @@ SELECT n.nspname, c.relname, c.relkind::text,
       'Name', ic.relname,
       'Primary', i.indisprimary,
       'Invalid', NOT i.indisvalid,
+      'Deferrable', NOT i.indimmediate,
       'Partial', i.indpred IS NOT NULL,
       'Columns', key.names,
       'OtherEquality', key.other_equality

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
@@ -88,7 +86,7 @@ func readOfTable[T any](
 		begin += noLockWait
 	}
 	return warehouse.ReadCatalog(ctx, reader, func(ctx context.Context) (value T, err error) {
-		err = c.transact(ctx, begin, func(tx pgx.Tx) error { return tx.QueryRow(ctx, sql, args...).Scan(&value) })
+		err = c.transact(ctx, begin, func(tx transaction) error { return tx.QueryRow(ctx, sql, args...).Scan(&value) })
 		if errors.Is(err, errLocked) && !c.purpose.Conditions {
 			return value, nil
 		}

@@ -2,8 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,12 +19,19 @@ type conn struct {
 	// begin starts a transaction in UTC, and beginAsDBT one in the login's own time zone.
 	begin      string
 	beginAsDBT string
+	// beginWrite starts a transaction of the self-test.
+	beginWrite string
+	standby    *standbyGuard
 	limits     warehouse.Limits
 	purpose    warehouse.Purpose
 }
 
 func open(
-	ctx context.Context, config *pgxpool.Config, limits warehouse.Limits, purpose warehouse.Purpose,
+	ctx context.Context,
+	config *pgxpool.Config,
+	limits warehouse.Limits,
+	standbyWait time.Duration,
+	purpose warehouse.Purpose,
 ) (warehouse.Conn, error) {
 	config.MaxConns = int32(limits.Concurrency)
 	// No named statements, which a transaction pooler would lose.
@@ -42,52 +47,30 @@ func open(
 		config.ConnConfig.RuntimeParams["application_name"] = "contractd"
 	}
 
+	localSettings := takeLocalSettings(config.ConnConfig.RuntimeParams)
+
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, classify(err)
 	}
-	if err := pool.Ping(ctx); err != nil {
-		pool.Close()
-		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: classify(err)}
-	}
-	return &conn{
+	c := &conn{
 		pool:       pool,
 		dialect:    newDialect(),
-		begin:      beginSQL(limits) + "; SET LOCAL TimeZone = 'UTC'",
-		beginAsDBT: beginSQL(limits),
-		limits:     limits,
-		purpose:    purpose,
-	}, nil
-}
-
-// beginSQL sets everything per transaction, so that no role default, pooler or earlier statement can undo a setting.
-func beginSQL(limits warehouse.Limits) string {
-	return strings.Join([]string{
-		"BEGIN READ ONLY",
-		fmt.Sprintf("statement_timeout = %d", max(1, limits.Timeout.Milliseconds())),
-		fmt.Sprintf("lock_timeout = %d", max(1, limits.LockTimeout.Milliseconds())),
-		// With this off, a row policy raises an error where it would have hidden rows.
-		"row_security = off",
-		// Otherwise the planner skips partitions on the word of the constraints under test.
-		"constraint_exclusion = off",
-		"standard_conforming_strings = on",
-		// Compiling a scan of many aggregates takes longer than running it.
-		"jit = off",
-	}, "; SET LOCAL ")
-}
-
-// readOnly runs work in a transaction of its own, kept short because it blocks dbt's table swap.
-func (c *conn) readOnly(ctx context.Context, work func(tx pgx.Tx) error) error {
-	return c.transact(ctx, c.begin, work)
-}
-
-func (c *conn) transact(ctx context.Context, begin string, work func(tx pgx.Tx) error) error {
-	tx, err := c.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
-	if err != nil {
-		return classify(err)
+		begin:      beginSQL(limits) + localSettings + "; SET LOCAL TimeZone = 'UTC'",
+		beginAsDBT: beginSQL(limits) + localSettings,
+		beginWrite: "BEGIN" + localSettings,
+		// The wait counts towards a statement's time limit, and must end first to name its cause.
+		standby: &standbyGuard{maxWait: min(standbyWait, limits.Timeout/2)},
+		limits:  limits,
+		purpose: purpose,
 	}
-	defer func() { _ = tx.Rollback(ctx) }()
-	return classify(work(tx))
+
+	// An empty transaction tries the login and the settings, and waits for a standby.
+	if err := c.readOnly(ctx, func(transaction) error { return nil }); err != nil {
+		pool.Close()
+		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: err}
+	}
+	return c, nil
 }
 
 func (c *conn) Query(
@@ -98,7 +81,12 @@ func (c *conn) Query(
 		begin = c.beginAsDBT
 	}
 
-	err = c.transact(ctx, begin, func(tx pgx.Tx) error {
+	err = c.transact(ctx, begin, func(tx transaction) error {
+		answer = warehouse.Answer{}
+		if tx.onStandby {
+			answer.Caveats = []string{c.standby.caveat()}
+		}
+
 		rows, _ := tx.Query(ctx, sql)
 		defer rows.Close()
 		for len(answer.Rows) < warehouse.MaxRows && rows.Next() {
@@ -149,8 +137,10 @@ func (c *conn) Write(ctx context.Context, sql string) error {
 	if !c.purpose.Writes {
 		return warehouse.ErrReadOnly
 	}
-	_, err := c.pool.Exec(ctx, sql)
-	return classify(err)
+	return classify(pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{BeginQuery: c.beginWrite}, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, sql)
+		return err
+	}))
 }
 
 func (c *conn) Close() error {

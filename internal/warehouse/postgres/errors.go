@@ -17,6 +17,8 @@ const (
 	queryCanceled         = "57014"
 	lockNotAvailable      = "55P03"
 	insufficientPrivilege = "42501"
+	serializationFailure  = "40001"
+	deadlockDetected      = "40P01"
 )
 
 // SQLSTATE classes, which are the first two characters of a code.
@@ -29,7 +31,11 @@ const (
 	operatorIntervention  = "57"
 )
 
-var errLocked = errors.New("another session holds a lock on the table")
+var (
+	errLocked = errors.New("another session holds a lock on the table")
+	// errConflict is worth another try: the other transaction, or a standby's replay, has gone ahead.
+	errConflict = errors.New("the server cancelled the statement in favour of a write")
+)
 
 // lookupFailures are the codes of a name that is unknown or malformed. With no position in the statement,
 // the name came from a row, as in column::regclass.
@@ -62,6 +68,18 @@ func classify(err error) error {
 	return warehouse.Errorf(warehouse.Unreachable, "lost the connection to PostgreSQL: %w", err)
 }
 
+// classifyBegin is classify for a transaction's settings. No row has been read, so no part of the message is hidden.
+func classifyBegin(err error) error {
+	classified := classify(err)
+	cause := warehouse.CauseOf(classified)
+	serverErr, answered := errors.AsType[*pgconn.PgError](err)
+	if answered && (cause == warehouse.Rejected || cause == warehouse.Denied) {
+		return warehouse.Errorf(warehouse.Unreachable,
+			"PostgreSQL refused a setting: %s; check the dsn and the server", serverErr.Message)
+	}
+	return classified
+}
+
 func classifyServerError(err *pgconn.PgError) error {
 	switch class := err.Code[:2]; {
 	case err.Routine == "exec_stmt_raise", slices.Contains(routineClasses, class):
@@ -73,6 +91,11 @@ func classifyServerError(err *pgconn.PgError) error {
 	case err.Code == lockNotAvailable:
 		return warehouse.Errorf(warehouse.Limited,
 			"%w (%s); raise lock_timeout to wait longer", errLocked, err.Message)
+	case err.Code == serializationFailure:
+		return warehouse.Errorf(warehouse.Limited, "%w (%s); on a standby, turn on hot_standby_feedback or raise "+
+			"max_standby_streaming_delay", errConflict, err.Message)
+	case err.Code == deadlockDetected:
+		return warehouse.Errorf(warehouse.Limited, "%w (%s)", errConflict, err.Message)
 	case class == connectionException, class == operatorIntervention:
 		return warehouse.Errorf(warehouse.Unreachable, "lost the connection to PostgreSQL: %s", err.Message)
 	case class == insufficientResources, class == transactionRollback:

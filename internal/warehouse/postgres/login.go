@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -33,7 +31,7 @@ type serverRights struct {
 func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
 	var user, database string
 	var rights serverRights
-	err := c.readOnly(ctx, func(tx pgx.Tx) error {
+	err := c.readOnly(ctx, func(tx transaction) error {
 		return tx.QueryRow(ctx, loginSQL).Scan(&user, &database, &rights.superuser, &rights.roles, &rights.functions)
 	})
 

@@ -3,10 +3,13 @@ package postgres
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/contractd/contractd/internal/config/document"
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
@@ -27,6 +30,7 @@ func Platform() warehouse.Platform {
 
 func configure(settings warehouse.Settings) warehouse.Opener {
 	const example = "postgres://user:password@host:5432/database"
+	standbyWait := readStandbyWait(settings.Get("standby_wait"))
 	dsn := settings.Require("dsn", "give the connection string, such as "+example)
 	config, err := pgxpool.ParseConfig(dsn.Word())
 	// An @ in the host is the tail of a password that wasn't percent-encoded.
@@ -39,6 +43,14 @@ func configure(settings warehouse.Settings) warehouse.Opener {
 
 	settings.Secret(config.ConnConfig.Password)
 	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
-		return open(ctx, config.Copy(), settings.Limits, purpose)
+		return open(ctx, config.Copy(), settings.Limits, standbyWait, purpose)
 	}
+}
+
+// readStandbyWait returns zero for off.
+func readStandbyWait(v *document.Value) time.Duration {
+	if slices.Contains([]string{"off", "false"}, strings.ToLower(v.Word())) {
+		return 0
+	}
+	return v.Duration(30 * time.Second)
 }

@@ -21,9 +21,9 @@ type relation struct {
 }
 
 type catalogColumn struct {
-	Name     string
-	Type     string
-	Domain   string
+	Name string
+	// Types has each domain from the outermost in, and then the base type.
+	Types    []string
 	NotNull  bool
 	NotValid bool
 }
@@ -33,6 +33,7 @@ type uniqueIndex struct {
 	Columns       []string
 	Primary       bool
 	Invalid       bool
+	Deferrable    bool
 	Partial       bool
 	OtherEquality bool
 }
@@ -76,10 +77,11 @@ func (r relation) table(d *warehouse.Dialect) *warehouse.Table {
 	}
 
 	for _, column := range r.Columns {
+		base := len(column.Types) - 1
 		table.Columns = append(table.Columns, warehouse.Column{
-			Name:   column.Name,
-			Type:   d.ParseType(column.Type),
-			Domain: column.Domain,
+			Name:    column.Name,
+			Type:    d.ParseType(column.Types[base]),
+			Domains: column.Types[:base],
 		})
 		if column.NotNull {
 			add(column.notNullConstraint())
@@ -131,6 +133,8 @@ func (u uniqueIndex) constraint() warehouse.Constraint {
 		constraint.NotEnforcedReason = "is a partial index, which covers only some rows"
 	case u.OtherEquality:
 		constraint.NotEnforcedReason = "compares values differently from the column"
+	case u.Deferrable:
+		constraint.NotEnforcedReason = "is DEFERRABLE, so it rests on a trigger that a load can turn off"
 	}
 	return constraint
 }
