@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -36,6 +37,42 @@ func TestAFailedBuildIsNoPass(t *testing.T) {
 	p.run(0, "--run-results", partly, "customers")
 }
 
+func TestResultsThatSayNothingOfTheseTablesAreRefused(t *testing.T) {
+	p := newPipeline(t)
+	_, stderr := contractd(t, 2, "run", "-c", p.config, "--run-results", runResultsOf("deferred"))
+	wantText(t, stderr, "another target", "postgres.dbt_dev", "postgres.analytics")
+	serve(t, p.config).want(422, "another target", "POST", "/api/v1/runs", p.read("written/deferred.run_results.json"))
+
+	// A later build was killed. Unless the results are a copy, the files' times show that.
+	text := p.read("written/build.run_results.json")
+	results := p.write("target/run_results.json", text)
+	var file struct {
+		Metadata struct {
+			EndedAt time.Time `json:"generated_at"`
+		}
+	}
+	testbed.Must(t, json.Unmarshal([]byte(text), &file))
+	setTime := func(path string, after time.Duration) {
+		at := file.Metadata.EndedAt.Add(after)
+		testbed.Must(t, os.Chtimes(path, at, at))
+	}
+	setTime(p.write("target/run/orders.sql", ""), time.Hour)
+	setTime(results, time.Minute)
+	p.run(0, "--run-results", results)
+	setTime(results, 0)
+	_, stderr = contractd(t, 2, "run", "-c", p.config, "--run-results", results)
+	wantText(t, stderr, "has not finished")
+}
+
+func TestATestWithNoRefRunsAfterAnyBuild(t *testing.T) {
+	p := newPipeline(t)
+	p.sql(exceedCredit)
+	p.dbt("build", `"nodes":["model.pipeline.totals","model.pipeline.customers"]`, `"nodes":[]`)
+	output := p.cli(1, "run", "--run-results", runResultsOf("run"))
+	wantText(t, output, "fail totals_within_credit: sql")
+	wantEqual(t, "its contract's schema counts as not run", strings.Contains(output, "could not be run"), false)
+}
+
 func TestADeferredParentIsUsed(t *testing.T) {
 	p := newPipeline(t)
 	p.configure("dbt_profile: pipeline, target: dev", "")
@@ -67,13 +104,41 @@ func TestADeferredParentIsUsed(t *testing.T) {
 
 func TestARebuiltTableIsReadWhole(t *testing.T) {
 	const spoilOldRow = "UPDATE %s.orders SET amount = NULL WHERE id = 3;"
-	t.Run("after a full refresh", func(t *testing.T) {
+	// Snowflake's answer doesn't show that a table was created.
+	asOnSnowflake := strings.NewReplacer(`"code":"SELECT"`, `"code":"SUCCESS"`)
+	for name, results := range map[string]func(*pipeline) string{
+		"after a first build": func(p *pipeline) string { return p.read("written/build.run_results.json") },
+		"after a full refresh": func(p *pipeline) string {
+			return asOnSnowflake.Replace(p.read("written/full-refresh.run_results.json"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPipeline(t)
+			p.build("analytics", spoilOldRow)
+			p.run(0, "--run-results", runResultsOf("run"))
+			run := p.run(1, "--run-results", p.write("results.json", results(p)))
+			wantEqual(t, "failed", run.withStatus("fail"), "orders not_null")
+			wantEqual(t, "and the next run", p.run(1).withStatus("fail"), "orders not_null")
+		})
+	}
+
+	t.Run("through a view", func(t *testing.T) {
 		p := newPipeline(t)
 		p.build("analytics", spoilOldRow)
-		p.runAfter("build", 0)
-		run := p.run(1, "--run-results", runResultsOf("full-refresh"))
-		wantEqual(t, "failed", run.withStatus("fail"), "orders not_null")
-		wantEqual(t, "and the next run", p.run(1).withStatus("fail"), "orders not_null")
+		p.dbt("build", `"materialized":"incremental"`, `"materialized":"view"`)
+		p.run(0)
+		wantEqual(t, "failed", p.run(1, "--run-results", runResultsOf("run")).withStatus("fail"), "orders not_null")
+	})
+
+	t.Run("as a key's parent", func(t *testing.T) {
+		p := newPipeline(t)
+		p.run(0)
+		p.sql("DELETE FROM raw.customers WHERE id = 3")
+		p.build("analytics", "DROP TABLE %[1]s.customers;"+buildCustomers)
+		wantEqual(t, "by the catalog", p.run(1).withStatus("fail"), "orders foreign_key")
+
+		p.configure(onProd, "store: empty.db")
+		wantEqual(t, "by dbt", p.run(1, "--run-results", runResultsOf("run")).withStatus("fail"), "orders foreign_key")
 	})
 
 	t.Run("when only the catalog shows it", func(t *testing.T) {
@@ -120,6 +185,18 @@ func TestABuildInProgressDoesNotPage(t *testing.T) {
 			wantEqual(t, "incidents", len(report[history](t, 0, "history", "-c", p.config).Incidents), 0)
 		})
 	}
+}
+
+func TestASourcesTestOfAModelIsRetestedToo(t *testing.T) {
+	s := newSite(t, "schedule: '@yearly'", "")
+	s.config = s.editedConfig("held.yaml", "retest_after: 0", "retest_after: 1h")
+	s.write("models/a.yml", `sources: [{name: public, tables: [{name: a, columns: [
+  {name: k, data_tests: [{relationships: {to: "ref('b')", field: k}}]}]}]}]`)
+	s.sql("INSERT INTO a VALUES (2)")
+	daemon := serve(t, s.config)
+	daemon.await("1 fail", 1)
+	daemon.stop()
+	wantEqual(t, "incidents", len(report[history](t, 0, "history", "-c", s.config).Incidents), 0)
 }
 
 func TestWhatOutlastsABuildPages(t *testing.T) {

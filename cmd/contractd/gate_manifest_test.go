@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/contractd/contractd/internal/testbed"
 )
@@ -41,16 +43,33 @@ func TestCompiledSQLIsRemembered(t *testing.T) {
 	wantEqual(t, "after an edit to its model", p.run(1).withStatus("fail"), "totals sql")
 }
 
-func TestSQLThatDescribesAModelIsForgottenWithIt(t *testing.T) {
+func TestSQLThatHoldsMoreThanItsSourceIsForgotten(t *testing.T) {
 	p := newPipeline(t)
-	asksWarehouse := []string{"{{ value }} >", "{{ run_query('select 1') and value }} >"}
-	p.dbt("build", asksWarehouse...)
-	p.run(0)
+	wantKept := func(isKept bool, edits ...string) {
+		t.Helper()
+		p.dbt("parse", edits...)
+		wantEqual(t, fmt.Sprint("kept with ", edits), p.run(0).withStatus("untestable") == "", isKept)
+	}
+	compileWith := func(call string) []string {
+		edit := []string{"{{ value }} >", "{{ " + call + " and value }} >"}
+		p.dbt("build", edit...)
+		p.run(0)
+		return edit
+	}
 
-	p.dbt("parse", asksWarehouse...)
-	wantEqual(t, "unedited", p.run(0).withStatus("untestable"), "")
-	p.dbt("parse", append(asksWarehouse, "sum(amount)", "sum(2 * amount)")...)
-	wantEqual(t, "edited", p.run(0).withStatus("untestable"), "totals other")
+	wantKept(false, compileWith("run_started_at")...)
+	wantKept(false, compileWith("run_query('select 1')")...)
+
+	readsColumns := compileWith("adapter.get_columns_in_relation(this)")
+	wantKept(true, readsColumns...)
+	wantKept(false, append(readsColumns, "sum(amount)", "sum(2 * amount)")...)
+
+	readsVar := compileWith("var('limit')")
+	wantKept(true, readsVar...)
+	// The time is after that of any manifest here, whatever the clock says.
+	later := time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+	testbed.Must(t, os.Chtimes(p.write("dbt_project.yml", "name: pipeline"), later, later))
+	wantKept(false, readsVar...)
 }
 
 func TestTheDaemonRemembersCompiledSQL(t *testing.T) {
@@ -82,12 +101,28 @@ func TestAManifestOfAnotherTargetIsRefused(t *testing.T) {
 	wantRefusal()
 
 	// With its own naming, a project may build anywhere but where another target does.
-	p.dbt("dev", `"macros":{`, `"macros":{"macro.pipeline.generate_schema_name":{},`)
+	ownNaming := []string{`"macros":{`, `"macros":{"macro.pipeline.generate_schema_name":{},`}
+	p.dbt("dev", ownNaming...)
+	wantRefusal()
+
+	// That holds even if it builds most of its tables in one schema for every target.
+	mostlyShared := func(schema string) []string {
+		edits := slices.Clone(ownNaming)
+		for _, name := range []string{"customers", "orders"} {
+			edits = append(edits, `"schema":"`+schema+`","name":"`+name+`"`, `"schema":"shared","name":"`+name+`"`)
+		}
+		return edits
+	}
+	p.dbt("dev", mostlyShared("dbt_dev")...)
 	wantRefusal()
 
 	// With no profile, the target's first manifest says where it builds.
 	withoutProfile := fmt.Sprintf("type: postgres, dsn: %q", p.warehouse.DSN("postgres"))
 	p.configure(withoutProfile+", target: prod", "")
+	p.dbt("build", mostlyShared("analytics")...)
+	p.run(0)
+	p.dbt("dev", mostlyShared("dbt_dev")...)
+	wantRefusal()
 	p.dbt("build")
 	p.run(0)
 	p.dbt("dev")

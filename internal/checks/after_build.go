@@ -2,14 +2,16 @@ package checks
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/warehouse"
 )
 
 // AfterBuild is what a dbt build means for the run that follows it. It is zero for any other run.
 type AfterBuild struct {
-	// IsReloaded means that the build wrote all of the table's rows anew, so no window may hide any.
-	IsReloaded bool
+	// Reloaded are the suite's tables whose rows may all be new, so that no window may hide any.
+	Reloaded []contract.Table
 	// Deferred has, for a table that the build didn't make, the one that dbt reads if that is missing.
 	Deferred map[contract.Table]contract.Table
 	// FavorState means that dbt reads the deferred table even if the other is there.
@@ -48,4 +50,22 @@ func (c Catalog) For(s *Suite) Catalog {
 		}
 	}
 	return own
+}
+
+// ReadsReloadedTable reports whether the build before this run may have changed any row that the check reads.
+func (p *Planned) ReadsReloadedTable() bool {
+	reloaded := p.suite.AfterBuild.Reloaded
+	isParentReloaded := p.Clause.Parent != nil && slices.Contains(reloaded, p.Clause.Parent.Table)
+	return isParentReloaded || slices.Contains(reloaded, p.suite.Contract.Table)
+}
+
+// Incarnation changes when a table that the check reads is made anew. A new parent can orphan any row.
+func (p *Planned) Incarnation() string {
+	var incarnations []string
+	for _, table := range []*warehouse.Table{p.own.table, p.parent.table} {
+		if table != nil {
+			incarnations = append(incarnations, table.Incarnation)
+		}
+	}
+	return strings.Join(incarnations, " ")
 }

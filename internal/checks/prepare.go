@@ -72,8 +72,8 @@ func (o PrepareOptions) windowOf(probe *Probe) (*Window, error) {
 	return window, err
 }
 
-// isReloaded reports whether all of the table's rows were written since the probe's check last gave a verdict.
+// isReloaded reports whether a table of the probe's was made anew since its check last gave a verdict.
 func (o PrepareOptions) isReloaded(probe *Probe) bool {
 	seenIn, seen := o.History.Memory.SeenIn[probe.ID]
-	return probe.suite.AfterBuild.IsReloaded || (seen && seenIn != probe.own.table.Incarnation)
+	return probe.ReadsReloadedTable() || (seen && seenIn != probe.Incarnation())
 }

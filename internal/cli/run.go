@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -71,7 +72,7 @@ func (a *app) run(ctx context.Context, o *runOptions, args []string) error {
 
 	var build contract.Build
 	if o.hasRunResults {
-		build, _, err = project.ReadBuild(o.runResultsPath)
+		build, err = readLatestBuild(p, o.runResultsPath)
 		if err != nil {
 			return err
 		}
@@ -111,6 +112,18 @@ func (a *app) run(ctx context.Context, o *runOptions, args []string) error {
 		a.notef("%v", err)
 	}
 	return verdict
+}
+
+// readLatestBuild refuses results that say nothing about the tables as they are now.
+func readLatestBuild(p *project.Project, path string) (contract.Build, error) {
+	build, _, err := project.ReadBuild(path)
+	if err != nil {
+		return build, err
+	}
+	if err := p.RefuseOtherTarget(build); err != nil {
+		return build, fmt.Errorf("%s: %w", path, err)
+	}
+	return build, project.RefuseOutdated(build, path)
 }
 
 // writeRun saves the report files that the flags ask for, and prints the run.

@@ -13,9 +13,9 @@ type StatedTarget struct {
 	// Name is the source's target, or else its warehouse's.
 	Name string
 	// Place is the source's own database and schema.
-	Place dbt.Place
+	Place contract.Place
 	// ProfilePlaces has where each target of the warehouse's profile builds, by name.
-	ProfilePlaces map[string]dbt.Place
+	ProfilePlaces map[string]contract.Place
 }
 
 // forSource returns a warehouse's statement with that of a source's fields.
@@ -26,8 +26,8 @@ func (t StatedTarget) forSource(fields *document.Value) StatedTarget {
 }
 
 // readProfilePlaces returns where a profile's targets build, for those whose values can be worked out here.
-func readProfilePlaces(outputs *document.Value) map[string]dbt.Place {
-	places := map[string]dbt.Place{}
+func readProfilePlaces(outputs *document.Value) map[string]contract.Place {
+	places := map[string]contract.Place{}
 	for _, output := range outputs.Entries() {
 		if !output.Value.IsMapping() {
 			continue
@@ -43,6 +43,6 @@ func readProfilePlaces(outputs *document.Value) map[string]dbt.Place {
 	return places
 }
 
-func placeOf(database, schema string) dbt.Place {
-	return dbt.Place{Database: contract.ParseName(database).Text, Schema: contract.ParseName(schema).Text}
+func placeOf(database, schema string) contract.Place {
+	return contract.Place{Database: contract.ParseName(database).Text, Schema: contract.ParseName(schema).Text}
 }

@@ -78,7 +78,7 @@ type Clause struct {
 	Tags   []string
 	Owners []string
 	Note   string
-	// Reads names the contracts whose tables a compiled Query reads.
+	// Reads names the contracts whose tables a dbt test reads, unless the test is in the shared scan.
 	Reads []string
 	Pos   problem.Pos
 }

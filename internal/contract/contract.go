@@ -79,6 +79,14 @@ func (c *Contract) IsBuiltByDBT() bool {
 	return c.Node != nil && slices.Contains([]string{"model", "seed", "snapshot"}, c.Node.Kind)
 }
 
+// IsLoneTest reports whether the contract only stands for a dbt test that belongs to no table.
+func (c *Contract) IsLoneTest() bool { return c.Node != nil && c.Node.Kind == "test" }
+
+// HasNoRowsOfItsOwn reports whether a dbt model only shows its parents' rows.
+func (c *Contract) HasNoRowsOfItsOwn() bool {
+	return c.Materialization == "view" || c.Materialization == "ephemeral"
+}
+
 // IsRetired reports whether the contract's deprecation date has passed.
 func (c *Contract) IsRetired(now time.Time) bool {
 	return !c.DeprecationDate.IsZero() && now.After(c.DeprecationDate)

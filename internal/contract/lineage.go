@@ -44,6 +44,20 @@ func (n *Node) Readers() []Consumer {
 	return readers
 }
 
+// ReadingContracts returns the contracts of what reads the node directly. An exposure has none.
+func (n *Node) ReadingContracts() []*Contract {
+	if n == nil {
+		return nil
+	}
+	var contracts []*Contract
+	for _, child := range n.Children {
+		if child.Contract != nil {
+			contracts = append(contracts, child.Contract)
+		}
+	}
+	return contracts
+}
+
 // Descendants returns everything that reads any of the nodes at any depth, nearest first. Nil nodes are skipped.
 func Descendants(nodes ...*Node) []*Node {
 	var found []*Node

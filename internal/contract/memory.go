@@ -5,7 +5,7 @@ import "time"
 // Memory is what earlier dbt manifests said that a later one may leave out or contradict, by key.
 type Memory map[string]Remembered
 
-// Remembered is either a test's compiled SQL, or the place that a target builds in.
+// Remembered is either a test's compiled SQL, or the places that a target builds in.
 type Remembered struct {
 	// WrittenAt is when dbt wrote the manifest.
 	WrittenAt time.Time `json:"written_at"`
@@ -15,8 +15,7 @@ type Remembered struct {
 	Macros     []string `json:"macros,omitempty"`
 	InputsHash string   `json:"inputs_hash,omitempty"`
 
-	Database string `json:"database,omitempty"`
-	Schema   string `json:"schema,omitempty"`
+	Places []Place `json:"places,omitempty"`
 }
 
 // Add takes in what another memory has, unless this one has something newer under the same key.

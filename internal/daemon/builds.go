@@ -51,6 +51,10 @@ func (d *Daemon) queueBuild(ctx context.Context, path string) bool {
 		log.Warn("cannot read the build's results", zap.Error(err))
 		return true
 	}
+	if err := d.Files.Project().RefuseOtherTarget(dbtBuild); err != nil {
+		log.Warn("the build is not checked", zap.Error(err))
+		return true
+	}
 	if service.Select(d.Files.Project(), nil, dbtBuild).IsEmpty() {
 		log.Info("the build made nothing that has a contract")
 		return true

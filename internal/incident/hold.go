@@ -40,10 +40,11 @@ func (h Hold) retestAt(heldSince, readAt, now time.Time) time.Time {
 // midBuildChecks returns the ids of the checks whose results in a reading a build in progress could explain.
 func midBuildChecks(reading Reading) []string {
 	suite := reading.Suite
-	if !suite.Contract.IsBuiltByDBT() {
+	if suite.Contract.Node == nil {
 		return nil
 	}
-	isSchemaBroken := slices.ContainsFunc(reading.Results, func(r checks.Result) bool {
+	// dbt doesn't build a source, but a source's test can read a model.
+	isSchemaBroken := suite.Contract.IsBuiltByDBT() && slices.ContainsFunc(reading.Results, func(r checks.Result) bool {
 		return r.Kind == contract.Schema && r.Status.Broken()
 	})
 

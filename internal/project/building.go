@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -66,4 +67,17 @@ func newestFileTime(root string) time.Time {
 		return nil
 	})
 	return newest
+}
+
+// RefuseOutdated returns an error if dbt began another build after the one whose results are at path.
+// A build that is killed writes no results, and leaves those of the one before it.
+func RefuseOutdated(build contract.Build, path string) error {
+	writtenAt := newestFileTime(path)
+	// Files that were copied here have the times of their copying.
+	isWhereDBTWroteIt := writtenAt.Sub(build.EndedAt).Abs() < 2*time.Second
+	if isWhereDBTWroteIt && newestFileTime(filepath.Join(filepath.Dir(path), "run")).After(writtenAt) {
+		return fmt.Errorf("%s: dbt has begun another build since it wrote this, and has not finished it; "+
+			"build again", path)
+	}
+	return nil
 }

@@ -1,10 +1,12 @@
 package project
 
 import (
+	"path/filepath"
 	"sync"
 
 	"github.com/contractd/contractd/internal/config/problem"
 	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/contract/dbt"
 )
 
 // Earlier is what a load may draw on besides the files.
@@ -50,7 +52,8 @@ func applyMemory(sources []readSource, recall func() contract.Memory, problems *
 			}
 			check.run(problems)
 			if !source.SkipTests {
-				manifest.Recall(recall)
+				settings := filepath.Join(filepath.Dir(manifest.Path), "..", dbt.ProjectFile)
+				manifest.Recall(recall, newestFileTime(settings))
 			}
 		}
 	}

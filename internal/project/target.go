@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -24,78 +25,110 @@ type targetCheck struct {
 	recall  func() contract.Memory
 }
 
+// targetMismatch is a place in a manifest that is not the wanted one.
+type targetMismatch struct {
+	actual, want contract.Place
+	// origin is the words for how want is known.
+	origin string
+}
+
 // run refuses a manifest of another target. For one that it accepts, it remembers where the target builds.
 func (c targetCheck) run(problems *problem.List) {
-	places := c.manifest.BuiltFor()
-	if len(places) == 0 || (c.stated.Name == "" && c.stated.Place == dbt.Place{}) {
+	places, isByTarget := c.manifest.BuiltFor()
+	if len(places) == 0 {
 		return
 	}
 
-	want, origin := c.expectedPlace(places[0])
-	if i := slices.IndexFunc(places, want.Fits); i >= 0 && !c.isOfOtherTarget(places[0], want) {
-		c.manifest.Memory[c.memoryKey()] = contract.Remembered{
-			WrittenAt: c.manifest.WrittenAt,
-			Database:  places[i].Database,
-			Schema:    places[i].Schema,
-		}
-		return
+	mismatch := c.againstConfig(places, isByTarget)
+	if mismatch == nil && c.stated.Name != "" {
+		mismatch = c.againstLastManifest(places)
 	}
-
-	command := "dbt compile"
-	if c.stated.Name != "" {
-		command += " --target " + c.stated.Name
+	switch {
+	case mismatch != nil:
+		problems.Errorf(problem.Pos{File: c.manifest.Path, Line: 1}, "%s", c.explain(*mismatch))
+	case c.stated.Name != "":
+		c.manifest.Memory[c.memoryKey()] = contract.Remembered{WrittenAt: c.manifest.WrittenAt, Places: places}
 	}
-	problems.Errorf(problem.Pos{File: c.manifest.Path, Line: 1},
-		"dbt wrote this manifest for %s, but %s %s; write it again with %s, and give other targets their own "+
-			"--target-path. If %[1]s is right, give its %[5]s in the config's entry for this file",
-		places[0], origin, want, command, keysThatDiffer(places[0], want))
 }
 
-// expectedPlace returns where the manifest must build, as far as that is known, and the words for how it is known.
-func (c targetCheck) expectedPlace(actual dbt.Place) (want dbt.Place, origin string) {
-	const byConfig = "the config says"
+// againstConfig compares a manifest's places with those of the source's entry and of the profile.
+func (c targetCheck) againstConfig(places []contract.Place, isByTarget bool) *targetMismatch {
 	// Only then must the manifest's schema be the very one of the target.
 	followsTarget := c.isAlone && !c.manifest.HasOwnNaming
-	switch {
-	case c.stated.Name == "" && !followsTarget:
-		return dbt.Place{}, ""
-	case c.stated.Name == "", !c.stated.Place.Fits(actual):
-		return c.stated.Place, byConfig
+	if !slices.ContainsFunc(places, c.stated.Place.Fits) && (followsTarget || c.stated.Name != "") {
+		return &targetMismatch{places[0], c.stated.Place, "the config says"}
 	}
 
-	want = c.stated.Place.WithDefaults(c.stated.ProfilePlaces[c.stated.Name])
-	if !want.Fits(actual) {
-		if followsTarget || c.isOfOtherTarget(actual, want) {
-			return want, "target " + c.stated.Name + " builds in"
+	want := c.configuredPlace()
+	origin := "target " + c.stated.Name + " builds in"
+	for _, place := range places {
+		if c.stated.Name != "" && isByTarget && !want.Fits(place) && c.targetAt(place) != "" {
+			return &targetMismatch{place, want, origin}
 		}
-		want = c.stated.Place
 	}
-	if want.Database != "" && want.Schema != "" {
-		return want, byConfig
+	if followsTarget && !slices.ContainsFunc(places, want.Fits) {
+		return &targetMismatch{places[0], want, origin}
 	}
-
-	earlier := c.recall()[c.memoryKey()]
-	want = want.WithDefaults(dbt.Place{Database: earlier.Database, Schema: earlier.Schema})
-	return want, "the last one of target " + c.stated.Name + " was for"
+	return nil
 }
 
-// isOfOtherTarget reports whether a place is not the wanted one, but that of another target in the profile.
-func (c targetCheck) isOfOtherTarget(actual, want dbt.Place) bool {
-	return !want.Fits(actual) && slices.ContainsFunc(slices.Collect(maps.Values(c.stated.ProfilePlaces)), actual.Fits)
+// againstLastManifest finds a place that has taken another's, unless the config accounts for that.
+func (c targetCheck) againstLastManifest(places []contract.Place) *targetMismatch {
+	configured := c.configuredPlace()
+	isConfigured := slices.ContainsFunc(places, configured.Fits)
+	if isConfigured && configured.Database != "" && configured.Schema != "" {
+		return nil
+	}
+
+	last := c.recall()[c.memoryKey()].Places
+	gained := placesNotIn(places, last)
+	lost := placesNotIn(last, places)
+	if len(gained) == 0 || len(lost) == 0 {
+		return nil
+	}
+	if isConfigured && slices.ContainsFunc(places, configured.WithDefaults(lost[0]).Fits) {
+		return nil
+	}
+	return &targetMismatch{gained[0], lost[0], "the last one of target " + c.stated.Name + " was for"}
+}
+
+func placesNotIn(places, others []contract.Place) []contract.Place {
+	return slices.DeleteFunc(slices.Clone(places), func(p contract.Place) bool {
+		return slices.ContainsFunc(others, p.Fits)
+	})
+}
+
+func (c targetCheck) configuredPlace() contract.Place {
+	return c.stated.Place.WithDefaults(c.stated.ProfilePlaces[c.stated.Name])
+}
+
+// targetAt returns the name of a target of the profile that builds in a place, or "".
+func (c targetCheck) targetAt(place contract.Place) string {
+	for _, name := range slices.Sorted(maps.Keys(c.stated.ProfilePlaces)) {
+		if c.stated.ProfilePlaces[name].Fits(place) {
+			return name
+		}
+	}
+	return ""
 }
 
 func (c targetCheck) memoryKey() string {
 	return "target " + checks.Digest(c.warehouse, c.stated.Name, c.manifest.Path)
 }
 
-func keysThatDiffer(actual, want dbt.Place) string {
-	sameSchema := dbt.Place{Schema: actual.Schema}.Fits(want)
-	sameDatabase := dbt.Place{Database: actual.Database}.Fits(want)
-	switch {
-	case sameSchema:
-		return "database"
-	case sameDatabase:
-		return "schema"
+func (c targetCheck) explain(m targetMismatch) string {
+	command := "dbt compile"
+	if c.stated.Name != "" {
+		command += " --target " + c.stated.Name
 	}
-	return "database and schema"
+
+	keys := "schema: " + m.actual.Schema
+	if other := c.targetAt(m.actual); other != "" && c.stated.Place.Fits(m.actual) {
+		keys = "target: " + other
+	} else if !m.want.Fits(contract.Place{Database: m.actual.Database}) {
+		keys = "database: " + m.actual.Database + " and " + keys
+	}
+	return fmt.Sprintf("dbt wrote this manifest for %s, but %s %s. To check %[3]s, write it again with %s, and give "+
+		"other targets their own --target-path. To check %[1]s, set %[5]s in the config's entry for this file",
+		m.actual, m.origin, m.want, command, keys)
 }

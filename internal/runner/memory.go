@@ -9,16 +9,16 @@ import (
 
 // updateMemory notes how far the results saw and which rows they failed on.
 // It puts the memory in the outcome if the memory may have changed.
-func (t *tableRun) updateMemory(started time.Time) {
+func (t *tableRun) updateMemory(steps []checks.Step, started time.Time) {
 	hasWindow := t.suite.Contract.Window != nil
-	for _, r := range t.outcome.Results {
+	for i, r := range t.outcome.Results {
 		hasVerdict := r.Status != checks.StatusError
 		_, seen := t.memory.SeenUntil[r.ID]
 		if hasWindow && (hasVerdict || !seen) {
 			t.memory.SeenUntil[r.ID] = started
 		}
 		if hasWindow {
-			t.noteIncarnation(r.ID, hasVerdict)
+			t.noteIncarnation(steps[i], hasVerdict)
 		}
 
 		switch {
@@ -42,13 +42,13 @@ func (t *tableRun) updateMemory(started time.Time) {
 // unseenIncarnation is no table's incarnation, so a check that has it reads the table whole.
 const unseenIncarnation = "unseen"
 
-// noteIncarnation notes which incarnation of the table a check under a window has seen.
-func (t *tableRun) noteIncarnation(checkID string, hasVerdict bool) {
+// noteIncarnation notes which incarnation of its tables a check under a window has seen.
+func (t *tableRun) noteIncarnation(step checks.Step, hasVerdict bool) {
 	switch {
-	case hasVerdict && t.table != nil && t.table.ReadError() == nil:
-		t.memory.SeenIn[checkID] = t.table.Incarnation
-	case t.suite.AfterBuild.IsReloaded:
-		t.memory.SeenIn[checkID] = unseenIncarnation
+	case hasVerdict && step.Probe != nil:
+		t.memory.SeenIn[step.ID] = step.Incarnation()
+	case !hasVerdict && step.ReadsReloadedTable():
+		t.memory.SeenIn[step.ID] = unseenIncarnation
 	}
 }
 

@@ -14,10 +14,8 @@ import (
 // tableRun is the testing of one suite.
 type tableRun struct {
 	Options
-	suite *checks.Suite
-	piece piece
-	// table is the suite's own, or nil if the suite has none.
-	table   *warehouse.Table
+	suite   *checks.Suite
+	piece   piece
 	history checks.History
 	session *Session
 	now     func() time.Time
@@ -47,7 +45,6 @@ func (r *warehouseRun) newTableRun(suite *checks.Suite, p piece, history checks.
 		Options: r.Options,
 		suite:   suite,
 		piece:   p,
-		table:   table,
 		history: history,
 		session: r.session,
 		now:     r.now,
@@ -74,7 +71,7 @@ func (t *tableRun) run(ctx context.Context) checks.Outcome {
 	for i, step := range steps {
 		t.outcome.Results[i] = t.withSample(ctx, step.Planned, t.results[step.ID])
 	}
-	t.updateMemory(started)
+	t.updateMemory(steps, started)
 
 	t.outcome.Period = checks.Period{From: t.piece.period.From, To: t.now()}
 	if t.noAnswer != nil && t.outcome.AnsweredAt.IsZero() {

@@ -27,6 +27,9 @@ func (s *Service) QueueSelection(ctx context.Context, request store.Request) (st
 	if err != nil {
 		return "", InvalidRequest{err}
 	}
+	if err := s.project().RefuseOtherTarget(request.Build); err != nil {
+		return "", InvalidRequest{err}
+	}
 	selected := Select(s.project(), selection, request.Build)
 	switch {
 	case len(selected.Unmatched) > 0:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/contractd/contractd/internal/checks"
+	"github.com/contractd/contractd/internal/contract"
 )
 
 // maxReasons is how many reasons for untestable checks a summary gives.
@@ -31,13 +32,23 @@ func (r Run) schemasChecked() string {
 	return "Schemas checked: " + strings.Join(r.Schemas, ", ")
 }
 
+// notRun returns the untestable results. A schema check, which nobody wrote, counts only as its contract's one check.
+func (r Run) notRun() []checks.Result {
+	resultsOf := map[string]int{}
+	for _, result := range r.Results {
+		resultsOf[result.Contract]++
+	}
+	return slices.DeleteFunc(slices.Clone(r.Results), func(result checks.Result) bool {
+		isImplied := result.Kind == contract.Schema && resultsOf[result.Contract] > 1
+		return result.Status != checks.StatusUntestable || isImplied
+	})
+}
+
 // untestableReasons returns a line for each of the commonest reasons, which say how to mend what they describe.
 func (r Run) untestableReasons() []string {
 	contractsOf := map[string][]string{}
-	for _, result := range r.Results {
-		if result.Status == checks.StatusUntestable {
-			contractsOf[result.Message] = append(contractsOf[result.Message], result.Contract)
-		}
+	for _, result := range r.notRun() {
+		contractsOf[result.Message] = append(contractsOf[result.Message], result.Contract)
 	}
 	reasons := slices.SortedFunc(maps.Keys(contractsOf), func(a, b string) int {
 		return cmp.Or(len(contractsOf[b])-len(contractsOf[a]), strings.Compare(a, b))
@@ -56,7 +67,7 @@ func (r Run) untestableReasons() []string {
 }
 
 func (r Run) untestableHeading() string {
-	return Count(r.Counts[checks.StatusUntestable], "test") + " could not be run:"
+	return Count(len(r.notRun()), "test") + " could not be run:"
 }
 
 // summary writes what wasn't checked, where the run looked, and its totals.

@@ -6,56 +6,59 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/contractd/contractd/internal/contract"
 )
 
 // A manifest doesn't name its target. But dbt builds in the target's schema, or in one that is named after it.
 
-// Place is the database and schema of a target. An empty part is unknown.
-type Place struct{ Database, Schema string }
-
-func (p Place) String() string { return strings.Trim(p.Database+"."+p.Schema, ".") }
-
-// WithDefaults fills the parts that p doesn't know from another place.
-func (p Place) WithDefaults(other Place) Place {
-	return Place{Database: cmp.Or(p.Database, other.Database), Schema: cmp.Or(p.Schema, other.Schema)}
+// placeCounts counts a manifest's resources by the place that their names point to.
+type placeCounts struct {
+	// byTarget has those whose schema comes from the target, and byConfig those that are in their own custom schema.
+	byTarget, byConfig map[contract.Place]int
 }
 
-// Fits reports whether two places agree in every part that both know.
-func (p Place) Fits(other Place) bool {
-	agree := func(a, b string) bool { return a == "" || b == "" || strings.EqualFold(a, b) }
-	return agree(p.Database, other.Database) && agree(p.Schema, other.Schema)
-}
-
-// BuiltFor returns the places of the target that the names in a manifest point to, the likeliest first.
-// With dbt's own naming macros they all fit one target.
-func (p *Project) BuiltFor() []Place {
-	counts := p.places
-	if len(counts) == 0 {
-		counts = p.placesWithOwnDatabase
+// BuiltFor returns the places that the names in a manifest point to, the commonest first. With dbt's own naming macros
+// they all fit one target. isByTarget is false if every resource is in the very schema that its config names.
+func (p *Project) BuiltFor() (places []contract.Place, isByTarget bool) {
+	counts := p.places.byTarget
+	isByTarget = len(counts) > 0
+	if !isByTarget {
+		counts = p.places.byConfig
 	}
-	return slices.SortedFunc(maps.Keys(counts), func(a, b Place) int {
+	places = slices.SortedFunc(maps.Keys(counts), func(a, b contract.Place) int {
 		return cmp.Or(counts[b]-counts[a], strings.Compare(a.String(), b.String()))
 	})
+
+	// A place with no database would fit any target of its schema.
+	withDatabase := slices.DeleteFunc(slices.Clone(places), func(p contract.Place) bool { return p.Database == "" })
+	if len(withDatabase) > 0 {
+		return withDatabase, isByTarget
+	}
+	return places, isByTarget
 }
 
-// notePlace counts the target's place that an entry's name points to, if the target decides that name.
-func (p *Project) notePlace(e *manifestEntry) {
+// note counts the place that an entry's name points to, if the target can decide that name.
+func (c placeCounts) note(e *manifestEntry) {
 	// Another project's public model has no file.
 	isForeign := e.OriginalFilePath == "" || e.Deferred
 	if isForeign || !slices.Contains(builtKinds, e.ResourceType) || e.Config.Get("target_schema").Word() != "" {
 		return
 	}
 
-	place := Place{Database: e.Database, Schema: e.Schema}
-	if custom := e.Config.Get("schema").Word(); custom != "" {
-		place.Schema = strings.TrimSuffix(e.Schema, "_"+custom)
-	}
+	place := contract.Place{Database: e.Database, Schema: e.Schema}
 	if e.Config.Get("database").Word() != "" {
-		// This says nothing of the target's database, so it must not fit a target by that.
-		p.placesWithOwnDatabase[Place{Schema: place.Schema}]++
+		place.Database = ""
+	}
+	custom := e.Config.Get("schema").Word()
+	if custom != "" && strings.EqualFold(custom, e.Schema) {
+		c.byConfig[place]++
 		return
 	}
-	p.places[place]++
+	if custom != "" {
+		place.Schema = strings.TrimSuffix(e.Schema, "_"+custom)
+	}
+	c.byTarget[place]++
 }
 
 var placeMacro = regexp.MustCompile(`[._]generate_(schema|database)_name$`)

@@ -28,7 +28,7 @@ type Target struct {
 	// QuotesNames means that the adapter quotes each part of a table's name unless it is told not to.
 	QuotesNames bool
 	// ProfilePlaces has where each target of the same profile builds, by name.
-	ProfilePlaces map[string]Place
+	ProfilePlaces map[string]contract.Place
 	// ReplacesSchema and AppendsSchema say what the project's own generate_schema_name does with a custom schema.
 	ReplacesSchema bool
 	AppendsSchema  bool

@@ -193,7 +193,7 @@ func (r *manifestReader) readEntry(id string) error {
 			return nil
 		}
 		n = e.node(pos)
-		r.project.notePlace(&e)
+		r.project.places.note(&e)
 		r.project.hashes.add(id, e.RawCode, e.DependsOn.Macros)
 	case exposure:
 		n = newExposure(e.PackageName, e.Name, e.Type, e.URL, e.Owner)

@@ -53,24 +53,21 @@ type Project struct {
 	hashes sourceHashes
 	// recalled has the compiled SQL that came from earlier manifests, by the test's id.
 	recalled map[string]contract.Remembered
-	// places and placesWithOwnDatabase count the resources whose names point to each place.
-	places                map[Place]int
-	placesWithOwnDatabase map[Place]int
+	places   placeCounts
 }
 
 func newProject(problems *problem.List) *Project {
 	return &Project{
-		unreadTests:           map[testPlace]string{},
-		byName:                map[string][]*node{},
-		byTable:               map[string][]*node{},
-		byID:                  map[string]*node{},
-		groups:                map[string][]string{},
-		problems:              problems,
-		Memory:                contract.Memory{},
-		hashes:                sourceHashes{},
-		recalled:              map[string]contract.Remembered{},
-		places:                map[Place]int{},
-		placesWithOwnDatabase: map[Place]int{},
+		unreadTests: map[testPlace]string{},
+		byName:      map[string][]*node{},
+		byTable:     map[string][]*node{},
+		byID:        map[string]*node{},
+		groups:      map[string][]string{},
+		problems:    problems,
+		Memory:      contract.Memory{},
+		hashes:      sourceHashes{},
+		recalled:    map[string]contract.Remembered{},
+		places:      placeCounts{byTarget: map[contract.Place]int{}, byConfig: map[contract.Place]int{}},
 	}
 }
 

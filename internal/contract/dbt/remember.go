@@ -13,8 +13,8 @@ import (
 // as long as everything that it was compiled from is the same.
 
 // Recall gives a project a source of earlier memory, which is asked only if a test has no compiled SQL.
-// Call it before Contracts.
-func (p *Project) Recall(recall func() contract.Memory) {
+// settingsEditedAt is when dbt_project.yml was last saved, if that is known. Call it before Contracts.
+func (p *Project) Recall(recall func() contract.Memory, settingsEditedAt time.Time) {
 	for i := range p.tests {
 		t := &p.tests[i]
 		if t.compiled != "" {
@@ -24,17 +24,19 @@ func (p *Project) Recall(recall func() contract.Memory) {
 		if len(earlier) == 0 {
 			return
 		}
-		if item, isKnown := earlier[p.memoryKey(*t)]; isKnown && p.stillHolds(item, *t) {
+		if item, isKnown := earlier[p.memoryKey(*t)]; isKnown && p.stillHolds(item, *t, settingsEditedAt) {
 			t.compiled = item.SQL
 			p.recalled[t.uniqueID] = item
 		}
 	}
 }
 
-func (p *Project) stillHolds(item contract.Remembered, t test) bool {
+func (p *Project) stillHolds(item contract.Remembered, t test, settingsEditedAt time.Time) bool {
 	// Compiling finds the macros that parsing does, and those that are only called then.
 	isNew := func(macro string) bool { return !slices.Contains(item.Macros, macro) }
-	return !slices.ContainsFunc(p.hashes[t.uniqueID].calls, isNew) && item.InputsHash == p.inputsHash(t, item.Macros)
+	hash, inputs := p.compiledFrom(t, item.Macros)
+	varsMayDiffer := inputs&varsInput != 0 && settingsEditedAt.After(item.WrittenAt)
+	return hash == item.InputsHash && !varsMayDiffer && !slices.ContainsFunc(p.hashes[t.uniqueID].calls, isNew)
 }
 
 // remember adds a test's compiled SQL to the project's memory, if the test's clause runs that.
@@ -43,14 +45,17 @@ func (p *Project) remember(t test, clause *contract.Clause) {
 		return
 	}
 
-	item, wasRecalled := p.recalled[t.uniqueID]
-	if wasRecalled {
+	if item, wasRecalled := p.recalled[t.uniqueID]; wasRecalled {
 		clause.Label += " (as compiled " + compiledWhen(item) + ")"
-	} else {
-		item = contract.Remembered{WrittenAt: p.WrittenAt, SQL: t.compiled, Macros: p.hashes[t.uniqueID].calls}
-		item.InputsHash = p.inputsHash(t, item.Macros)
+		p.Memory[p.memoryKey(t)] = item
+		return
 	}
-	p.Memory[p.memoryKey(t)] = item
+
+	macros := p.hashes[t.uniqueID].calls
+	if hash, inputs := p.compiledFrom(t, macros); inputs&momentInput == 0 {
+		item := contract.Remembered{WrittenAt: p.WrittenAt, SQL: t.compiled, Macros: macros, InputsHash: hash}
+		p.Memory[p.memoryKey(t)] = item
+	}
 }
 
 func compiledWhen(item contract.Remembered) string {
@@ -83,18 +88,19 @@ func (p *Project) appendTables(parts, ids []string, seen map[string]bool) []stri
 	return parts
 }
 
-// inputsHash covers the source of some macros, at any depth.
-func (p *Project) inputsHash(t test, macros []string) string {
-	hash, asksWarehouse := p.hashes.ofMacros(macros)
-	if !asksWarehouse && !p.hashes[t.uniqueID].asksWarehouse {
-		return hash
+// compiledFrom returns a digest of the macros that a test calls, at any depth, and what else goes into its SQL.
+func (p *Project) compiledFrom(t test, macros []string) (hash string, inputs compileInputs) {
+	hash, inputs = p.hashes.ofMacros(macros)
+	inputs |= p.hashes[t.uniqueID].inputs | inputsOf(t.title())
+	if inputs&columnsInput == 0 {
+		return hash, inputs
 	}
 
-	// The SQL holds what dbt found in the tables, such as their columns, and an edit to their models can change that.
+	// An edit to a model can change its columns.
 	for _, id := range slices.Sorted(slices.Values(t.parentIDs)) {
 		if n := p.byID[id]; n != nil {
 			hash = digest(hash + n.contract.Node.SourceHash)
 		}
 	}
-	return hash
+	return hash, inputs
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/contractd/contractd/internal/contract"
 )
@@ -14,6 +15,9 @@ import (
 // ReadRunResults reads the text of a run_results.json.
 func ReadRunResults(data []byte) (contract.Build, error) {
 	var file struct {
+		Metadata struct {
+			EndedAt string `json:"generated_at"`
+		}
 		Args struct {
 			Which       string
 			FullRefresh bool `json:"full_refresh"`
@@ -23,8 +27,10 @@ func ReadRunResults(data []byte) (contract.Build, error) {
 			DeferState  string `json:"defer_state"`
 		}
 		Results *[]struct {
-			ID     string `json:"unique_id"`
-			Status string
+			ID       string `json:"unique_id"`
+			Status   string
+			Table    string             `json:"relation_name"`
+			Response struct{ Code any } `json:"adapter_response"`
 		}
 	}
 	if err := json.Unmarshal(data, &file); err != nil {
@@ -36,11 +42,13 @@ func ReadRunResults(data []byte) (contract.Build, error) {
 
 	build := contract.Build{
 		Built:       []string{},
+		Places:      map[string]contract.Place{},
 		FullRefresh: file.Args.FullRefresh,
 		Defer:       file.Args.Defer,
 		StateDir:    cmp.Or(file.Args.DeferState, file.Args.State),
 		FavorState:  file.Args.FavorState,
 	}
+	build.EndedAt, _ = time.Parse(time.RFC3339, file.Metadata.EndedAt)
 	// These commands report success for every model without building one.
 	if slices.Contains([]string{"compile", "generate", "show"}, file.Args.Which) {
 		return build, nil
@@ -52,6 +60,14 @@ func ReadRunResults(data []byte) (contract.Build, error) {
 		if !ok || !slices.Contains(builtKinds, kind) {
 			continue
 		}
+		if table, _, ok := contract.CutTable(result.Table); ok {
+			build.Places[name] = table.Place()
+		}
+		// These are PostgreSQL's and BigQuery's answers to CREATE TABLE AS. Snowflake's is the same as for a merge.
+		if code := result.Response.Code; code == "SELECT" || code == "CREATE TABLE" {
+			build.Created = append(build.Created, name)
+		}
+
 		switch strings.ToLower(result.Status) {
 		case "success", "warn":
 			build.Built = append(build.Built, name)

@@ -15,27 +15,22 @@ type sourceHashes map[string]*sourceHash
 
 type sourceHash struct {
 	// own covers the source alone, and calls are the macros that it calls.
-	own   string
-	calls []string
-	// asksWarehouse means that the source runs a query while dbt compiles it.
-	asksWarehouse bool
-	digest        string
+	own    string
+	calls  []string
+	inputs compileInputs
+	digest string
 	// pendingMacros are the macros that the source calls and that digest doesn't cover yet.
 	pendingMacros []string
 }
 
 func (h sourceHashes) add(id, code string, macros []string) {
 	own := digest(code)
-	asksWarehouse := slices.ContainsFunc(warehouseCalls, func(call string) bool { return strings.Contains(code, call) })
-	h[id] = &sourceHash{own: own, calls: macros, asksWarehouse: asksWarehouse, digest: own, pendingMacros: macros}
+	h[id] = &sourceHash{own: own, calls: macros, inputs: inputsOf(code), digest: own, pendingMacros: macros}
 }
 
-// warehouseCalls are dbt's ways for a macro to ask the warehouse.
-var warehouseCalls = []string{"run_query", "load_result", "get_columns_in_", "get_relation", "load_relation"}
-
-// ofMacros returns a digest of some macros and all that they call, and whether any of those asks the warehouse.
-// It covers dbt's own macros too, since they dispatch to a project's.
-func (h sourceHashes) ofMacros(ids []string) (hash string, asksWarehouse bool) {
+// ofMacros returns a digest of some macros and all that they call, and what else they put into the SQL that they write.
+// The digest covers dbt's own macros too, since they dispatch to a project's.
+func (h sourceHashes) ofMacros(ids []string) (hash string, inputs compileInputs) {
 	digests := map[string]string{}
 	for queue := slices.Clone(ids); len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
@@ -43,11 +38,13 @@ func (h sourceHashes) ofMacros(ids []string) (hash string, asksWarehouse bool) {
 			continue
 		}
 		digests[id] = h[id].own
-		asksWarehouse = asksWarehouse || (h[id].asksWarehouse && !isOfDBTItself(id))
+		if !isOfDBTItself(id) {
+			inputs |= h[id].inputs
+		}
 		queue = append(queue, h[id].calls...)
 	}
 	// fmt prints a map in the order of its keys.
-	return digest(fmt.Sprint(digests)), asksWarehouse
+	return digest(fmt.Sprint(digests)), inputs
 }
 
 // isOfDBTItself picks out the macros that change with dbt, and not with the project.

@@ -41,7 +41,7 @@ func (s scope) withTestNotes(clause contract.Clause, t test) contract.Clause {
 		clause.Owners = owners
 	}
 
-	if clause.Query == "" {
+	if clause.Query == "" && clause.Kind != contract.Other {
 		return clause
 	}
 	for _, id := range t.parentIDs {
