@@ -29,7 +29,7 @@ func schemaClause(c *contract.Contract) contract.Clause {
 	return contract.Clause{Kind: contract.Schema, Label: "declared columns", Pos: c.Pos}
 }
 
-// resolveSchema accepts a missing table: for this check alone, that is a finding and not an error.
+// resolveSchema accepts a missing table or an invalid view: for this check alone, that is a finding and not an error.
 func resolveSchema(p *Planned, catalog Catalog) error {
 	table := catalog[p.suite.Contract.Table]
 	if table == nil || table.Err != nil {
@@ -44,8 +44,8 @@ func judgeSchema(p *Planned) Result {
 	c := p.suite.Contract
 	table := p.own.table
 
-	differences := []string{table.MissingReason}
-	if table.MissingReason == "" {
+	differences := []string{cmp.Or(table.MissingReason, table.InvalidReason)}
+	if table.ReadError() == nil {
 		differences = schemaDifferences(d, c, table)
 	}
 

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type Table struct {
 	MissingReason string
 	// MayBeHidden means that a missing table might only lack a grant.
 	MayBeHidden bool
+	// InvalidReason is set for a view that exists, but no longer fits what lies beneath it.
+	InvalidReason string
 	// Err is why this one table could not be described.
 	Err  error
 	Kind TableKind
@@ -112,8 +115,8 @@ func BestMatch[T any](candidates []T, closeness func(T) int) int {
 
 // ReadError says why the table cannot be read, or is nil.
 func (t *Table) ReadError() error {
-	if t.Err == nil && t.MissingReason != "" {
-		return errors.New(t.MissingReason)
+	if reason := cmp.Or(t.MissingReason, t.InvalidReason); t.Err == nil && reason != "" {
+		return errors.New(reason)
 	}
 	return t.Err
 }

@@ -67,6 +67,10 @@ func TestRolesAndPolicies(t *testing.T) {
 		`GRANT USAGE ON DATABASE testdb TO ROLE reader`,
 		`GRANT USAGE ON SCHEMA s TO ROLE reader`,
 		`GRANT SELECT ON TABLE s.open TO ROLE reader`,
+		`CREATE ROW ACCESS POLICY s.mine AS (v INT) RETURNS BOOLEAN -> v > 0`,
+		`CREATE MASKING POLICY s.stars AS (v INT) RETURNS INT -> 0`,
+		`CREATE SECURE VIEW s.sealed AS SELECT a FROM s.shut`,
+		`GRANT SELECT ON VIEW s.sealed TO ROLE reader`,
 		`ALTER TABLE s.open ADD ROW ACCESS POLICY mine ON (a)`,
 		`ALTER TABLE s.open MODIFY COLUMN a SET MASKING POLICY stars`)
 	r.AddUser(snowflakerig.User{Name: "ann", Password: "secret", Role: "reader"})
@@ -95,7 +99,29 @@ func TestRolesAndPolicies(t *testing.T) {
 		") WITH ROW ACCESS POLICY %s ON (A)\n;"
 	admin.gives(`SELECT GET_DDL('TABLE', 's.open')`, fmt.Sprintf(ddl, "TESTDB.S.STARS", "TESTDB.S.MINE"))
 	c.gives(`SELECT GET_DDL('TABLE', '"S"."OPEN"')`, fmt.Sprintf(ddl, "#UNKNOWN_POLICY", "#UNKNOWN_POLICY"))
+	c.refuses(`SELECT GET_DDL('VIEW', 's.sealed')`, 2043, "cannot be performed")
+	c.gives(`EXPLAIN SELECT * FROM s.open, s.sealed`, "GlobalStats; Result; DynamicSecureView; SecureView", "operation")
 
 	testbed.Must(t, r.Exec(`GRANT USAGE ON WAREHOUSE testwh TO ROLE reader`))
 	connect(t, r, asAnn).gives(`SELECT COUNT(*) FROM s.open`, "0")
+}
+
+func TestAggregationPolicy(t *testing.T) {
+	_, c := start(t, `CREATE TABLE t (k INT)`, `INSERT INTO t VALUES (1), (1), (2), (3)`,
+		`CREATE VIEW v AS SELECT k FROM t`,
+		`CREATE AGGREGATION POLICY pairs AS () RETURNS AGGREGATION_CONSTRAINT ->
+			AGGREGATION_CONSTRAINT(MIN_GROUP_SIZE => 2)`,
+		`ALTER TABLE t SET AGGREGATION POLICY pairs`)
+	c.gives(`SELECT k, COUNT(*) FROM v GROUP BY k ORDER BY k`, "1 2; <nil> 2")
+	c.gives(`SELECT COUNT(*) FROM t WHERE k = 3`, "<nil>")
+	c.refuses(`SELECT k FROM v`, 1003, "aggregation required")
+	c.refuses(`SELECT MAX(k) FROM t`, 1003, "not allowed")
+}
+
+func TestAViewKeepsTheColumnsThatItWasMadeWith(t *testing.T) {
+	_, c := start(t, `CREATE TABLE t (a INT, b INT)`, `CREATE VIEW v AS SELECT * FROM t`, `ALTER TABLE t DROP COLUMN b`)
+	c.refuses(`SELECT a FROM v`, 2057, "declared 2 column(s), but view query produces 1 column(s)")
+	c.run(`DROP TABLE t`)
+	c.refuses(`SELECT a FROM v`, 2037, "Failure during expansion of view 'V'")
+	c.gives(`SHOW COLUMNS IN VIEW v`, "A; B", "column_name")
 }

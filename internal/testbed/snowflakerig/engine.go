@@ -41,9 +41,10 @@ type request struct {
 	Session state  `json:"session"`
 
 	// For "sql".
-	SQL      string          `json:"sql"`
-	Zone     string          `json:"zone"`
-	Bindings json.RawMessage `json:"bindings"`
+	SQL          string          `json:"sql"`
+	Zone         string          `json:"zone"`
+	Bindings     json.RawMessage `json:"bindings"`
+	DescribeOnly bool            `json:"describeOnly"`
 
 	// For "login".
 	Role string `json:"role"`

@@ -46,10 +46,11 @@ func (r *Rig) Queries() []Query {
 }
 
 type queryRequest struct {
-	SQL        string `json:"sqlText"`
-	Async      bool   `json:"asyncExec"`
-	Parameters object
-	Bindings   json.RawMessage
+	SQL          string `json:"sqlText"`
+	Async        bool   `json:"asyncExec"`
+	DescribeOnly bool
+	Parameters   object
+	Bindings     json.RawMessage
 }
 
 func (r *Rig) query(w http.ResponseWriter, req *http.Request, s *session) {
@@ -111,11 +112,12 @@ func (r *Rig) admit(s *session, requestID string, body queryRequest) (*statement
 		return st, nil
 	}
 	return st, &request{
-		Op:       "sql",
-		Session:  s.state,
-		SQL:      body.SQL,
-		Zone:     parameters["TIMEZONE"],
-		Bindings: body.Bindings,
+		Op:           "sql",
+		Session:      s.state,
+		SQL:          body.SQL,
+		Zone:         parameters["TIMEZONE"],
+		Bindings:     body.Bindings,
+		DescribeOnly: body.DescribeOnly,
 	}
 }
 

@@ -6,7 +6,8 @@
 //
 // Known differences: there is one database and no INFORMATION_SCHEMA; timestamps keep microseconds, and a
 // TIMESTAMP_TZ keeps its instant but not its offset; division and AVG give floats; few conversions are implicit;
-// a dynamic table is never stale; policies hide nothing; and no optimizer trusts RELY.
+// a dynamic table is never stale; a plan lists only what it reads; and the optimizer trusts RELY only where a query
+// names the table itself.
 package snowflakerig
 
 import (

@@ -62,13 +62,14 @@ func (s *site) wantOneTimedOut(hung, sound string) {
 }
 
 func testSnowflakeSlowCatalog(s *site, rig *snowflakerig.Rig) {
-	for _, name := range []string{"t_hung_ddl", "t_sound", "unwanted"} {
+	for _, name := range []string{"t_sound", "unwanted"} {
 		s.table(name, "k INT")
 	}
-	rig.Stall("T_HUNG_DDL")
+	s.sql("CREATE VIEW $s.t_hung_view AS SELECT k FROM $s.unwanted")
+	rig.Stall("T_HUNG_VIEW")
 	s.entry += ", timeout: 3s"
 	before := len(rig.Queries())
-	s.wantOneTimedOut("t_hung_ddl", "t_sound")
+	s.wantOneTimedOut("t_hung_view", "t_sound")
 
 	for _, q := range rig.Queries()[before:] {
 		if strings.HasPrefix(q.SQL, "SHOW TABLES") && !strings.Contains(q.SQL, "LIKE 'T_%'") {

@@ -78,14 +78,15 @@ func testSnowflakeKinds(s *site, rig *snowflakerig.Rig) {
 	s.table("relied", "k INT NOT NULL, CONSTRAINT relied_pk PRIMARY KEY (k) RELY", 1, 1)
 	s.table("declared", "k INT, CONSTRAINT declared_uq UNIQUE (k)", 1, 1)
 	s.table("guarded", "k INT", 1)
+	createPolicies(s)
 	s.sql("CREATE HYBRID TABLE $s.hybrid (a INT, b INT, c INT, PRIMARY KEY (a, b), UNIQUE (c))",
 		`CREATE HYBRID TABLE $s.hybrid_child (
 			id INT PRIMARY KEY, a INT, b INT, FOREIGN KEY (a, b) REFERENCES $s.hybrid (a, b))`,
 		"CREATE DYNAMIC TABLE $s.derived TARGET_LAG = '1 hour' WAREHOUSE = "+rig.Warehouse+
 			" AS SELECT k FROM $s.relied",
 		"CREATE EXTERNAL TABLE $s.outside LOCATION = @files FILE_FORMAT = (TYPE = PARQUET)",
-		"ALTER TABLE $s.guarded ADD ROW ACCESS POLICY by_region ON (k)",
-		"ALTER TABLE $s.guarded MODIFY COLUMN k SET MASKING POLICY hide")
+		"ALTER TABLE $s.guarded ADD ROW ACCESS POLICY $s.tidy ON (k)",
+		"ALTER TABLE $s.guarded MODIFY COLUMN k SET MASKING POLICY $s.zero")
 	r := s.run(`models:
 - {name: relied, constraints: [{type: primary_key, columns: [k]}]}
 - name: declared
@@ -104,9 +105,9 @@ func testSnowflakeKinds(s *site, rig *snowflakerig.Rig) {
 	r.want("guarded unique", "error", warehouse.RowPolicy, warehouse.MaskingPolicy)
 	r.want("declared foreign_key", "error", "guarded, "+warehouse.RowPolicy)
 	r.want("hybrid unique (b, a)", "enforced")
-	r.want("hybrid unique (c)", "enforced")
+	r.want("hybrid unique (c)", "pass")
 	r.want("hybrid unique (a)", "pass")
-	r.want("hybrid_child foreign_key", "enforced")
+	r.want("hybrid_child foreign_key", "pass")
 	r.want("derived unique", "fail 1", "dynamic table")
 	r.want("derived not_null", "pass")
 	r.want("outside not_null", "pass", "external table")
@@ -195,13 +196,15 @@ func testSnowflakeCaps(s *site, rig *snowflakerig.Rig) {
 		names = append(names, fmt.Sprintf("A%05d", i))
 	}
 	testbed.Must(s.t, rig.AddEmptyTables(strings.ToUpper(s.schema), names, 1))
+	// The other tests share the database, whose tags are not read while it is this large.
+	defer s.sql("DROP SCHEMA $s CASCADE")
 	// Past the first page of tables, and past where the columns are cut off.
 	s.table("zebra", "a INT, k INT", row{1, 1}, row{2, 1})
 	r := s.run(`models:
 - {name: a00000, columns: [{name: c1, data_type: int}]}
 - {name: zebra, constraints: [{type: unique, columns: [k]}]}`)
 	r.want("a00000 schema", "pass")
-	r.want("zebra unique", "fail 1")
+	r.want("zebra unique", "fail 1", warehouse.UnknownPolicies)
 }
 
 func testSnowflakeCost(s *site, rig *snowflakerig.Rig) {
@@ -219,8 +222,9 @@ func testSnowflakeCost(s *site, rig *snowflakerig.Rig) {
 		s.t.Errorf("used the warehouse %d times, and then %d for the unchanged table", first, second)
 	}
 
+	createPolicies(s)
 	s.sql("CREATE HYBRID TABLE $s.keyed (id INT PRIMARY KEY, k INT)",
-		"ALTER TABLE $s.busy ADD ROW ACCESS POLICY by_region ON (a)")
+		"ALTER TABLE $s.busy ADD ROW ACCESS POLICY $s.tidy ON (a)")
 	for _, contracts := range []string{oneKey, oneKey, everyKind, everyKind} {
 		k.run(contracts)
 		if k.last.Reused > 0 {
@@ -228,7 +232,7 @@ func testSnowflakeCost(s *site, rig *snowflakerig.Rig) {
 		}
 	}
 
-	s.sql("ALTER TABLE $s.busy DROP ROW ACCESS POLICY by_region")
+	s.sql("ALTER TABLE $s.busy DROP ROW ACCESS POLICY $s.tidy")
 	s.entry = entry
 	if countDataQueries()+countDataQueries() != 2 {
 		s.t.Error("reuse must be off unless it is asked for")

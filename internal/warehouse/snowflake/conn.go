@@ -37,6 +37,7 @@ type conn struct {
 	session             sessionInfo
 	// tooLong holds the SHOW commands for a whole schema that were cut short or timed out, so as not to repeat them.
 	tooLong sync.Map
+	memory  catalogMemory
 }
 
 // sessionInfo is what Snowflake made of the login.
@@ -61,6 +62,7 @@ var quietDriver = sync.OnceFunc(func() {
 
 func open(
 	ctx context.Context, config gosnowflake.Config, limits warehouse.Limits, purpose warehouse.Purpose,
+	memory catalogMemory,
 ) (warehouse.Conn, error) {
 	quietDriver()
 	inUTC := config
@@ -73,6 +75,7 @@ func open(
 		limits:              limits,
 		purpose:             purpose,
 		configuredWarehouse: config.Warehouse,
+		memory:              memory.forConnection(),
 	}
 
 	if err := c.readSession(ctx); err != nil {

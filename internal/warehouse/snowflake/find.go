@@ -31,9 +31,20 @@ type listing struct {
 // plainStart matches the start of a name that needs no escape in LIKE. An underscore only makes it match more.
 var plainStart = regexp.MustCompile(`^\w*`)
 
+// maxNarrowedTables is the most tables for which a listing is narrowed. With more, other pieces of the run are likely
+// to want the rest of the schema.
+const maxNarrowedTables = 20
+
 func newTableFinder(d describer, wanted []contract.Table) tableFinder {
 	prefixes := map[contract.Table]string{}
+	counts := map[contract.Table]int{}
 	for _, table := range wanted {
+		counts[schemaOf(table)]++
+		if counts[schemaOf(table)] > maxNarrowedTables {
+			prefixes[schemaOf(table)] = ""
+			continue
+		}
+
 		name := strings.ToUpper(plainStart.FindString(table.Name.Text))
 		prefix, seen := prefixes[schemaOf(table)]
 		if !seen {
@@ -65,7 +76,8 @@ func (f tableFinder) find(ctx context.Context, wanted contract.Table) (*warehous
 	if schema != nil {
 		table.Path[1] = schema["name"]
 		inSchema := " IN SCHEMA " + d.QuotePath(table.Path[:2])
-		if prefix := f.prefixes[schemaOf(wanted)]; prefix != "" {
+		_, isListed := f.memory.listings.get(firstPage("TABLES" + inSchema))
+		if prefix := f.prefixes[schemaOf(wanted)]; prefix != "" && !isListed {
 			// LIKE ignores letter case.
 			inSchema = " LIKE " + literal(prefix+"%") + inSchema
 		}
@@ -88,7 +100,7 @@ func (f tableFinder) find(ctx context.Context, wanted contract.Table) (*warehous
 		table.Incarnation = object["created_on"]
 	}
 	if f.purpose.Versions && table.Kind == warehouse.OrdinaryTable {
-		// The start of a version, which readPolicies and readVersions complete or clear.
+		// The start of a version, which readVersions completes or clears.
 		table.Version = fmt.Sprintln(object["created_on"], object["rows"], f.session.role)
 	}
 	return table, nil
@@ -122,7 +134,7 @@ func (f tableFinder) cachedListing(ctx context.Context, command string) *listing
 		return cached
 	}
 
-	byName, err := showNamed(ctx, f.show, command)
+	byName, err := showNamed(ctx, f.showOnce, command)
 	listed := &listing{byName: byName, spellings: map[string][]string{}}
 	if warehouse.CauseOf(err) != warehouse.Denied {
 		listed.err = err
@@ -151,11 +163,23 @@ func kindOf(object record) (kind warehouse.TableKind, name string) {
 		return warehouse.OtherTable, "external table"
 	case object.is("is_iceberg"):
 		return warehouse.OtherTable, "Iceberg table"
+	case object.is("is_interactive"):
+		return warehouse.OtherTable, "interactive table"
 	case object.is("is_hybrid"):
 		return warehouse.HybridTable, "hybrid table"
-	case object.is("is_event"), object["is_dynamic"] == "", !slices.Contains(ordinaryKinds, object["kind"]):
-		// is_dynamic is not a documented column, so without it nothing is taken for granted.
-		return warehouse.OtherTable, "table of unknown kind"
+	case isOrdinary(object):
+		return warehouse.OrdinaryTable, "table"
 	}
-	return warehouse.OrdinaryTable, "table"
+	return warehouse.OtherTable, "table of unknown kind"
+}
+
+// isOrdinary takes nothing for granted: the listing must deny that the table is of each other kind.
+func isOrdinary(object record) bool {
+	flags := []string{"is_dynamic", "is_external", "is_iceberg", "is_hybrid", "is_event"}
+	// The flag came with interactive tables, so an account without it has none.
+	if _, hasFlag := object["is_interactive"]; hasFlag {
+		flags = append(flags, "is_interactive")
+	}
+	maybeSet := func(flag string) bool { return !object.isNot(flag) }
+	return slices.Contains(ordinaryKinds, object["kind"]) && !slices.ContainsFunc(flags, maybeSet)
 }

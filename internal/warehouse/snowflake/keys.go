@@ -35,9 +35,15 @@ func (d describer) readKeys(ctx context.Context, tablesAndViews []*warehouse.Tab
 			copies = append(copies, new(*table))
 		}
 	}
+	if len(tables) == 0 {
+		return nil
+	}
 
 	for _, keys := range keyListings {
-		rows, err := d.showOfTables(ctx, keys.command, keys.prefix+"table_name", copies)
+		rows, isWhole, err := d.showInSchema(ctx, keys.command, keys.prefix+"table_name", copies)
+		if err == nil && !isWhole {
+			rows, err = d.showInEach(ctx, keys.command, copies)
+		}
 		if err != nil {
 			return err
 		}
@@ -71,10 +77,14 @@ func (l keyListing) addTo(table *warehouse.Table, rows []record) {
 
 func (l keyListing) newKey(tableKind warehouse.TableKind, row record) warehouse.Constraint {
 	key := warehouse.Constraint{Kind: l.kind, Name: row[l.nameColumn], Primary: l.primary}
-	if tableKind != warehouse.HybridTable {
+	switch {
+	case tableKind != warehouse.HybridTable:
 		key.NotEnforcedReason = "is stored, but Snowflake enforces keys only on hybrid tables"
-		key.Trusted = row.is("rely")
+	case !l.primary:
+		// Adding such a key succeeds over rows that break it, and it is then listed like any other.
+		key.NotEnforcedReason = "may have been added to the hybrid table after rows that break it"
 	}
+	key.Trusted = key.NotEnforcedReason != "" && row.is("rely")
 	return key
 }
 

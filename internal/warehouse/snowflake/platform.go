@@ -30,12 +30,13 @@ func Platform() warehouse.Platform {
 
 func configure(settings warehouse.Settings) warehouse.Opener {
 	account := readAccount(settings)
+	memory := newCatalogMemory()
 	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
 		config, err := account.driverConfig()
 		if err != nil {
 			return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: err}
 		}
-		return open(ctx, config, settings.Limits, purpose)
+		return open(ctx, config, settings.Limits, purpose, memory)
 	}
 }
 

@@ -19,8 +19,14 @@ const maxShowRows = 10_000
 // record is a row of SHOW, by column name.
 type record map[string]string
 
+// is reports whether a flag is set. Listings spell that in several ways.
 func (r record) is(flag string) bool {
-	return strings.EqualFold(r[flag], "Y") || strings.EqualFold(r[flag], "true")
+	return slices.Contains([]string{"Y", "YES", "TRUE"}, strings.ToUpper(r[flag]))
+}
+
+// isNot reports whether a flag is known to be clear, which one that is absent or oddly spelt is not.
+func (r record) isNot(flag string) bool {
+	return slices.Contains([]string{"N", "NO", "FALSE"}, strings.ToUpper(r[flag]))
 }
 
 // show runs a SHOW command. Unlike INFORMATION_SCHEMA, SHOW wakes no warehouse.
@@ -47,6 +53,18 @@ func (d describer) show(ctx context.Context, command string) ([]record, error) {
 	})
 }
 
+// showOnce is show for a listing that the later pieces of a run need too. The caller must not change the records.
+func (d describer) showOnce(ctx context.Context, command string) ([]record, error) {
+	if records, found := d.memory.listings.get(command); found {
+		return records, nil
+	}
+	records, err := d.show(ctx, command)
+	if err == nil {
+		d.memory.listings.put(command, records)
+	}
+	return records, err
+}
+
 // showNamed pages through a listing, and returns its records by name.
 func showNamed(
 	ctx context.Context, show func(context.Context, string) ([]record, error), command string,
@@ -54,7 +72,7 @@ func showNamed(
 	all := map[string]record{}
 	from := ""
 	for {
-		page, err := show(ctx, fmt.Sprintf("%s LIMIT %d%s", command, maxShowRows, from))
+		page, err := show(ctx, firstPage(command)+from)
 		before := len(all)
 		for _, r := range page {
 			all[r["name"]] = r
@@ -68,39 +86,49 @@ func showNamed(
 	}
 }
 
-// showOfTables lists something for the tables of one schema: at once if the
-// answer is sure to be whole, and otherwise table by table. A table's own failure is left in its Err.
-func (d describer) showOfTables(
+func firstPage(command string) string { return fmt.Sprintf("%s LIMIT %d", command, maxShowRows) }
+
+// showInSchema lists something for all the tables of one schema, by table name. It gives nothing unless the answer is
+// sure to be whole, and it doesn't list a schema for the sake of one table.
+func (d describer) showInSchema(
 	ctx context.Context, command, tableColumn string, tables []*warehouse.Table,
-) (map[string][]record, error) {
-	byTable := map[string][]record{}
-	if len(tables) == 0 {
-		return byTable, nil
+) (byTable map[string][]record, isWhole bool, err error) {
+	ofSchema := command + " IN SCHEMA " + d.dialect.QuotePath(tables[0].Path[:2])
+	_, isListed := d.memory.listings.get(ofSchema)
+	_, isTooLong := d.tooLong.Load(ofSchema)
+	if isTooLong || (len(tables) == 1 && !isListed) {
+		return nil, false, nil
 	}
 
-	ofSchema := command + " IN SCHEMA " + d.dialect.QuotePath(tables[0].Path[:2])
-	_, isTooLong := d.tooLong.Load(ofSchema)
-	if len(tables) > 1 && !isTooLong {
-		all, err := d.show(ctx, ofSchema)
-		if warehouse.IsFatal(err) {
-			return nil, err
-		}
-		if err == nil && len(all) < maxShowRows {
-			for _, r := range all {
-				byTable[r[tableColumn]] = append(byTable[r[tableColumn]], r)
-			}
-			return byTable, nil
-		}
+	all, err := d.showOnce(ctx, ofSchema)
+	if warehouse.IsFatal(err) {
+		return nil, false, err
+	}
+	if err != nil || len(all) >= maxShowRows {
 		if err == nil || warehouse.IsTimeout(err) {
 			d.tooLong.Store(ofSchema, true)
 		}
+		return nil, false, nil
 	}
 
+	byTable = map[string][]record{}
+	for _, r := range all {
+		byTable[r[tableColumn]] = append(byTable[r[tableColumn]], r)
+	}
+	return byTable, true, nil
+}
+
+// showInEach lists something for the tables of one schema, one at a time. A table's own failure is left in its Err.
+func (d describer) showInEach(
+	ctx context.Context, command string, tables []*warehouse.Table,
+) (map[string][]record, error) {
 	lists := make([][]record, len(tables))
 	err := d.reader.EachTable(ctx, tables, func(ctx context.Context, i int) (err error) {
 		lists[i], err = d.show(ctx, command+" IN "+objectType(tables[i])+" "+d.dialect.QuotePath(tables[i].Path))
 		return err
 	})
+
+	byTable := map[string][]record{}
 	for i, table := range tables {
 		byTable[table.Path[2]] = lists[i]
 	}

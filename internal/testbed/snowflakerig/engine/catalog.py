@@ -24,9 +24,24 @@ class Session:
     parameters: dict[str, str]
 
 
+@dataclass
+class Policy:
+    kind: str  # MASKING POLICY, ROW ACCESS POLICY or AGGREGATION POLICY.
+    path: str
+    arguments: dict[str, Type]
+    body: str
+
+
+@dataclass(eq=False)
+class Tag:
+    path: str
+    policies: list[Policy] = field(default_factory=list)
+
+
 @dataclass(kw_only=True)
 class Securable:
     name: str
+    tags: dict[Tag, str] = field(default_factory=dict)
     roles: set[str] = field(default_factory=set)
     created: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -39,7 +54,8 @@ class Column:
     name: str
     type: Type
     nullable: bool = True
-    policy: str | None = None
+    policy: Policy | None = None
+    tags: dict[Tag, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -48,6 +64,7 @@ class Key:
     name: str
     columns: list[str]
     rely: bool = False
+    failed_validation: bool = False  # It was added to a hybrid table over rows that break it.
     parent: "tuple[Table, Key] | None" = None
 
 
@@ -56,12 +73,14 @@ class Table(Securable):
     schema: str
     kind: str = "TABLE"  # Or VIEW, HYBRID TABLE, DYNAMIC TABLE or EXTERNAL TABLE.
     transient: bool = False
+    secure: bool = False
     columns: list[Column] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
     options: str = ""
     query: str = ""
     statement: str = ""
-    row_policy: tuple[str, list[str]] | None = None
+    row_policy: tuple[Policy, list[str]] | None = None
+    aggregation_policy: Policy | None = None
     committed: int = field(default_factory=time_ns)
     stored: bool = False  # DuckDB learns of a table when it is first used, which makes empty ones cheap.
 
@@ -90,6 +109,8 @@ class Catalog:
         self.database = Securable(name=DATABASE)
         self.warehouse = Securable(name=WAREHOUSE)
         self.roles = {ADMIN, "PUBLIC"}
+        self.policies: dict[str, Policy] = {}
+        self.tags: dict[str, Tag] = {}
         self.schemas = {
             "INFORMATION_SCHEMA": Schema(name="INFORMATION_SCHEMA", roles={"PUBLIC"}),
             "PUBLIC": Schema(name="PUBLIC"),

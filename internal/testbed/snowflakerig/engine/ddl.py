@@ -3,8 +3,9 @@
 import uuid
 
 import errors
+import policies
 import query
-from catalog import DATABASE, Column, Key, Schema, Table
+from catalog import DATABASE, Column, Key, Schema, Table, Tag
 from context import Context
 from datatypes import Type, parse_type
 from lexer import Cursor, duck_name, spell
@@ -17,7 +18,8 @@ KEY_PROPERTIES = ("RELY", "NORELY", "NOT ENFORCED", "NOT DEFERRABLE", "ENABLE", 
 def create(context: Context, cursor: Cursor) -> None:
     replace = bool(cursor.accept("OR REPLACE"))
     transient = bool(cursor.accept("TRANSIENT"))
-    kind = cursor.expect("SCHEMA", "ROLE", "MASKING POLICY", "ROW ACCESS POLICY", "STAGE", *TABLE_KINDS)
+    secure = bool(cursor.accept("SECURE"))
+    kind = cursor.expect("SCHEMA", "ROLE", "TAG", "STAGE", *policies.KINDS, *TABLE_KINDS)
     keep = bool(not replace and cursor.accept("IF NOT EXISTS"))
     path = cursor.path()
     catalog = context.catalog
@@ -39,6 +41,15 @@ def create(context: Context, cursor: Cursor) -> None:
             drop_schema(context, name)
             catalog.schemas[name] = Schema(name=name)
             context.session.schema = name
+    elif kind == "TAG":
+        cursor.end()
+        name = policies.full_name(context, path)
+        if wanted(name in catalog.tags):
+            catalog.tags[name] = Tag(name)
+    elif kind in policies.KINDS:
+        name = policies.full_name(context, path)
+        if wanted(name in catalog.policies):
+            catalog.policies[name] = policies.define(cursor, kind, name)
     elif kind in TABLE_KINDS:
         schema = catalog.schema(context.session, path[:-1])
         old = schema.tables.get(name)
@@ -46,8 +57,9 @@ def create(context: Context, cursor: Cursor) -> None:
             raise errors.compilation(1998, "42710", f"Object '{spell(name)}' already exists as {old.kind}")
         if wanted(old is not None):
             table = Table(name=name, schema=schema.name, kind=kind, transient=transient, statement=cursor.sql)
+            table.secure = secure
             create_table(context, cursor, table, old)
-    # Policies and stages have no effect here, so they aren't kept.
+    # Stages have no effect here, so they aren't kept.
 
 
 def create_table(context: Context, cursor: Cursor, table: Table, old: Table | None) -> None:
@@ -62,7 +74,7 @@ def create_table(context: Context, cursor: Cursor, table: Table, old: Table | No
     if derived or not table.columns or cursor.peek().bare == "AS":
         cursor.expect("AS")
         text = cursor.rest()
-        source = query.plan(context, text)
+        source = query.plan(context, text, query.as_owner(context, table) if table.kind == "VIEW" else None)
         columns = query.describe(context, source)
         if len(names or table.columns or columns) != len(columns):
             raise errors.compilation(2026, "42601", "Invalid column definition list")
@@ -112,7 +124,7 @@ def read_column(context: Context, cursor: Cursor, table: Table) -> None:
         elif cursor.peek().bare in KEY_STARTS:
             read_key(context, cursor, table, column.name)
         elif cursor.accept("WITH MASKING POLICY", "MASKING POLICY"):
-            column.policy = read_policy(cursor, table)
+            column.policy = policies.read_policy(context, cursor, "MASKING POLICY")
         elif table.kind == "EXTERNAL TABLE" and cursor.accept("AS"):
             cursor.group()
         else:
@@ -169,30 +181,39 @@ def read_options(cursor: Cursor, table: Table) -> None:
     table.options = cursor.sql[start : cursor.peek().start].strip()
 
 
-def read_policy(cursor: Cursor, table: Table) -> str:
-    path = cursor.path()
-    return spell(*[DATABASE, table.schema][: 3 - len(path)], *path)
-
-
 def alter(context: Context, cursor: Cursor) -> None:
-    cursor.expect("TABLE", "VIEW", "DYNAMIC TABLE")
-    table = context.catalog.table(context.session, cursor.path())
-    if cursor.accept("ADD ROW ACCESS POLICY"):
-        policy = read_policy(cursor, table)
-        cursor.expect("ON")
-        table.row_policy = policy, [table.column(name).name for name in cursor.names()]
-    elif cursor.accept("DROP ROW ACCESS POLICY"):
-        cursor.path()
-        table.row_policy = None
-    elif cursor.accept("MODIFY COLUMN", "ALTER COLUMN"):
-        column = table.column(cursor.name())
-        unset = cursor.expect("SET MASKING POLICY", "UNSET MASKING POLICY").startswith("UNSET")
-        column.policy = None if unset else read_policy(cursor, table)
-    elif table.kind == "TABLE" and cursor.peek(1).bare in KEY_STARTS and cursor.accept("ADD"):
+    catalog = context.catalog
+    kind = cursor.expect("TABLE", "VIEW", "DYNAMIC TABLE", "TAG", "SCHEMA", "DATABASE")
+    if kind == "TAG":
+        policies.alter_tag(context, cursor)
+    elif kind == "SCHEMA":
+        policies.alter_tags_of(context, cursor, catalog.schema(context.session, cursor.path()))
+    elif kind == "DATABASE":
+        catalog.check_database(context.session, [cursor.name(), "PUBLIC"])
+        policies.alter_tags_of(context, cursor, catalog.database)
+    else:
+        alter_table(context, cursor, catalog.table(context.session, cursor.path()))
+    cursor.end()
+
+
+def alter_table(context: Context, cursor: Cursor, table: Table) -> None:
+    if policies.alter_table(context, cursor, table):
+        return
+    has_rows = table.kind in ("TABLE", "HYBRID TABLE")
+    if has_rows and cursor.peek(1).bare in KEY_STARTS and cursor.accept("ADD"):
         read_key(context, cursor, table, None)
+        # The statement succeeds whatever the rows are.
+        table.keys[-1].failed_validation = table.kind == "HYBRID TABLE" and context.storage.breaks(
+            table, table.keys[-1]
+        )
+    elif has_rows and cursor.accept("DROP COLUMN"):
+        column = table.column(cursor.name())
+        context.storage.store(table)
+        context.storage.run(f"ALTER TABLE {table.duck} DROP COLUMN {duck_name(column.name)}")
+        table.columns.remove(column)
+        table.keys = [key for key in table.keys if column.name not in key.columns]
     else:
         raise errors.unsupported(f"ALTER ... {cursor.rest()}")
-    cursor.end()
 
 
 def drop(context: Context, cursor: Cursor) -> None:

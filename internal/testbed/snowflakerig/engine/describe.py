@@ -1,6 +1,7 @@
 """DESCRIBE and GET_DDL."""
 
-from catalog import ADMIN, DATABASE, Key, Session, Table
+import errors
+from catalog import ADMIN, DATABASE, Key, Policy, Schema, Session, Table, Tag
 from context import Context
 from datatypes import TEXT
 from lexer import Cursor, spell
@@ -32,7 +33,7 @@ def describe(context: Context, cursor: Cursor) -> Result:
             "null?": flag(column.nullable),
             "primary key": flag("PRIMARY KEY" in keys),
             "unique key": flag("UNIQUE" in keys),
-            "policy name": column.policy,
+            "policy name": column.policy.path if column.policy else None,
         }
         rows.append([row.get(heading) for heading in HEADINGS])
     return Result([(heading, TEXT) for heading in HEADINGS], rows)
@@ -50,25 +51,76 @@ def key_ddl(key: Key) -> str:
     return text + (" rely" if key.rely else "")
 
 
-def get_ddl(session: Session, table: Table, qualified: bool) -> str:
-    def policy(name: str) -> str:
-        # Only a role that may apply policies is told their names.
-        return name if session.role == ADMIN else "#UNKNOWN_POLICY"
+def policy_name(session: Session, policy: Policy) -> str:
+    """Only a role that may apply policies is told their names."""
+    return policy.path if session.role == ADMIN else "#UNKNOWN_POLICY"
 
+
+def tag_values(session: Session, tags: dict[Tag, str]) -> str:
+    known = session.role == ADMIN
+    return ", ".join(
+        f"{tag.path}='{value}'" if known else "UNKNOWN_TAG='#UNKNOWN_VALUE'" for tag, value in tags.items()
+    )
+
+
+def get_ddl(context: Context, kind: str, path: list[str], qualified: bool) -> str:
+    catalog = context.catalog
+    session = context.session
+    if kind == "SCHEMA":
+        return schema_ddl(session, catalog.schema(session, path), qualified)
+    if kind == "DATABASE":
+        catalog.check_database(session, [*path, "PUBLIC"])
+        statements = [f"create or replace database {DATABASE};"]
+        if catalog.database.tags:
+            statements.append(f"alter database {DATABASE} set tag {tag_values(session, catalog.database.tags)};")
+        schemas = [schema for schema in catalog.visible_schemas(session) if schema.name != "INFORMATION_SCHEMA"]
+        return "\n\n".join(statements + [schema_ddl(session, schema, qualified) for schema in schemas])
+    if kind not in ("TABLE", "VIEW", "DYNAMIC_TABLE"):
+        raise errors.unsupported(f"GET_DDL of {kind}")
+    table = catalog.table(session, path)
+    if not shows_ddl(session, table):
+        raise errors.no_such_scope()
+    return table_ddl(session, table, qualified)
+
+
+def shows_ddl(session: Session, table: Table) -> bool:
+    """A secure view's DDL is for its owner alone."""
+    return table.allows(session) and (not table.secure or session.role == ADMIN)
+
+
+def schema_ddl(session: Session, schema: Schema, qualified: bool) -> str:
+    name = spell(DATABASE, schema.name) if qualified else spell(schema.name)
+    statements = [f"create or replace schema {name};"]
+    if schema.tags:
+        statements.append(f"alter schema {name} set tag {tag_values(session, schema.tags)};")
+    tables = [table for _, table in sorted(schema.tables.items()) if shows_ddl(session, table)]
+    return "\n".join(statements + [table_ddl(session, table, qualified) for table in tables])
+
+
+def table_ddl(session: Session, table: Table, qualified: bool) -> str:
     lines = []
     for column in table.columns:
         line = spell(column.name)
         if not table.query:
             line += f" {column.type}{'' if column.nullable else ' NOT NULL'}"
-        lines.append(line + (f" WITH MASKING POLICY {policy(column.policy)}" if column.policy else ""))
+        if column.policy:
+            line += f" WITH MASKING POLICY {policy_name(session, column.policy)}"
+        if column.tags:
+            line += f" WITH TAG ({tag_values(session, column.tags)})"
+        lines.append(line)
     lines += map(key_ddl, table.keys)
 
-    kind = ("TRANSIENT " if table.transient else "") + table.kind
+    kind = ("TRANSIENT " if table.transient else "SECURE " if table.secure else "") + table.kind
     name = spell(DATABASE, table.schema, table.name) if qualified else spell(table.name)
     text = f"create or replace {kind.lower()} {name}(" if table.query else f"create or replace {kind} {name} ("
     text += "\n\t" + ",\n\t".join(lines) + "\n)"
     if table.row_policy:
-        text += f" WITH ROW ACCESS POLICY {policy(table.row_policy[0])} ON {listed(table.row_policy[1])}\n"
+        policy, columns = table.row_policy
+        text += f" WITH ROW ACCESS POLICY {policy_name(session, policy)} ON {listed(columns)}\n"
+    if table.aggregation_policy:
+        text += f" WITH AGGREGATION POLICY {policy_name(session, table.aggregation_policy)}\n"
+    if table.tags:
+        text += f" WITH TAG ({tag_values(session, table.tags)})\n"
     if table.options:
         text += f" {table.options}"
     return text + (f" as {table.query};" if table.query else ";")

@@ -90,6 +90,8 @@ def check_calls(cursor: Cursor, names: set[int | None]) -> None:
             calls.append("")
         elif token.bare == ")":
             calls.pop()
+        elif token.bare == "->":
+            raise errors.syntax(cursor.sql, token.start, token.value)
         elif token.bare == "<=" and cursor.peek().bare == ">":
             raise cursor.unexpected()
         elif token.kind in ("word", "quoted") and cursor.accept("("):

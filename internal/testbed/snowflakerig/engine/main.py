@@ -14,6 +14,7 @@ from catalog import Catalog, Column, Session, Table
 from context import Context
 from datatypes import NUMBER
 from describe import describe
+from explain import explain
 from lexer import Cursor, spell, tokenize
 from results import Result, done
 from show import show
@@ -32,6 +33,8 @@ def execute(context: Context, sql: str) -> Result:
         )
     if cursor.peek().bare in ("SELECT", "WITH", "(", "INSERT", "UPDATE", "DELETE"):
         return query.run(context, cursor.sql)
+    if cursor.accept("EXPLAIN"):
+        return explain(context, cursor)
     verb = cursor.expect("SHOW", "DESCRIBE", "DESC", "USE", "ALTER SESSION SET", *CHANGES, "GRANT", "REVOKE")
     if verb == "SHOW":
         return show(context, cursor)
@@ -85,9 +88,10 @@ def answer(context: Context, request: dict[str, Any]) -> dict[str, object]:
     elif request["op"] == "tables":
         add_empty_tables(context, request["schema"], request["names"] or [], request["columns"])
     else:
+        run = query.describe_only if request["describeOnly"] else execute
         context.storage.set_zone(request["zone"])
         sql = bind(request["sql"], request["bindings"]) if request["bindings"] else request["sql"]
-        return execute(context, sql).wire()
+        return run(context, sql).wire()
     return {}
 
 

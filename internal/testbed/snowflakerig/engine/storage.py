@@ -5,7 +5,7 @@ import re
 import duckdb
 
 import errors
-from catalog import DATABASE, Table
+from catalog import DATABASE, Key, Table
 from datatypes import MAX_TEXT, Type, from_duck
 from lexer import decode, duck_name, spell
 
@@ -41,6 +41,14 @@ class Storage:
         """The columns of the last result."""
         return [(decode(column[0]), from_duck(str(column[1]))) for column in self.connection.description]
 
+    def compile(self, query: str) -> list[tuple[str, Type]]:
+        """The columns that a query would give, several of which may have the same name."""
+        try:
+            relation = self.connection.sql(query)
+        except duckdb.Error as error:
+            raise translate_error(str(error).split("\n")[0]) from error
+        return [(decode(column[0]), from_duck(str(column[1]))) for column in relation.description]
+
     def set_zone(self, zone: str) -> None:
         if zone != self.zone:
             self.run("SET TimeZone = '" + zone.replace("'", "''") + "'")
@@ -72,21 +80,26 @@ class Storage:
     def count(self, table: Table) -> object:
         return self.run(f"SELECT count(*) FROM {table.duck}")[0][0] if table.stored and not table.query else 0
 
+    def breaks(self, table: Table, key: Key) -> bool:
+        self.store(table)
+        names = [duck_name(name) for name in key.columns]
+        columns = ", ".join(names)
+        rows = f"SELECT {columns} FROM {table.duck} WHERE {' AND '.join(f'{n} IS NOT NULL' for n in names)}"
+        if not key.parent:
+            return bool(self.run(f"{rows} GROUP BY {columns} HAVING count(*) > 1"))
+        parent, target = key.parent
+        self.store(parent)
+        return bool(self.run(f"{rows} EXCEPT SELECT {', '.join(map(duck_name, target.columns))} FROM {parent.duck}"))
+
     def enforce_keys(self, table: Table) -> None:
         for key in table.keys:
-            self.store(table)
-            names = [duck_name(name) for name in key.columns]
-            columns = ", ".join(names)
-            rows = f"SELECT {columns} FROM {table.duck} WHERE {' AND '.join(f'{n} IS NOT NULL' for n in names)}"
+            if key.failed_validation or not self.breaks(table, key):
+                continue
             if key.parent:
-                parent, target = key.parent
-                self.store(parent)
-                if self.run(f"{rows} EXCEPT SELECT {', '.join(map(duck_name, target.columns))} FROM {parent.duck}"):
-                    raise errors.SqlError(200009, "22000", f'Foreign key constraint "{key.name}" was violated.')
-            elif self.run(f"{rows} GROUP BY {columns} HAVING count(*) > 1"):
-                if key.kind == "PRIMARY KEY":
-                    raise errors.SqlError(200001, "22000", "A primary key already exists.")
-                raise errors.SqlError(200001, "22000", f'Duplicate key value violates unique constraint "{key.name}"')
+                raise errors.SqlError(200009, "22000", f'Foreign key constraint "{key.name}" was violated.')
+            if key.kind == "PRIMARY KEY":
+                raise errors.SqlError(200001, "22000", "A primary key already exists.")
+            raise errors.SqlError(200001, "22000", f'Duplicate key value violates unique constraint "{key.name}"')
 
 
 def translate_error(text: str) -> errors.SqlError:
