@@ -28,7 +28,11 @@ func TestProfiles(t *testing.T) {
 		},
 		{"type: bigquery, method: service-account, keyfile: k.json, project: p-1, dataset: dev", "p-1.dev it's hush"},
 		{"type: snowflake, account: a, user: u, authenticator: externalbrowser", "profiles.yml:1:36: the login"},
-		{"type: bigquery, method: oauth-secrets, project: p", "not supported"},
+		{"type: bigquery, method: oauth, project: p, dataset: dev, maximum_bytes_billed: 0", "p.dev it's hush"},
+		{`type: bigquery, method: oauth-secrets, project: p, dataset: dev, token: "it's hush"`, "p.dev [secret]"},
+		{"type: bigquery, method: oauth-secrets, project: p", "give an access token"},
+		{"type: bigquery, method: service-account-json, project: p", "not a service account's key"},
+		{"type: bigquery, method: magic, project: p", "dbt has no method"},
 		{`type: postgres, host: "{{ env_var('NO_HOST') }}"`, "NO_HOST is not set"},
 	}
 	const config = "warehouses: {w: {dbt_profile: shop, profiles_dir: ., timeout: 1m}}\ncontracts: [.]"

@@ -23,6 +23,7 @@ const (
 	cloudScope    = "https://www.googleapis.com/auth/cloud-platform"
 	bigQueryScope = "https://www.googleapis.com/auth/bigquery"
 	iamScope      = "https://www.googleapis.com/auth/iam"
+	driveScope    = "https://www.googleapis.com/auth/drive"
 )
 
 // permissionsOf lists those of a role's documented permissions that the rig checks.
@@ -36,6 +37,12 @@ func permissionsOf(role string) []string {
 		return []string{"bigquery.datasets.get", "bigquery.tables.get", "bigquery.tables.getData"}
 	case "roles/iam.serviceAccountTokenCreator":
 		return []string{"iam.serviceAccounts.getAccessToken"}
+	case "roles/datacatalog.categoryFineGrainedReader":
+		return []string{fineGrainedGet}
+	case "roles/bigquerydatapolicy.maskedReader":
+		return []string{maskedGet}
+	case "drive.reader":
+		return []string{driveGet}
 	}
 	return nil
 }
@@ -79,14 +86,20 @@ type accounts struct {
 	keys   map[string]*rsa.PublicKey
 	grants map[grant]bool
 	tokens map[string]*token
+	// refreshTokens holds whom each one stands for.
+	refreshTokens map[string]string
+	// reachesDrive holds whether each account's latest request had a Drive scope.
+	reachesDrive map[string]bool
 }
 
 func newAccounts(tokenURL string) *accounts {
 	return &accounts{
-		tokenURL: tokenURL,
-		keys:     map[string]*rsa.PublicKey{},
-		grants:   map[grant]bool{},
-		tokens:   map[string]*token{},
+		tokenURL:      tokenURL,
+		keys:          map[string]*rsa.PublicKey{},
+		grants:        map[grant]bool{},
+		tokens:        map[string]*token{},
+		refreshTokens: map[string]string{},
+		reachesDrive:  map[string]bool{},
 	}
 }
 
@@ -130,6 +143,9 @@ func (a *accounts) rights(email string) rights {
 	return func(permission, resource string) bool {
 		a.mu.Lock()
 		defer a.mu.Unlock()
+		if permission == driveGet && !a.reachesDrive[email] {
+			return false
+		}
 		return email == owner || a.grants[grant{email, permission, resource}]
 	}
 }
@@ -191,25 +207,8 @@ func (a *accounts) authenticate(req *http.Request, scope string) (string, error)
 		const message = "Request had insufficient authentication scopes."
 		return "", &apiError{http.StatusForbidden, "insufficientPermissions", message}
 	}
+	a.reachesDrive[t.email] = slices.Contains(t.scopes, driveScope) || slices.Contains(t.scopes, driveScope+".readonly")
 	return t.email, nil
-}
-
-// exchange trades a signed assertion for an access token.
-func (a *accounts) exchange(w http.ResponseWriter, req *http.Request) {
-	if req.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" {
-		writeJSON(w, http.StatusBadRequest, map[string]string{"error": "unsupported_grant_type"})
-		return
-	}
-	a.mu.Lock()
-	t, err := a.verify(req.PostFormValue("assertion"), jwt.WithAudience(a.tokenURL))
-	a.mu.Unlock()
-	if err != nil {
-		refusal := map[string]string{"error": "invalid_grant", "error_description": err.Error()}
-		writeJSON(w, http.StatusBadRequest, refusal)
-		return
-	}
-	t.expires = time.Now().Add(time.Hour)
-	writeJSON(w, http.StatusOK, map[string]any{"access_token": a.issue(t), "token_type": "Bearer", "expires_in": 3600})
 }
 
 // impersonate serves generateAccessToken of the IAM Credentials API.

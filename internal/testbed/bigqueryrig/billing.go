@@ -23,6 +23,9 @@ func (s *statement) meter(query node, outputs []node) error {
 		return err
 	}
 	for t := range reads.cells {
+		if err := s.protect(t, reads.columns[t]); err != nil {
+			return err
+		}
 		s.result.referenced = append(s.result.referenced, t.name)
 		s.result.rowSecurity = s.result.rowSecurity || len(t.policies) > 0
 		s.result.bytesProcessed += reads.bytes(t)
@@ -90,8 +93,8 @@ func (s *statement) cacheKey() string {
 			return ""
 		}
 	}
-	// The bound text has the views' definitions, and names that change with each write.
-	return s.bound
+	// The bound text has the views' definitions, and names that change with each write. A grant changes nothing.
+	return seenBy.ReplaceAllString(s.bound, "")
 }
 
 // hasCached reports whether an earlier job left a result for a job to use. Results are kept by account and project.
@@ -102,8 +105,12 @@ func (r *Rig) hasCached(j *job, key string) bool {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.ContainsFunc(r.jobs, func(earlier *job) bool {
+	i := slices.IndexFunc(r.jobs, func(earlier *job) bool {
 		hasSameOwner := earlier.Account == j.Account && earlier.Project == j.Project
 		return hasSameOwner && !earlier.DryRun && earlier.result.cacheKey == key
 	})
+	if i >= 0 {
+		j.cachedRows = r.jobs[i].result.rows
+	}
+	return i >= 0
 }

@@ -27,6 +27,7 @@ type job struct {
 	Job
 	config         *bq.JobConfiguration
 	requestID      string
+	cachedRows     [][]node
 	created, ended time.Time
 	stalled        bool
 	done           chan struct{}
@@ -124,6 +125,7 @@ func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.Jo
 		sql:                j.SQL,
 		project:            project,
 		location:           ref.Location,
+		account:            account,
 		may:                may,
 		defaultDataset:     config.Query.DefaultDataset,
 		maximumBytesBilled: j.MaximumBytesBilled,
@@ -144,6 +146,12 @@ func (r *Rig) submit(account, project string, ref bq.JobReference, config *bq.Jo
 		j.result = outcome
 		j.BytesBilled = outcome.bytesBilled
 		j.CacheHit = outcome.cacheHit
+		if j.CacheHit {
+			// Nothing was read, so the job has no tables and no masks to tell of.
+			outcome.rows = j.cachedRows
+			outcome.referenced = nil
+			outcome.masked = false
+		}
 		j.finish(nil)
 	}
 	if j.DryRun {
@@ -231,6 +239,9 @@ func (j *job) resource(running bool) *bq.Job {
 	}
 	if j.DryRun {
 		stats.Schema = j.result.schema
+	}
+	if j.result.masked && !j.DryRun {
+		out.Statistics.DataMaskingStatistics = &bq.DataMaskingStatistics{DataMaskingApplied: true}
 	}
 	if j.result.rowSecurity {
 		out.Statistics.RowLevelSecurityStatistics = &bq.RowLevelSecurityStatistics{RowLevelSecurityApplied: true}

@@ -32,8 +32,8 @@ func identifiers(path node) []string {
 func (req *request) tableName(path []string) (tableName, error) {
 	written := strings.Join(path, ".")
 	switch parts := strings.Split(written, "."); {
-	case slices.Contains(parts, "INFORMATION_SCHEMA") || strings.HasSuffix(written, "*"):
-		return tableName{}, unsupported("INFORMATION_SCHEMA or wildcard tables")
+	case slices.Contains(parts, "INFORMATION_SCHEMA"):
+		return tableName{}, unsupported("INFORMATION_SCHEMA")
 	case len(parts) == 3:
 		return tableName{parts[0], parts[1], parts[2]}, nil
 	case len(parts) == 2:
@@ -76,9 +76,16 @@ func (s *statement) open(in *request, path []string) (*storedTable, error) {
 	if err != nil {
 		return nil, notFound("Table %s was not found in location %s", name, s.location)
 	}
-	if t.meta.View == nil {
-		s.used[t.handle] = t
+	if t.meta.View != nil {
+		return t, nil
 	}
+	if s.tree.kind() == "ASTQueryStatement" {
+		t, err = s.asSeen(t)
+		if err != nil {
+			return nil, err
+		}
+	}
+	s.used[t.handle] = t
 	return t, nil
 }
 

@@ -19,6 +19,7 @@ type reads struct {
 	clauses map[string]node // WITH queries, by the unique names that the analyzer gives them
 
 	cells      map[*storedTable]map[cellPlace]bool
+	columns    map[*storedTable][]int
 	scans      int
 	unfiltered *storedTable // one that is read without the partition filter it requires
 }
@@ -29,6 +30,7 @@ func traceReads(query node, outputs []node, tables map[string]*storedTable) *rea
 		needed:  columnSet{},
 		clauses: map[string]node{},
 		cells:   map[*storedTable]map[cellPlace]bool{},
+		columns: map[*storedTable][]int{},
 	}
 	for _, output := range outputs {
 		r.use(output)
@@ -153,8 +155,9 @@ func (r *reads) table(scan node, filtered filterSet) {
 			partitionTests[int(indexes[i])] = test
 		}
 	}
+	r.columns[t] = append(r.columns[t], needed...)
 	pruned := len(partitionTests) > 0
-	if t.meta.RequirePartitionFilter && !pruned {
+	if t.requiresFilter() && !pruned {
 		r.unfiltered = t
 	}
 

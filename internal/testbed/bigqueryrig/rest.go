@@ -111,11 +111,11 @@ func (r *Rig) getTable(req *http.Request, account string) (any, error) {
 func (r *Rig) listRowAccessPolicies(req *http.Request, account string) (any, error) {
 	return r.describe(req, account, "bigquery.rowAccessPolicies.list", func(t *storedTable) any {
 		var list bq.ListRowAccessPoliciesResponse
-		for _, id := range t.policies {
+		for _, policy := range t.policies {
 			list.RowAccessPolicies = append(list.RowAccessPolicies, &bq.RowAccessPolicy{
-				FilterPredicate: "TRUE",
+				FilterPredicate: policy.filter,
 				RowAccessPolicyReference: &bq.RowAccessPolicyReference{
-					ProjectId: t.name.project, DatasetId: t.name.dataset, TableId: t.name.table, PolicyId: id,
+					ProjectId: t.name.project, DatasetId: t.name.dataset, TableId: t.name.table, PolicyId: policy.id,
 				},
 			})
 		}

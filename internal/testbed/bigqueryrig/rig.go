@@ -2,8 +2,8 @@
 // loopback, and ZetaSQL, Google's reference implementation of the language, runs the SQL as written.
 //
 // It was written from Google's documentation and was never compared with real BigQuery.
-// It has no optimizer. It bills whole top-level columns, and prunes partitions only by the plainest
-// comparisons. The tables of one statement must fit in the 4 MB that ZetaSQL's server accepts.
+// Its optimizer only folds queries on declared keys. It bills whole top-level columns, and prunes partitions only by
+// the plainest comparisons. The tables of one statement must fit in the 4 MB that ZetaSQL's server accepts.
 package bigqueryrig
 
 import (
@@ -62,7 +62,7 @@ func Start(t testing.TB) *Rig {
 
 // Exec runs one statement with full rights. It is not a job, so faults don't touch it.
 func (r *Rig) Exec(sql string) error {
-	_, err := r.warehouse.execute(&request{sql: sql, project: r.Project, may: r.accounts.rights(owner)})
+	_, err := r.warehouse.execute(&request{sql: sql, project: r.Project, account: owner, may: r.accounts.rights(owner)})
 	return err
 }
 
@@ -74,7 +74,8 @@ func (r *Rig) AddAccount(email string) (keyFile string) {
 	return testbed.WriteFile(r.t, r.t.TempDir(), "key.json", string(key))
 }
 
-// Grant gives an account a role on a project, a "project.dataset" or another account's email.
+// Grant gives an account a role on a project, a "project.dataset", another account's email, a policy tag or a data
+// policy. The role drive.reader shares the Drive file at an address.
 func (r *Rig) Grant(email, role, resource string) {
 	r.t.Helper()
 	testbed.Must(r.t, r.accounts.grant(email, role, resource))
@@ -87,10 +88,11 @@ func (r *Rig) Edit(table string, edit func(*bq.Table)) {
 	testbed.Must(r.t, r.warehouse.edit(r.Project, table, func(t *storedTable) { edit(t.meta) }))
 }
 
-// AddRowAccessPolicy records a policy on "dataset.table". It hides byte counts, but filters no rows.
-func (r *Rig) AddRowAccessPolicy(table, id string) {
+// AddRowAccessPolicy adds a policy that shows its grantees every row of "dataset.table", and others none.
+func (r *Rig) AddRowAccessPolicy(table, id string, grantees ...string) {
 	r.t.Helper()
-	testbed.Must(r.t, r.warehouse.edit(r.Project, table, func(t *storedTable) { t.policies = append(t.policies, id) }))
+	add := func(t *storedTable) { t.policies = append(t.policies, rowPolicy{id, grantees, "TRUE"}) }
+	testbed.Must(r.t, r.warehouse.edit(r.Project, table, add))
 }
 
 // ExpireTokens makes every token issued or seen so far answer 401.

@@ -48,7 +48,11 @@ func (s *statement) query() (err error) {
 	if err := s.meter(s.resolved.child("query"), outputs); err != nil || s.dryRun {
 		return err
 	}
-	s.result.rows, err = s.engine.rows(s.bound, s.catalogID)
+	sql, err := s.optimized()
+	if err != nil {
+		return err
+	}
+	s.result.rows, err = s.engine.rows(sql, s.catalogID)
 	if err != nil {
 		return err
 	}
@@ -64,7 +68,7 @@ func (s *statement) compileWrite() (*storedTable, error) {
 	if err := s.may.needOnTable("bigquery.tables.updateData", t.name); err != nil {
 		return nil, err
 	}
-	if t.meta.Type != "TABLE" {
+	if t.meta.Type != "TABLE" || t.name.isWildcard() {
 		return nil, invalidQuery("DML over table '%s' is not supported: it has type %s.", t.name, t.meta.Type)
 	}
 	return t, s.compile()

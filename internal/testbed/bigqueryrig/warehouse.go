@@ -33,7 +33,7 @@ type storedTable struct {
 	name     tableName
 	meta     *bq.Table
 	rows     [][]node // a cell for each of columns()
-	policies []string
+	policies []rowPolicy
 	// handle is the table's name in ZetaSQL, whose catalogs ignore case and hold rows only for
 	// one-part names. It changes with every write, so no stale catalog is used.
 	handle string
@@ -45,6 +45,7 @@ type request struct {
 	project            string
 	location           string // if empty, set from the first dataset used
 	defaultDataset     *bq.DatasetReference
+	account            string
 	may                rights
 	maximumBytesBilled int64
 	dryRun             bool
@@ -61,6 +62,7 @@ type result struct {
 	cacheKey                    string
 	cacheHit                    bool
 	rowSecurity                 bool
+	masked                      bool
 }
 
 func newWarehouse(engine *zetaSQL) *warehouse {
@@ -95,6 +97,8 @@ func (w *warehouse) execute(req *request) (*result, error) {
 		err = s.createTable()
 	case "ASTCreateViewStatement":
 		err = s.createView()
+	case "ASTCreateRowAccessPolicyStatement":
+		err = s.createRowPolicy()
 	case "ASTDropStatement":
 		err = s.drop()
 	default:
@@ -113,6 +117,9 @@ func (w *warehouse) dataset(name tableName) (*bq.Dataset, error) {
 func (w *warehouse) table(name tableName) (*storedTable, error) {
 	if _, err := w.dataset(name); err != nil {
 		return nil, err
+	}
+	if name.isWildcard() {
+		return w.wildcard(name)
 	}
 	t := w.tables[name]
 	if t == nil || t.expired() {
@@ -218,12 +225,29 @@ func (t *storedTable) columns() []*bq.TableFieldSchema {
 			columns = append(columns, &bq.TableFieldSchema{Name: partitionDate, Type: "DATE"})
 		}
 	}
+	if t.name.isWildcard() {
+		columns = append(columns, &bq.TableFieldSchema{Name: tableSuffix, Type: "STRING"})
+	}
 	return columns
+}
+
+// hive returns an external table's Hive partitioning, or nil.
+func (t *storedTable) hive() *bq.HivePartitioningOptions {
+	if t.meta.ExternalDataConfiguration == nil {
+		return nil
+	}
+	return t.meta.ExternalDataConfiguration.HivePartitioningOptions
+}
+
+func (t *storedTable) requiresFilter() bool {
+	return t.meta.RequirePartitionFilter || (t.hive() != nil && t.hive().RequirePartitionFilter)
 }
 
 // partitionColumns names the columns on which a filter can eliminate partitions.
 func (t *storedTable) partitionColumns() []string {
 	switch byTime := t.meta.TimePartitioning; {
+	case t.hive() != nil:
+		return t.hive().Fields
 	case t.meta.RangePartitioning != nil:
 		return []string{t.meta.RangePartitioning.Field}
 	case byTime == nil:

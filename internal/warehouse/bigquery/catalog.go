@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 
-	"cloud.google.com/go/bigquery"
 	rest "google.golang.org/api/bigquery/v2"
 
 	"github.com/contractd/contractd/internal/contract"
@@ -37,7 +36,7 @@ func (c *conn) describeTable(
 	}
 
 	path := table.Path
-	metadata, err := warehouse.ReadCatalog(ctx, reader, func(ctx context.Context) (*bigquery.TableMetadata, error) {
+	metadata, err := warehouse.ReadCatalog(ctx, reader, func(ctx context.Context) (*rest.Table, error) {
 		return c.readMetadata(ctx, path)
 	})
 	if err != nil {
@@ -54,16 +53,15 @@ func (c *conn) describeTable(
 }
 
 // readMetadata returns nil if there is no such table.
-func (c *conn) readMetadata(ctx context.Context, path warehouse.Path) (*bigquery.TableMetadata, error) {
-	view := bigquery.BasicMetadataView
+func (c *conn) readMetadata(ctx context.Context, path warehouse.Path) (*rest.Table, error) {
+	view := "BASIC"
 	if c.purpose.Versions {
-		view = bigquery.StorageStatsMetadataView
+		view = "STORAGE_STATS"
 	}
 
-	var metadata *bigquery.TableMetadata
-	err := c.call(ctx, func(ctx context.Context, api *clients) (err error) {
-		table := api.DatasetInProject(path[0], path[1]).Table(path[2])
-		metadata, err = table.Metadata(ctx, bigquery.WithMetadataView(view))
+	var metadata *rest.Table
+	err := c.callWithRetries(ctx, func(ctx context.Context, api *clients) (err error) {
+		metadata, err = api.rest.Tables.Get(path[0], path[1], path[2]).View(view).Context(ctx).Do()
 		return err
 	})
 	if hasStatus(err, http.StatusNotFound) {
@@ -72,51 +70,60 @@ func (c *conn) readMetadata(ctx context.Context, path warehouse.Path) (*bigquery
 	return metadata, c.classify(err)
 }
 
-func (c *conn) applyMetadata(table *warehouse.Table, metadata *bigquery.TableMetadata) {
+func (c *conn) applyMetadata(table *warehouse.Table, metadata *rest.Table) {
+	fields := fieldsOf(metadata)
+	table.Columns = c.columns(fields)
+	for _, policy := range masks(fields, c.member("")) {
+		table.AddPolicy(policy)
+	}
+	c.applyPartitioning(table, metadata)
+
+	if strings.HasSuffix(table.Path[2], "*") {
+		// The metadata is the newest shard's, and proves nothing about the others.
+		table.KindName = "wildcard table"
+		suffix := warehouse.Column{Name: "_TABLE_SUFFIX", Type: c.dialect.ParseType("STRING")}
+		table.PseudoColumns = append(table.PseudoColumns, suffix)
+		return
+	}
+
 	table.Kind, table.KindName = kindOf(metadata.Type)
-	table.Columns = c.columns(metadata.Schema)
-	if metadata.Type == bigquery.RegularTable {
-		table.Incarnation = fmt.Sprint(metadata.CreationTime.UnixMilli())
-		table.Constraints = notNullConstraints(metadata.Schema, "")
+	if table.Kind == warehouse.OrdinaryTable {
+		table.Incarnation = fmt.Sprint(metadata.CreationTime)
+		table.Constraints = notNullConstraints(fields, "")
 	}
 	if metadata.TableConstraints != nil {
 		table.Constraints = append(table.Constraints, keyConstraints(metadata.TableConstraints)...)
 	}
-	if hasPolicyTags(metadata.Schema) {
-		table.Caveats = []string{warehouse.MaskingPolicy}
-	}
-
-	c.applyPartitioning(table, metadata)
 	if c.purpose.Versions {
 		table.Version = version(table, metadata)
 	}
 }
 
-func kindOf(tableType bigquery.TableType) (kind warehouse.TableKind, name string) {
-	name = strings.ToLower(strings.ReplaceAll(string(tableType), "_", " "))
+func kindOf(tableType string) (kind warehouse.TableKind, name string) {
+	name = strings.ToLower(strings.ReplaceAll(tableType, "_", " "))
 	switch tableType {
-	case bigquery.RegularTable:
+	case "TABLE":
 		return warehouse.OrdinaryTable, name
-	case bigquery.ViewTable, bigquery.MaterializedView:
+	case "VIEW", "MATERIALIZED_VIEW":
 		return warehouse.View, name
-	case bigquery.ExternalTable:
+	case "EXTERNAL":
 		return warehouse.OtherTable, "external table"
 	}
 	return warehouse.OtherTable, name
 }
 
-// version is empty for all but a native table. Streamed rows, expiring partitions and wildcards
+// version is empty for all but a native table. Streamed rows and expiring partitions
 // also make it empty, since they change what is read and leave no mark in the metadata.
-func version(table *warehouse.Table, metadata *bigquery.TableMetadata) string {
-	isNative := metadata.Type == bigquery.RegularTable && metadata.BigLakeConfiguration == nil
-	expires := metadata.TimePartitioning != nil && metadata.TimePartitioning.Expiration > 0
-	isWildcard := strings.Contains(table.Path[2], "*")
-	changesUnmarked := metadata.StreamingBuffer != nil || metadata.MaxStaleness != nil || expires || isWildcard
-	if !isNative || changesUnmarked || metadata.LastModifiedTime.IsZero() {
+func version(table *warehouse.Table, metadata *rest.Table) string {
+	isStoredElsewhere := metadata.BiglakeConfiguration != nil || metadata.ExternalCatalogTableOptions != nil
+	isNative := table.Kind == warehouse.OrdinaryTable && !isStoredElsewhere
+	expires := metadata.TimePartitioning != nil && metadata.TimePartitioning.ExpirationMs > 0
+	changesUnmarked := metadata.StreamingBuffer != nil || metadata.MaxStaleness != "" || expires
+	if !isNative || changesUnmarked || metadata.LastModifiedTime == 0 {
 		return ""
 	}
 
-	return fmt.Sprint(metadata.CreationTime.UnixMilli(), metadata.LastModifiedTime.UnixMilli(),
+	return fmt.Sprint(metadata.CreationTime, metadata.LastModifiedTime,
 		metadata.NumRows, metadata.NumBytes, table.Columns)
 }
 

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	rest "google.golang.org/api/bigquery/v2"
-
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
@@ -59,9 +57,12 @@ func (c *conn) Query(ctx context.Context, sql string, session warehouse.SessionK
 	}
 
 	e, err := c.runJob(ctx, statement{sql: sql, session: session})
+	if err == nil && c.mayBeCachedUnderMask(ctx, sql, e.job) {
+		e, err = c.runJob(ctx, statement{sql: sql, session: session, skipsCache: true})
+	}
 	answer := warehouse.Answer{ID: e.id(), BillIsUnknown: e.reference != nil && e.job == nil}
 	if job := e.job; job != nil {
-		answer.Visibility = visibility(job)
+		answer.Visibility = c.visibility(ctx, sql, job)
 		answer.BillIsUnknown = err == nil && isUnderRowPolicy(job)
 		if job.Statistics.Query != nil {
 			answer.BytesBilled = job.Statistics.Query.TotalBytesBilled
@@ -78,20 +79,6 @@ func (c *conn) Query(ctx context.Context, sql string, session warehouse.SessionK
 	return answer, nil
 }
 
-// visibility comes from the job, which knows of policies beneath views too, and needs no further grant to tell.
-func visibility(job *rest.Job) (found warehouse.Visibility) {
-	if job.Statistics == nil {
-		return found
-	}
-	if s := job.Statistics.RowLevelSecurityStatistics; s != nil && s.RowLevelSecurityApplied {
-		found.AddPolicy(warehouse.Policy{Kind: warehouse.HidesRows, Remedy: "grant this login FILTER USING (TRUE)"})
-	}
-	if s := job.Statistics.DataMaskingStatistics; s != nil && s.DataMaskingApplied {
-		found.AddPolicy(warehouse.Policy{Kind: warehouse.MasksValues, Remedy: "make this login a Fine-Grained Reader"})
-	}
-	return found
-}
-
 func (c *conn) Write(ctx context.Context, sql string) error {
 	if !c.purpose.Writes {
 		return warehouse.ErrReadOnly
@@ -100,4 +87,4 @@ func (c *conn) Write(ctx context.Context, sql string) error {
 	return err
 }
 
-func (c *conn) Close() error { return c.clients.Load().Close() }
+func (c *conn) Close() error { return nil }

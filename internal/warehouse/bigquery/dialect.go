@@ -21,10 +21,11 @@ func newDialect() *warehouse.Dialect {
 		DecimalType: "BIGNUMERIC",
 		Numbers:     warehouse.Numbers{Double: "float64", Decimal: func(int) string { return "BIGNUMERIC" }},
 		AsText:      "NULLIF(TO_JSON_STRING(%s), 'null')",
-		Search:      "REGEXP_CONTAINS(%s, %s)",
-		Canonical:   canonical,
-		TrustedKey:  "NOT ENFORCED",
-		Unnest:      func(array, alias string) (string, string) { return "UNNEST(" + array + ") AS " + alias, alias },
+		// REGEXP_CONTAINS refuses a value that has a collation, such as und:ci.
+		Search:     "REGEXP_CONTAINS(COLLATE(%s, ''), %s)",
+		Canonical:  canonical,
+		TrustedKey: "NOT ENFORCED",
+		Unnest:     func(array, alias string) (string, string) { return "UNNEST(" + array + ") AS " + alias, alias },
 
 		PrunesByWhere: true,
 	}

@@ -154,7 +154,7 @@ func (c *conn) classify(err error) error {
 	case reason == "timeout", reason == "stopped" && strings.Contains(message, "timed out"):
 		return warehouse.Timeoutf("%s; raise the warehouse's timeout if the table needs longer", message)
 	case reason == "accessDenied":
-		return warehouse.Errorf(warehouse.Denied, "%s; contractd doctor prints the grants", message)
+		return warehouse.Errorf(warehouse.Denied, "%s; %s", message, c.denialRemedy(message))
 	case missingFilter.MatchString(message):
 		return warehouse.Errorf(warehouse.Refused, "%s; give the check a where on that column, "+
 			"or put the contract on the partitioned table itself, or a filter in the view", message)

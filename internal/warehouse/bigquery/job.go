@@ -28,9 +28,10 @@ const (
 
 // statement is SQL with the settings that differ from job to job.
 type statement struct {
-	sql     string
-	session warehouse.SessionKind
-	isWrite bool
+	sql        string
+	session    warehouse.SessionKind
+	isWrite    bool
+	skipsCache bool
 }
 
 // execution is what is known of one job.
@@ -73,6 +74,7 @@ func (c *conn) newRequest(s statement) *rest.QueryRequest {
 	request := &rest.QueryRequest{
 		Query:              s.sql,
 		UseLegacySql:       new(false),
+		UseQueryCache:      new(!s.skipsCache),
 		Location:           c.location,
 		Labels:             c.jobLabels(),
 		MaximumBytesBilled: c.maxBytesBilled,

@@ -4,31 +4,101 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
+	"net/http"
 	"os"
+	"path"
 	"strings"
 
-	"cloud.google.com/go/bigquery"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+	"golang.org/x/oauth2/google/externalaccount"
 	rest "google.golang.org/api/bigquery/v2"
 	"google.golang.org/api/impersonate"
 	"google.golang.org/api/option"
 	transport "google.golang.org/api/transport/http"
 
+	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-// clients share one login. rest reaches the job statistics that the Client leaves out.
+const (
+	cloudScope = "https://www.googleapis.com/auth/cloud-platform"
+	// driveScope is needed to read a table that is kept in Google Drive, such as a sheet.
+	driveScope = "https://www.googleapis.com/auth/drive.readonly"
+)
+
+// clients are what a login gives. The REST API has the statistics and policies that Google's Client leaves out.
 type clients struct {
-	*bigquery.Client
 	rest *rest.Service
 }
 
-// credentials are the options that pick the caller. With none, the library finds the default credentials.
-func (o options) credentials() []option.ClientOption {
-	if o.keyFile == "" {
-		return nil
+func (o options) connect(ctx context.Context) (*clients, error) {
+	// The credentials keep this context to renew their token, long after the call that opened them.
+	ctx = context.WithoutCancel(ctx)
+	login, err := o.login.clientOptions(ctx, &http.Client{Timeout: o.retryFor})
+	if err != nil {
+		return nil, credentialsError(err)
 	}
-	return []option.ClientOption{option.WithAuthCredentialsFile(option.ServiceAccount, o.keyFile)}
+
+	login = append(login, option.WithUserAgent("contractd"), option.WithTelemetryDisabled())
+	authorized, _, err := transport.NewClient(ctx, login...)
+	if err != nil {
+		return nil, credentialsError(err)
+	}
+
+	service, err := rest.NewService(ctx, append(endpoint(o.endpoint), option.WithHTTPClient(authorized))...)
+	return &clients{rest: service}, err
+}
+
+// clientOptions are the options that log in. tokenClient makes the requests for OAuth and federated tokens.
+func (l login) clientOptions(ctx context.Context, tokenClient *http.Client) ([]option.ClientOption, error) {
+	quota := option.WithQuotaProject(l.quotaProject)
+	caller, err := l.caller(ctx, tokenClient)
+	if err != nil || l.impersonate == "" {
+		return append(caller, option.WithScopes(l.scopes...), quota), err
+	}
+
+	target := impersonate.CredentialsConfig{TargetPrincipal: l.impersonate, Scopes: l.scopes}
+	tokens, err := impersonate.CredentialsTokenSource(ctx, target, append(caller, endpoint(l.iamEndpoint)...)...)
+	return []option.ClientOption{option.WithTokenSource(tokens), quota}, err
+}
+
+// caller returns the options that pick the credentials. With none, the library finds the default credentials.
+func (l login) caller(ctx context.Context, tokenClient *http.Client) ([]option.ClientOption, error) {
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, tokenClient)
+	switch {
+	case l.keyFile != "":
+		return []option.ClientOption{option.WithAuthCredentialsFile(option.ServiceAccount, l.keyFile)}, nil
+	case l.key != nil:
+		return []option.ClientOption{option.WithAuthCredentialsJSON(option.ServiceAccount, l.key)}, nil
+	case l.token != nil:
+		return []option.ClientOption{option.WithTokenSource(l.oauthClient.TokenSource(ctx, l.token))}, nil
+	case l.federation != nil:
+		tokens, err := externalaccount.NewTokenSource(ctx, externalaccount.Config{
+			Audience:                       l.federation.audience,
+			SubjectTokenType:               "urn:ietf:params:oauth:token-type:jwt",
+			SubjectTokenSupplier:           l.federation,
+			TokenURL:                       l.stsEndpoint,
+			ServiceAccountImpersonationURL: l.federation.impersonationURL,
+			Scopes:                         contract.Union(l.scopes, []string{cloudScope}),
+		})
+		return []option.ClientOption{option.WithTokenSource(tokens)}, err
+	}
+	return nil, nil
+}
+
+// SubjectToken gets the identity provider's token, which Google's token service exchanges for one of its own.
+func (f *federation) SubjectToken(ctx context.Context, _ externalaccount.SupplierOptions) (string, error) {
+	request := clientcredentials.Config{
+		TokenURL:       f.requestURL,
+		EndpointParams: f.requestData,
+		AuthStyle:      oauth2.AuthStyleInParams,
+	}
+	token, err := request.Token(ctx)
+	if err != nil {
+		return "", err
+	}
+	return token.AccessToken, nil
 }
 
 func endpoint(address string) []option.ClientOption {
@@ -38,70 +108,30 @@ func endpoint(address string) []option.ClientOption {
 	return []option.ClientOption{option.WithEndpoint(address)}
 }
 
-func (o options) connect(ctx context.Context) (*clients, error) {
-	// The credentials keep this context to renew their token, long after the call that opened them.
-	ctx = context.WithoutCancel(ctx)
-	login := append(o.credentials(), option.WithScopes(bigquery.Scope))
-	if o.impersonate != "" {
-		target := impersonate.CredentialsConfig{TargetPrincipal: o.impersonate, Scopes: []string{bigquery.Scope}}
-		caller := append(o.credentials(), endpoint(o.iamEndpoint)...)
-		tokens, err := impersonate.CredentialsTokenSource(ctx, target, caller...)
-		if err != nil {
-			return nil, credentialsError(err)
-		}
-		login = []option.ClientOption{option.WithTokenSource(tokens)}
-	}
-
-	login = append(login, option.WithUserAgent("contractd"), option.WithTelemetryDisabled())
-	authorized, _, err := transport.NewClient(ctx, login...)
-	if err != nil {
-		return nil, credentialsError(err)
-	}
-
-	shared := append(endpoint(o.endpoint), option.WithHTTPClient(authorized))
-	client, err := bigquery.NewClient(ctx, o.billingProject, shared...)
-	if err != nil {
-		return nil, credentialsError(err)
-	}
-	client.Location = o.location
-
-	service, err := rest.NewService(ctx, shared...)
-	return &clients{Client: client, rest: service}, err
-}
-
 func credentialsError(err error) error {
 	return warehouse.Errorf(warehouse.Unreachable,
 		"no usable Google credentials: %v; set key_file, or run gcloud auth application-default login", err)
 }
 
-// account returns the service account in use, or "" if only the default credentials know.
-func (o options) account() string {
+// account returns the service account in use, or "" if only Google knows who the login is.
+func (l login) account() string {
+	switch {
+	case l.impersonate != "":
+		return l.impersonate
+	case l.token != nil:
+		return ""
+	case l.federation != nil:
+		_, call := path.Split(l.federation.impersonationURL)
+		return strings.TrimSuffix(call, ":generateAccessToken")
+	}
+
+	text := l.key
+	if text == nil {
+		text, _ = os.ReadFile(cmp.Or(l.keyFile, os.Getenv("GOOGLE_APPLICATION_CREDENTIALS")))
+	}
 	var key struct {
 		Email string `json:"client_email"`
 	}
-	if text, err := os.ReadFile(cmp.Or(o.keyFile, os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"))); err == nil {
-		_ = json.Unmarshal(text, &key)
-	}
-	return cmp.Or(o.impersonate, key.Email)
-}
-
-func (c *conn) Login(ctx context.Context) (warehouse.Login, error) {
-	account := c.account()
-	member := "serviceAccount:" + cmp.Or(account, "EMAIL")
-	login := warehouse.Login{Identity: cmp.Or(account, "the default credentials") + ", billing " + c.billingProject}
-	login.Grants = func(table warehouse.Path) []string {
-		// The grant is on the dataset, since a grant on a table is lost when dbt replaces the table.
-		dataset := c.dialect.Quote(strings.Join(table[:2], "."))
-		grantee := c.dialect.Literal(member)
-		return []string{fmt.Sprintf("GRANT `roles/bigquery.dataViewer` ON SCHEMA %s TO %s;", dataset, grantee)}
-	}
-
-	_, err := c.Estimate(ctx, "SELECT 1")
-	if isJobDenied(err) {
-		login.Problem = "it may not run jobs in " + c.billingProject
-		const command = "gcloud projects add-iam-policy-binding %s --member=%s --role=roles/bigquery.jobUser"
-		login.Remedy = []string{fmt.Sprintf(command, c.billingProject, member)}
-		return login, nil
-	}
-	return login, err
+	_ = json.Unmarshal(text, &key)
+	return key.Email
 }

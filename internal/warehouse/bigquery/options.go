@@ -31,10 +31,8 @@ type options struct {
 	billingProject string
 	dataset        string
 	location       string
-	keyFile        string
-	impersonate    string
+	login          login
 	endpoint       string
-	iamEndpoint    string
 	labels         map[string]string
 	maxBytesBilled int64
 	pricePerTiB    float64
@@ -47,31 +45,15 @@ func readOptions(settings warehouse.Settings) options {
 		project:        settings.Require("project", "give the Google Cloud project that holds the data").Word(),
 		dataset:        settings.Get("dataset").Word(),
 		location:       settings.Get("location").Word(),
-		impersonate:    settings.Get("impersonate").Word(),
+		login:          readLogin(settings),
 		endpoint:       settings.Get("endpoint").Word(),
-		iamEndpoint:    settings.Get("iam_endpoint").Word(),
 		labels:         readLabels(settings.Get("labels")),
 		maxBytesBilled: readMaxBytesBilled(settings.Get("max_bytes_billed")),
 		retryFor:       settings.Get("retry_for").Duration(30 * time.Second),
 	}
 	o.billingProject = cmp.Or(settings.Get("billing_project").Word(), o.project)
-	o.keyFile = readKeyFile(settings)
 	o.pricePerTiB = readPrice(settings.Get("price_per_tib"))
 	return o
-}
-
-// readKeyFile returns the resolved path of the service account's key, or "" if there is none.
-func readKeyFile(settings warehouse.Settings) string {
-	file := settings.Get("key_file")
-	path := file.Word()
-	if path == "" {
-		return ""
-	}
-	if path[0] == '{' {
-		file.Errorf("key_file is the path of the key, not its JSON")
-		return ""
-	}
-	return settings.Path(path)
 }
 
 func readPrice(v *document.Value) float64 {

@@ -4,13 +4,21 @@ import (
 	"fmt"
 	"strings"
 
-	"cloud.google.com/go/bigquery"
+	rest "google.golang.org/api/bigquery/v2"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-func (c *conn) columns(schema bigquery.Schema) []warehouse.Column {
+// fieldsOf allows for a table that has no schema.
+func fieldsOf(metadata *rest.Table) []*rest.TableFieldSchema {
+	if metadata.Schema == nil {
+		return nil
+	}
+	return metadata.Schema.Fields
+}
+
+func (c *conn) columns(schema []*rest.TableFieldSchema) []warehouse.Column {
 	columns := make([]warehouse.Column, len(schema))
 	for i, field := range schema {
 		columns[i] = warehouse.Column{Name: field.Name, Type: c.fieldType(field)}
@@ -18,8 +26,8 @@ func (c *conn) columns(schema bigquery.Schema) []warehouse.Column {
 	return columns
 }
 
-func (c *conn) fieldType(field *bigquery.FieldSchema) warehouse.Type {
-	spelling := strings.ToUpper(c.dialect.ParseType(string(field.Type)).Name)
+func (c *conn) fieldType(field *rest.TableFieldSchema) warehouse.Type {
+	spelling := strings.ToUpper(c.dialect.ParseType(field.Type).Name)
 	if field.MaxLength > 0 {
 		spelling += fmt.Sprintf("(%d)", field.MaxLength)
 	} else if field.Precision > 0 {
@@ -27,7 +35,7 @@ func (c *conn) fieldType(field *bigquery.FieldSchema) warehouse.Type {
 	}
 
 	t := c.dialect.ParseType(spelling)
-	t.Fields = c.columns(field.Schema)
+	t.Fields = c.columns(field.Fields)
 	if len(t.Fields) > 0 {
 		members := make([]string, len(t.Fields))
 		for i, member := range t.Fields {
@@ -36,7 +44,7 @@ func (c *conn) fieldType(field *bigquery.FieldSchema) warehouse.Type {
 		t.Spelling += "<" + strings.Join(members, ", ") + ">"
 	}
 
-	if !field.Repeated {
+	if field.Mode != "REPEATED" {
 		return t
 	}
 	return warehouse.Type{
@@ -48,19 +56,19 @@ func (c *conn) fieldType(field *bigquery.FieldSchema) warehouse.Type {
 }
 
 // notNullConstraints covers the REQUIRED fields whose ancestors are all REQUIRED: a field of a NULL record is NULL.
-func notNullConstraints(schema bigquery.Schema, prefix string) []warehouse.Constraint {
+func notNullConstraints(schema []*rest.TableFieldSchema, prefix string) []warehouse.Constraint {
 	var constraints []warehouse.Constraint
 	for _, field := range schema {
-		if field.Required {
+		if field.Mode == "REQUIRED" {
 			name := prefix + field.Name
 			constraints = append(constraints, warehouse.Constraint{Kind: contract.NotNull, Columns: []string{name}})
-			constraints = append(constraints, notNullConstraints(field.Schema, name+".")...)
+			constraints = append(constraints, notNullConstraints(field.Fields, name+".")...)
 		}
 	}
 	return constraints
 }
 
-func keyConstraints(declared *bigquery.TableConstraints) []warehouse.Constraint {
+func keyConstraints(declared *rest.TableConstraints) []warehouse.Constraint {
 	const reason = "is declared, but BigQuery enforces no key"
 	var constraints []warehouse.Constraint
 	if key := declared.PrimaryKey; key != nil {
@@ -78,7 +86,7 @@ func keyConstraints(declared *bigquery.TableConstraints) []warehouse.Constraint 
 		constraint := warehouse.Constraint{
 			Kind:              contract.ForeignKey,
 			Name:              key.Name,
-			Parent:            warehouse.Path{parent.ProjectID, parent.DatasetID, parent.TableID},
+			Parent:            warehouse.Path{parent.ProjectId, parent.DatasetId, parent.TableId},
 			NotEnforcedReason: reason,
 			Trusted:           true,
 		}
@@ -89,14 +97,4 @@ func keyConstraints(declared *bigquery.TableConstraints) []warehouse.Constraint 
 		constraints = append(constraints, constraint)
 	}
 	return constraints
-}
-
-func hasPolicyTags(schema bigquery.Schema) bool {
-	for _, field := range schema {
-		isTagged := field.PolicyTags != nil && len(field.PolicyTags.Names) > 0
-		if isTagged || hasPolicyTags(field.Schema) {
-			return true
-		}
-	}
-	return false
 }

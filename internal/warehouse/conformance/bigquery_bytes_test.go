@@ -121,7 +121,7 @@ func testBigQueryOverCap(s *site, rig *bigqueryrig.Rig) {
 func testBigQueryOverHiddenCap(s *site, rig *bigqueryrig.Rig) {
 	s.daily("")
 	s.inflate(rig, "events")
-	rig.AddRowAccessPolicy(s.schema+".events", "everyone")
+	rig.AddRowAccessPolicy(s.schema+".events", "everyone", "allAuthenticatedUsers")
 	s.entry += ", sees_all_data: true"
 	spent := billOf(rig, func() {
 		r := s.run(windowedKey)
@@ -181,7 +181,7 @@ func testBigQueryEstimateAfterRun(s *site, rig *bigqueryrig.Rig) {
 	s.table("keyed", "k INT64", 1, 1)
 	s.run(oneKey)
 	s.run(oneKey)
-	jobs := rig.Jobs()
+	jobs := slices.DeleteFunc(rig.Jobs(), func(job bigqueryrig.Job) bool { return job.DryRun })
 	repeated := jobs[len(jobs)-1]
 	estimate := s.open(warehouse.Purpose{}).Estimate(s.t.Context(), repeated.SQL)
 	if !repeated.CacheHit || estimate.Bytes == nil || *estimate.Bytes != 16 {
@@ -192,7 +192,7 @@ func testBigQueryEstimateAfterRun(s *site, rig *bigqueryrig.Rig) {
 func testBigQueryHiddenBytes(s *site, rig *bigqueryrig.Rig) {
 	s.table("keyed", "k INT64", 1, 2)
 	s.inflate(rig, "keyed")
-	rig.AddRowAccessPolicy(s.schema+".keyed", "everyone")
+	rig.AddRowAccessPolicy(s.schema+".keyed", "everyone", "allAuthenticatedUsers")
 	entry := s.entry + ", sees_all_data: true"
 
 	// Each run bills the table's 2 GiB, and BigQuery never says so.

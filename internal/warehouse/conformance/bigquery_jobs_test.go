@@ -190,6 +190,8 @@ func testBigQueryLongQuery(s *site, rig *bigqueryrig.Rig) {
 
 	proxy.spoil("query", stillRunning)
 	proxy.spoil("getQueryResults", badGateway)
+	// A new row keeps the cache from answering.
+	s.insert("keyed", 2)
 	s.run(oneKey).want("keyed unique", "fail 1")
 	proxy.wantCalls(s.t, "query", "getQueryResults", "get", "getQueryResults", "get")
 }

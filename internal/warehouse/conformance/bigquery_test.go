@@ -135,7 +135,7 @@ func testBigQueryCaveats(s *site, rig *bigqueryrig.Rig) {
 	r := s.run(contracts)
 	r.want("keyed unique", "fail 1", checks.TrustedKeyBroken, "enforces no key")
 	r.want("policed unique", "error", warehouse.RowPolicy)
-	r.want("tagged unique", "pass", warehouse.MaskingPolicy)
+	r.want("tagged unique", "error", warehouse.MaskingPolicy)
 	r.want("outside not_null", "pass", "external table")
 	r.want("KEYED schema", "fail", "letter case")
 }
@@ -147,7 +147,8 @@ func testBigQueryJobs(s *site, rig *bigqueryrig.Rig) {
 	for _, id := range []string{"first", "second"} {
 		before := len(rig.Jobs())
 		result := s.runWith(everyKind, runner.Options{RunID: id}).want("busy unique (a)", "pass")
-		jobs := rig.Jobs()[before:]
+		// The second answer is from the cache, and a dry run then looks for masks.
+		jobs := slices.DeleteFunc(rig.Jobs()[before:], func(job bigqueryrig.Job) bool { return job.DryRun })
 		if len(jobs) != 1 {
 			s.t.Fatalf("%d jobs, want 1: %+v", len(jobs), jobs)
 		}
