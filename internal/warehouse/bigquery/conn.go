@@ -58,12 +58,14 @@ func (c *conn) Query(ctx context.Context, sql string, session warehouse.SessionK
 
 	e, err := c.runJob(ctx, statement{sql: sql, session: session})
 	if err == nil && c.mayBeCachedUnderMask(ctx, sql, e.job) {
+		if e.lostAnswer != nil {
+			return warehouse.Answer{ID: e.id(), BillIsUnknown: true}, lostAnswerError(e.lostAnswer)
+		}
 		e, err = c.runJob(ctx, statement{sql: sql, session: session, skipsCache: true})
 	}
-	answer := warehouse.Answer{ID: e.id(), BillIsUnknown: e.reference != nil && e.job == nil}
+	answer := warehouse.Answer{ID: e.id(), BillIsUnknown: e.billIsUnknown()}
 	if job := e.job; job != nil {
 		answer.Visibility = c.visibility(ctx, sql, job)
-		answer.BillIsUnknown = err == nil && isUnderRowPolicy(job)
 		if job.Statistics.Query != nil {
 			answer.BytesBilled = job.Statistics.Query.TotalBytesBilled
 		}

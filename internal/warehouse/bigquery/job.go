@@ -40,6 +40,8 @@ type execution struct {
 	reference *rest.JobReference
 	// job is nil until the job has been read after its end.
 	job *rest.Job
+	// lostAnswer is the error of an earlier request, whose job may have been billed unseen.
+	lostAnswer error
 
 	isComplete bool
 	schema     *rest.TableSchema
@@ -57,6 +59,17 @@ func (e *execution) id() string {
 
 func (e *execution) hasAllRows() bool {
 	return e.isComplete && (e.nextPage == "" || len(e.rows) >= warehouse.MaxRows)
+}
+
+// billIsUnknown reports whether more may have been billed than the job's statistics say. A failed job is free.
+func (e *execution) billIsUnknown() bool {
+	switch {
+	case e.lostAnswer != nil:
+		return true
+	case e.job == nil:
+		return e.reference != nil
+	}
+	return jobError(e.job) == nil && isUnderRowPolicy(e.job)
 }
 
 func (c *conn) jobLabels() map[string]string {
@@ -98,30 +111,30 @@ func (c *conn) newRequest(s statement) *rest.QueryRequest {
 func (c *conn) runJob(ctx context.Context, s statement) (e *execution, err error) {
 	err = warehouse.Retry(ctx, func() (bool, error) {
 		e, err = c.tryJob(ctx, s)
-		return isTransientJob(err), err
+		return isTransientJob(err) && e.lostAnswer == nil, err
 	})
+	if e.lostAnswer != nil && isOverCap(err) {
+		return e, lostAnswerError(e.lostAnswer)
+	}
 	return e, c.classify(err)
+}
+
+func lostAnswerError(cause error) error {
+	return warehouse.Errorf(warehouse.Unreachable,
+		"BigQuery's answer was lost: %s; the query was not run again, as it could be billed twice", messageOf(cause))
 }
 
 // tryJob runs a statement as one job, and cancels the job if it has to give up before the end.
 func (c *conn) tryJob(ctx context.Context, s statement) (*execution, error) {
-	started, err := c.startJob(ctx, s)
-	if err != nil {
-		return &execution{}, err
-	}
-
-	e := &execution{
-		reference:  started.JobReference,
-		isComplete: started.JobComplete,
-		schema:     started.Schema,
-		rows:       started.Rows,
-		nextPage:   started.PageToken,
+	e := &execution{}
+	if err := c.startJob(ctx, s, e); err != nil {
+		return e, err
 	}
 	if e.reference == nil {
 		return e, warehouse.Errorf(warehouse.Limited, "BigQuery named no job, so it can't say whether a policy applied")
 	}
 
-	err = c.awaitJob(ctx, e)
+	err := c.awaitJob(ctx, e)
 	if err == nil {
 		return e, jobError(e.job)
 	}
@@ -138,26 +151,29 @@ func (c *conn) tryJob(ctx context.Context, s statement) (*execution, error) {
 // startJob calls jobs.query. An error from BigQuery is free, so the request can be repeated after one. Where the answer
 // is lost the job may be running, and BigQuery promises to honour a request's id only for a write. A read is then
 // repeated under a cap that lets only the cache answer.
-func (c *conn) startJob(ctx context.Context, s statement) (started *rest.QueryResponse, err error) {
+func (c *conn) startJob(ctx context.Context, s statement, e *execution) error {
 	request := c.newRequest(s)
-	var lost error
-	err = c.callWithRetries(ctx, func(ctx context.Context, api *clients) (err error) {
+	return c.callWithRetries(ctx, func(ctx context.Context, api *clients) error {
 		ctx, cancel := outlast(ctx, startGrace)
 		defer cancel()
 		ctx, wasSent := traceSending(ctx)
 
-		started, err = api.rest.Jobs.Query(c.billingProject, request).Context(ctx).Do()
+		started, err := api.rest.Jobs.Query(c.billingProject, request).Context(ctx).Do()
 		if wasSent() && isLostAnswer(err) && !s.isWrite {
-			lost = err
+			e.lostAnswer = err
 			request.MaximumBytesBilled = cacheOnlyCap
 		}
-		return err
+		if err != nil {
+			return err
+		}
+
+		e.reference = started.JobReference
+		e.isComplete = started.JobComplete
+		e.schema = started.Schema
+		e.rows = started.Rows
+		e.nextPage = started.PageToken
+		return nil
 	})
-	if lost != nil && isOverCap(err) {
-		return nil, warehouse.Errorf(warehouse.Unreachable,
-			"BigQuery's answer was lost: %s; the query was not run again, as it could be billed twice", messageOf(lost))
-	}
-	return started, err
 }
 
 // awaitJob reads a job's rows, and then the job itself. The job's own failure is not an error here.

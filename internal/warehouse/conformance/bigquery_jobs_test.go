@@ -214,6 +214,16 @@ func testBigQueryLostAnswer(s *site, rig *bigqueryrig.Rig) {
 			s.t.Errorf("billed %d jobs where the cache could answer, and %d elsewhere", cached.jobs, uncached.jobs)
 		}
 	}
+
+	// The cache's answer is free, but the lost job was not.
+	s.entry += ", daily_budget: 1GiB"
+	s.insert("keyed", 20)
+	k := s.keeper()
+	proxy.spoil("query", hangUp)
+	k.run(oneKey).want("keyed unique", "fail 1")
+	if k.last.Cost.Bytes != 10<<20 {
+		s.t.Errorf("the budget was charged %d bytes", k.last.Cost.Bytes)
+	}
 }
 
 func testBigQueryLostWrite(s *site, rig *bigqueryrig.Rig) {
