@@ -12,7 +12,10 @@ warehouses:
     labels: {team: data}
     # Default credentials are used. To log in another way:
     #   key_file: contractd-key.json
+    #   key: ${BIGQUERY_KEY}         # the key's JSON, in place of key_file
     #   impersonate: contractd@my-jobs-project.iam.gserviceaccount.com
+    # Once every row access policy and mask exempts this login (contractd doctor prints the grants):
+    #   sees_all_data: true
 
 contracts:
   - path: target/manifest.json

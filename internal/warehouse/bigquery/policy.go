@@ -116,9 +116,12 @@ func hasDataPolicy(field *rest.TableFieldSchema) bool {
 	return len(field.DataPolicies) > 0 || isListed || isGoverned
 }
 
+var policyTagName = regexp.MustCompile(`^projects/(.+)/locations/(.+)/taxonomies/(.+)/policyTags/(.+)$`)
+
 func fineGrainedGrant(tag, member string) string {
+	arguments := policyTagName.ReplaceAllString(tag, "$4 --taxonomy=$3 --location=$2 --project=$1")
 	return fmt.Sprintf("gcloud data-catalog taxonomies policy-tags add-iam-policy-binding %s --member=%s "+
-		"--role=roles/datacatalog.categoryFineGrainedReader", tag, member)
+		"--role=roles/datacatalog.categoryFineGrainedReader", arguments, member)
 }
 
 // appliedMask describes the mask of a job that read some tables. It lists columns only if the statement read nothing

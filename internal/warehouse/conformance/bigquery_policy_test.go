@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -102,7 +103,8 @@ func (s *site) tagColumn(rig *bigqueryrig.Rig, table string) string {
 }
 
 func fineGrainedGrant(tag string) string {
-	return "gcloud data-catalog taxonomies policy-tags add-iam-policy-binding " + tag + " --member=" + viewerMember +
+	return "gcloud data-catalog taxonomies policy-tags add-iam-policy-binding " + path.Base(tag) +
+		" --taxonomy=1 --location=us --project=p --member=" + viewerMember +
 		" --role=roles/datacatalog.categoryFineGrainedReader"
 }
 
