@@ -78,7 +78,7 @@ func cutHeader(dialect *warehouse.Dialect, statement string) (kind string, path 
 	if header == nil {
 		return "", nil, ""
 	}
-	tokens, err := dialect.Syntax.Tokens(header[2])
+	tokens, err := dialect.Tokens(header[2])
 	if err != nil || !tokens[0].IsName() {
 		return "", nil, ""
 	}
@@ -120,7 +120,7 @@ type definition struct {
 func parseDefinition(dialect *warehouse.Dialect, text string) *definition {
 	text = strings.TrimSpace(text)
 	kind, _, rest := cutHeader(dialect, text)
-	tokens, err := dialect.Syntax.Tokens(rest)
+	tokens, err := dialect.Tokens(rest)
 	if err != nil || len(tokens) == 0 {
 		return nil
 	}
