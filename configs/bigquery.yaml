@@ -7,7 +7,7 @@ warehouses:
     project: my-data-project
     billing_project: my-jobs-project # pays for the queries; the default is project
     location: EU
-    max_bytes_billed: 10GiB          # a larger query is refused and not billed
+    max_bytes_billed: 10GiB          # checks that don't fit under it are not run; none turns it off
     daily_budget: 500GiB             # once spent, queries stop until the next day and one incident opens
     labels: {team: data}
     # Default credentials are used. To log in another way:

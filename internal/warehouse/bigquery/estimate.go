@@ -107,7 +107,7 @@ func (c *conn) maxBill(ctx context.Context, tables []*rest.TableReference) int64
 	if limit == noCap {
 		limit = warehouse.UnboundedBytes
 	}
-	if len(tables) == 0 {
+	if len(tables) == 0 || len(tables) >= maxListedTables {
 		return limit
 	}
 
