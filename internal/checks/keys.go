@@ -55,3 +55,13 @@ func (p *Planned) joinKeys(separator string, write func(i int, key string) strin
 func (p *Planned) asKeys(side selection) string {
 	return p.joinKeys(", ", func(i int, key string) string { return side.values[i] + " AS " + key })
 }
+
+// forUnionWith returns the selection with its values cast as far as UNION ALL needs to put them with another's.
+func (s selection) forUnionWith(other selection) selection {
+	values := make([]string, len(s.values))
+	for i, value := range s.values {
+		values[i] = s.dialect.ForUnion(value, s.types[i], other.types[i])
+	}
+	s.values = values
+	return s
+}

@@ -93,8 +93,8 @@ func measureForeignKey(p *Probe, b *builder) reading {
 func orphanKeysByUnion(p *Probe) string {
 	isParent := p.own.unusedName("is_parent")
 	children := fmt.Sprintf("SELECT %s, 1 AS %s, 0 AS %s\n%s",
-		p.asKeys(p.own), p.weightName(), isParent, p.own.from(p.scope(), p.own.noneNull()))
-	parents := fmt.Sprintf("SELECT %s, 0, 1\n%s", p.asKeys(p.parent), p.parent.from())
+		p.asKeys(p.own.forUnionWith(p.parent)), p.weightName(), isParent, p.own.from(p.scope(), p.own.noneNull()))
+	parents := fmt.Sprintf("SELECT %s, 0, 1\n%s", p.asKeys(p.parent.forUnionWith(p.own)), p.parent.from())
 	return p.groupByKeys(children+"\nUNION ALL "+parents, "SUM(u."+isParent+") = 0")
 }
 

@@ -118,6 +118,8 @@ func (c *comparison) newRowsQuery() (query *rowsQuery, skipped []string) {
 		alias := fmt.Sprint("c", i+1)
 		baseSQL, _ := profile.Value(c.base.dialect, base)
 		otherSQL, _ := profile.Value(c.other.dialect, other)
+		baseSQL = c.base.dialect.ForUnion(baseSQL, base.Type, other.Type)
+		otherSQL = c.other.dialect.ForUnion(otherSQL, other.Type, base.Type)
 		isKey := slices.ContainsFunc(c.Key, func(key contract.Name) bool {
 			return findColumn(c.base.sharedColumns, key.Text) == i
 		})

@@ -49,6 +49,8 @@ type Needs struct {
 	Daemon     bool
 	// NoContracts lets the config list no contracts. It is for the command that generates the first ones.
 	NoContracts bool
+	// Unattended refuses a login that needs a person.
+	Unattended bool
 }
 
 // Everything is what serve needs.

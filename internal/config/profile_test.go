@@ -27,7 +27,7 @@ func TestProfiles(t *testing.T) {
 			"shop.dev [secret]",
 		},
 		{"type: bigquery, method: service-account, keyfile: k.json, project: p-1, dataset: dev", "p-1.dev it's hush"},
-		{"type: snowflake, account: a, user: u, authenticator: externalbrowser", "profiles.yml:1:36: the login"},
+		{"type: snowflake, account: a, user: u, authenticator: smartcard", "profiles.yml:1:36: the authenticator"},
 		{"type: bigquery, method: oauth, project: p, dataset: dev, maximum_bytes_billed: 0", "p.dev it's hush"},
 		{`type: bigquery, method: oauth-secrets, project: p, dataset: dev, token: "it's hush"`, "p.dev [secret]"},
 		{"type: bigquery, method: oauth-secrets, project: p", "give an access token"},

@@ -60,7 +60,14 @@ func (c *Config) readWarehouse(entry document.Entry, platforms []warehouse.Platf
 	w.Platform = platform
 	w.Target.Type = platform.Name
 	w.Target.QuotesNames = platform.DbtQuotesNames
-	w.Open = platform.Configure(warehouse.Settings{Value: v, Limits: w.Limits, Path: c.resolve, Secret: c.addSecret})
+	w.Open = platform.Configure(warehouse.Settings{
+		Value:      v,
+		Limits:     w.Limits,
+		Path:       c.resolve,
+		Secret:     c.addSecret,
+		UseDialect: func(d *warehouse.Dialect) { w.Platform.Dialect = d },
+		Unattended: c.needs.Unattended,
+	})
 	w.CostPolicy = c.readCostPolicy(v, platform)
 	w.SeesAllData = v.Get("sees_all_data").Bool(false)
 	v.RejectUnknown()

@@ -95,7 +95,9 @@ func (f *Files) loaded() *loadedFiles { return f.current.Load() }
 // previous is the project in use, if there is one.
 func (f *Files) read(previous *project.Project, problems *problem.List) *project.Project {
 	stamp := filesStamp{config: project.Stamp(f.path)}
-	cfg := config.Read(f.path, f.wiring, config.Everything(), problems)
+	needs := config.Everything()
+	needs.Unattended = true
+	cfg := config.Read(f.path, f.wiring, needs, problems)
 	watched := cmp.Or(cfg, f.lastRead.Load().config)
 	stamp.contracts = project.Stamp(project.Files(watched)...)
 	defer f.lastRead.Store(&filesRead{config: watched, stamp: stamp})

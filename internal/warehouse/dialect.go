@@ -29,6 +29,10 @@ type Dialect struct {
 	Numbers Numbers
 	// AsText writes a value of any type as text, with a %s for the value.
 	AsText string
+	// AsTextByType replaces AsText for the types that it can't read, by their canonical names.
+	AsTextByType map[string]string
+	// UnionType, if set, returns the type that two columns must be cast to before UNION ALL takes them, or "".
+	UnionType func(a, b Type) string
 	// Search is the condition that a pattern is found anywhere in a text.
 	// It has a %s for the text and then one for the pattern.
 	Search string

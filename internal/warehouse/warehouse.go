@@ -55,6 +55,10 @@ type Settings struct {
 	Path func(string) string
 	// Secret marks text that must never be shown.
 	Secret func(string)
+	// UseDialect replaces the platform's dialect for this warehouse, where its keys change what names or types mean.
+	UseDialect func(*Dialect)
+	// Unattended means that no one is there to answer a login's prompt.
+	Unattended bool
 }
 
 // Limits bound the load on a warehouse.

@@ -2,6 +2,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func Value(d *warehouse.Dialect, column warehouse.Column) (sql string, family wa
 	case column.Type.Name == "money":
 		return "CAST(" + sql + " AS " + d.DecimalType + ")", warehouse.Number
 	}
-	return fmt.Sprintf(d.AsText, sql), warehouse.Text
+	return fmt.Sprintf(cmp.Or(d.AsTextByType[column.Type.Name], d.AsText), sql), warehouse.Text
 }
 
 // IsFloat reports whether a type's sums depend on the order of the rows.

@@ -45,6 +45,8 @@ type request struct {
 	Zone         string          `json:"zone"`
 	Bindings     json.RawMessage `json:"bindings"`
 	DescribeOnly bool            `json:"describeOnly"`
+	// SecondaryRoles are parted by commas.
+	SecondaryRoles string `json:"secondaryRoles"`
 
 	// For "login".
 	Role string `json:"role"`

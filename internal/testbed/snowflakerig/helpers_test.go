@@ -26,7 +26,7 @@ func connect(t *testing.T, r *snowflakerig.Rig, change func(*sf.Config)) client 
 	config := sf.Config{
 		Protocol: "http", Host: r.Host, Port: r.Port, Account: r.Account,
 		User: "ADMIN", Password: snowflakerig.AdminPassword, Database: r.Database, Warehouse: r.Warehouse,
-		Params: map[string]*string{"GO_QUERY_RESULT_FORMAT": new("JSON"), "CLIENT_TELEMETRY_ENABLED": new("false")},
+		Params: map[string]*string{"CLIENT_TELEMETRY_ENABLED": new("false")},
 	}
 	if change != nil {
 		change(&config)

@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -15,12 +16,18 @@ import (
 
 // User is someone who can log in, with each credential that is set.
 type User struct {
-	Name        string
-	Password    string
-	AccessToken string // A programmatic access token.
-	OAuthToken  string
-	Role        string // The default role, and the only one granted besides PUBLIC.
-	PublicKey   *rsa.PublicKey
+	Name         string
+	Password     string
+	AccessToken  string // A programmatic access token.
+	OAuthToken   string
+	RefreshToken string // Gets the OAuthToken.
+	Passcode     string // If set, the password needs it too, and it works once.
+	Role         string // The default role, and the only one granted besides PUBLIC.
+	PublicKey    *rsa.PublicKey
+	// SecondaryRoles are reported to the session, but give it no access.
+	SecondaryRoles []string
+	// Parameters are the user's defaults for a session.
+	Parameters map[string]string
 }
 
 // AddUser adds a user, or replaces the one with that name.
@@ -35,6 +42,7 @@ type credentials struct {
 	Account       string `json:"ACCOUNT_NAME"`
 	Login         string `json:"LOGIN_NAME"`
 	Password      string `json:"PASSWORD"`
+	Passcode      string `json:"PASSCODE"`
 	Authenticator string `json:"AUTHENTICATOR"`
 	Token         string `json:"TOKEN"`
 	Parameters    object `json:"SESSION_PARAMETERS"`
@@ -60,7 +68,12 @@ func (r *Rig) logIn(w http.ResponseWriter, req *http.Request) {
 		Warehouse:  asked.Get("warehouse"),
 		Parameters: map[string]string{"TIMEZONE": defaultZone},
 	}
+	maps.Copy(wanted.Parameters, user.Parameters)
 	setParameters(wanted.Parameters, body.Data.Parameters)
+	if failure := checkParameters(wanted.Parameters); failure != nil {
+		refuse(w, failure, "")
+		return
+	}
 	rep := r.engine.call(request{Op: "login", Session: wanted, Role: asked.Get("roleName")})
 	if rep.Error != nil {
 		refuse(w, rep.Error, "")
@@ -69,6 +82,7 @@ func (r *Rig) logIn(w http.ResponseWriter, req *http.Request) {
 	s := r.open(rep.Session)
 	succeed(w, object{
 		"token": s.token, "masterToken": s.master, "sessionId": s.id,
+		"mfaToken":   r.cachedToken(user, wanted.Parameters),
 		"parameters": []object{{"name": "TIMEZONE", "value": s.state.Parameters["TIMEZONE"]}},
 		"sessionInfo": object{
 			"databaseName": s.state.Database, "schemaName": s.state.Schema,
@@ -90,7 +104,7 @@ func (r *Rig) authenticate(c credentials) (User, *sqlError) {
 		if c.Password == "" || c.Password != user.Password {
 			return User{}, wrongPassword
 		}
-		return user, nil
+		return user, r.checkSecondFactor(user, c)
 	case "PROGRAMMATIC_ACCESS_TOKEN":
 		if c.Token == "" || c.Token != user.AccessToken {
 			return User{}, &sqlError{394400, "08004", "Programmatic access token is invalid."}

@@ -61,6 +61,10 @@ func (r *Rig) query(w http.ResponseWriter, req *http.Request, s *session) {
 	st, work := r.admit(s, req.URL.Query().Get("requestId"), body)
 	if work != nil {
 		rep := r.engine.call(*work)
+		if rep.Error == nil {
+			// ALTER SESSION may have set any.
+			rep.Error = checkParameters(rep.Session.Parameters)
+		}
 		r.mu.Lock()
 		if rep.Error == nil {
 			s.state = rep.Session
@@ -72,7 +76,7 @@ func (r *Rig) query(w http.ResponseWriter, req *http.Request, s *session) {
 		st.pending(w, "333334")
 		return
 	}
-	st.answer(w)
+	r.answer(w, st)
 }
 
 // admit records a statement and returns the request for the engine. The request is nil after a fault or on a retry.
@@ -98,9 +102,8 @@ func (r *Rig) admit(s *session, requestID string, body queryRequest) (*statement
 	}
 	r.statements = append(r.statements, st)
 
-	if !strings.EqualFold(parameters["GO_QUERY_RESULT_FORMAT"], "JSON") {
-		const message = "The test rig can't answer in Arrow: set GO_QUERY_RESULT_FORMAT=JSON."
-		st.finish(reply{Error: &sqlError{2, "0A000", message}})
+	if failure := checkParameters(parameters); failure != nil {
+		st.finish(reply{Error: failure})
 		return st, nil
 	}
 	if failure := r.faults.failure(body.SQL); failure != nil {
@@ -118,6 +121,7 @@ func (r *Rig) admit(s *session, requestID string, body queryRequest) (*statement
 		Zone:         parameters["TIMEZONE"],
 		Bindings:     body.Bindings,
 		DescribeOnly: body.DescribeOnly,
+		SecondaryRoles: strings.Join(r.users[s.state.User].SecondaryRoles, ","),
 	}
 }
 
@@ -157,7 +161,7 @@ func (r *Rig) result(w http.ResponseWriter, req *http.Request, _ *session) {
 	case <-req.Context().Done():
 	case <-r.closing:
 	}
-	st.answer(w)
+	r.answer(w, st)
 }
 
 func (r *Rig) abort(w http.ResponseWriter, req *http.Request, s *session) {
@@ -192,7 +196,7 @@ func (st *statement) pending(w http.ResponseWriter, code string) {
 	send(w, object{"success": true, "code": code, "data": data})
 }
 
-func (st *statement) answer(w http.ResponseWriter) {
+func (r *Rig) answer(w http.ResponseWriter, st *statement) {
 	select {
 	case <-st.done:
 	default:
@@ -204,18 +208,20 @@ func (st *statement) answer(w http.ResponseWriter) {
 		return
 	}
 
+	data, err := r.resultData(st)
+	if err != nil {
+		refuse(w, &sqlError{603, "XX000", "Test rig bug: " + err.Error()}, st.ID)
+		return
+	}
+
 	final := st.outcome.Session
-	data := object{
+	maps.Copy(data, object{
 		"queryId":            st.ID,
-		"queryResultFormat":  "json",
 		"parameters":         []object{{"name": "TIMEZONE", "value": final.Parameters["TIMEZONE"]}},
 		"finalDatabaseName":  final.Database,
 		"finalSchemaName":    final.Schema,
 		"finalWarehouseName": final.Warehouse,
 		"finalRoleName":      final.Role,
-	}
-	for name, value := range st.outcome.Data {
-		data[name] = value
-	}
+	})
 	succeed(w, data)
 }

@@ -39,6 +39,7 @@ type Rig struct {
 	Warehouse string
 
 	engine  *engine
+	storage *storage
 	closing chan struct{}
 
 	mu         sync.Mutex
@@ -46,6 +47,9 @@ type Rig struct {
 	sessions   []*session
 	statements []*statement
 	faults     faults
+	// mfaTokens is keyed by user.
+	mfaTokens     map[string]string
+	usedPasscodes map[string]bool
 }
 
 // Start starts a rig that lasts as long as the test.
@@ -60,11 +64,19 @@ func Start(t testing.TB) *Rig {
 		Host: "127.0.0.1", Account: "testaccount", Database: "TESTDB", Warehouse: "TESTWH",
 		engine:  startEngine(t),
 		closing: make(chan struct{}),
+		storage: newStorage(),
 		users:   map[string]User{},
+
+		mfaTokens:     map[string]string{},
+		usedPasscodes: map[string]bool{},
 	}
 	r.AddUser(User{Name: adminUser, Password: AdminPassword, Role: adminRole})
 	// Waiting for the engine here keeps its start out of the test's timeouts.
 	testbed.Must(t, r.Exec("SELECT 1"))
+
+	storageServer := httptest.NewServer(r.storage)
+	t.Cleanup(storageServer.Close)
+	r.storage.url = storageServer.URL
 
 	server := httptest.NewServer(r.routes())
 	t.Cleanup(func() {
@@ -79,6 +91,7 @@ func (r *Rig) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /session/v1/login-request", r.logIn)
 	mux.HandleFunc("POST /session/token-request", r.renew)
+	mux.HandleFunc("POST /oauth/token-request", r.refreshOAuthToken)
 	mux.HandleFunc("POST /session/heartbeat", r.authorized(acknowledge))
 	mux.HandleFunc("POST /session", r.authorized(r.logOut))
 	mux.HandleFunc("POST /telemetry/send", func(w http.ResponseWriter, _ *http.Request) { succeed(w, nil) })

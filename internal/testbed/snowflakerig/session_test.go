@@ -86,9 +86,6 @@ func TestQueriesAreRecorded(t *testing.T) {
 	if read.ID == create.ID || !read.UsedWarehouse || read.Tag != "run-1" || read.Running || !inDefaultZone {
 		t.Errorf("got %+v", queries)
 	}
-
-	wantsArrow := connect(t, r, func(config *sf.Config) { delete(config.Params, "GO_QUERY_RESULT_FORMAT") })
-	wantsArrow.refuses(`SELECT 1`, 2, "Arrow")
 }
 
 func TestFaults(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 func TestRegexpLikeIsAnchored(t *testing.T) {
 	_, c := start(t)
 	c.gives(`SELECT REGEXP_LIKE('abc', 'b'), 'abc' RLIKE 'b', REGEXP_LIKE('abc', 'a|abc'), REGEXP_LIKE('A', 'a', 'i')`,
-		"0 0 1 1")
+		"false false true true")
 	c.gives(`SELECT REGEXP_COUNT('abcb', 'b'), REGEXP_COUNT('abc', '^b'), REGEXP_COUNT(NULL, 'b')`, "2 0 <nil>")
 	c.refuses(`SELECT REGEXP_LIKE('a', '(?i)A')`, 100048, "Invalid regular expression")
 }
@@ -22,7 +22,8 @@ func TestRegexpLikeIsAnchored(t *testing.T) {
 func TestBackslashesMustBeDoubled(t *testing.T) {
 	_, c := start(t)
 	c.refuses(`SELECT REGEXP_LIKE('1', '\d')`, 1003, "lone backslash")
-	c.gives(`SELECT REGEXP_LIKE('1', '\\d'), REGEXP_LIKE('1', $$\d$$), 'it\'s', 'it''s', '\x41\\'`, `1 1 it's it's A\`)
+	c.gives(`SELECT REGEXP_LIKE('1', '\\d'), REGEXP_LIKE('1', $$\d$$), 'it\'s', 'it''s', '\x41\\'`,
+		`true true it's it's A\`)
 }
 
 func TestQuotedNamesKeepTheirCase(t *testing.T) {
@@ -78,14 +79,15 @@ func TestExpressions(t *testing.T) {
 		`INSERT INTO t (n, s) VALUES (1, 'x'), (1, 'y'), (4, NULL), (5, 'z')`,
 		`UPDATE t SET v = PARSE_JSON('{"a": "b"}') WHERE n = 4`, `DELETE FROM t WHERE n = 5`)
 	c.gives(`SELECT COUNT_IF(n > 9), COUNT_IF(n = 1), COUNT(DISTINCT n, s) FROM t`, "<nil> 2 2")
-	c.gives(`SELECT MOD(n, 3), MOD(n, 1.5) = 1, n / 8 = 0.5, LENGTH(n), v:a::STRING FROM t WHERE n > 1.5`, "1 1 1 1 b")
+	c.gives(`SELECT MOD(n, 3), MOD(n, 1.5) = 1, n / 8 = 0.5, LENGTH(n), v:a::STRING FROM t WHERE n > 1.5`,
+		"1 true true 1 b")
 	c.gives(`SELECT SUM(w) FROM (SELECT n, 1 AS w FROM t UNION ALL SELECT NULL, 0) GROUP BY n HAVING SUM(w) > 1`, "2")
 	c.gives(`WITH u (k) AS (SELECT 4) SELECT COUNT(*) FROM t LEFT JOIN u ON n = k WHERE NOT (k IS NOT NULL)`, "2")
 	c.gives(`SELECT DATEADD(day, 1, '2026-01-01'::DATE)::DATE, DATEDIFF(day, '2026-01-01', '2026-01-03'::DATE)`,
 		"2026-01-02T00:00:00Z 2")
 	c.gives(`SELECT TRY_TO_NUMBER('x'), TO_NUMBER('1.25', 5, 1), TO_VARCHAR(1), TO_BINARY('41'), TO_VARIANT('a')`,
 		`<nil> 1.3 1 [65] "a"`)
-	c.gives(`SELECT HASH(n) = HASH(4::INT), CURRENT_DATE > '2020-01-01' FROM t WHERE n = 4`, "1 1")
+	c.gives(`SELECT HASH(n) = HASH(4::INT), CURRENT_DATE > '2020-01-01' FROM t WHERE n = 4`, "true true")
 	c.refuses(`SELECT s::NUMBER FROM t`, 100038, "(22018): Numeric value 'x' is not recognized")
 	c.refuses(`SELECT COUNT(*) FROM t WHERE s > 0`, 100038, "Numeric value 'x'")
 	c.refuses(`SELECT 'soon'::TIMESTAMP_NTZ`, 100035, "Timestamp 'soon'")
@@ -106,7 +108,8 @@ func TestResultTypesAndZones(t *testing.T) {
 		`INSERT INTO t VALUES (1.5, 2.5, 's', TRUE, '1969-12-31', `+
 			`'2026-01-01 00:00:00.5', '2026-01-01 00:00:00', '2026-01-01 00:00:00 +02:00')`)
 	const query = `SELECT n, f, s, b, d, ntz, ltz, (SELECT MAX(tz) FROM t) FROM t`
-	c.gives(query, "1.50 2.5 s 1 1969-12-31T00:00:00Z 2026-01-01T00:00:00.5Z 2026-01-01T08:00:00Z 2025-12-31T22:00:00Z")
+	c.gives(query,
+		"1.50 2.5 s true 1969-12-31T00:00:00Z 2026-01-01T00:00:00.5Z 2026-01-01T08:00:00Z 2025-12-31T22:00:00Z")
 	rows, err := c.Query(query)
 	testbed.Must(t, err)
 	defer func() { _ = rows.Close() }()

@@ -34,6 +34,7 @@ func conform(t *testing.T, tg target) {
 		"compiled tests":          testCompiledTests,
 		"listed values":           testListedValues,
 		"patterns":                testPatterns,
+		"empty matches":           testEmptyMatches,
 		"samples":                 testSamples,
 		"modifiers":               testModifiers,
 		"self-test":               testSelfTest,

@@ -1,8 +1,8 @@
 package snowflake
 
 import (
-	"crypto/rsa"
-	"encoding/pem"
+	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/snowflakedb/gosnowflake/v2"
-	"github.com/youmark/pkcs8"
+
+	"github.com/contractd/contractd/internal/config/document"
+	"github.com/contractd/contractd/internal/warehouse"
 )
 
 // account is how to log in. Its files are read at each connection, so a rotated key or token needs no restart.
@@ -20,18 +22,19 @@ type account struct {
 	keyFile       string
 	keyPassphrase string
 	tokenFile     string
+	// refresh is set if each session must first get an OAuth access token.
+	refresh *oauthRefresh
 }
 
-// driverConfig leaves paths out of its errors, in case a secret was given where its file was meant.
 func (a account) driverConfig() (gosnowflake.Config, error) {
 	config := a.config
 	config.Params = maps.Clone(config.Params)
 	if a.tokenFile != "" {
-		token, err := os.ReadFile(a.tokenFile)
+		token, err := readSecretFile("token", a.tokenFile)
 		if err != nil {
-			return config, fmt.Errorf("cannot read the token file: %w", errors.Unwrap(err))
+			return config, err
 		}
-		config.Token = strings.TrimSpace(string(token))
+		config.Token = token
 	}
 	if config.Authenticator != gosnowflake.AuthTypeJwt {
 		return config, nil
@@ -45,31 +48,49 @@ func (a account) driverConfig() (gosnowflake.Config, error) {
 	return config, err
 }
 
-func (a account) keyText() ([]byte, error) {
+func (a account) keyText() (string, error) {
 	if a.keyFile == "" {
-		return []byte(a.key), nil
+		return a.key, nil
 	}
-	text, err := os.ReadFile(a.keyFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the private key file: %w", errors.Unwrap(err))
-	}
-	return text, nil
+	return readSecretFile("private key", a.keyFile)
 }
 
-func parsePrivateKey(text []byte, passphrase string) (key *rsa.PrivateKey, err error) {
-	block, _ := pem.Decode(text)
-	switch {
-	case block == nil || !strings.HasSuffix(block.Type, "PRIVATE KEY") || block.Type == "RSA PRIVATE KEY":
-		return nil, errors.New("the private key is not PKCS#8 in PEM; convert it with: openssl pkcs8 -topk8 -v2 aes256")
-	case block.Type == "PRIVATE KEY":
-		key, err = pkcs8.ParsePKCS8PrivateKeyRSA(block.Bytes)
-	case passphrase == "":
-		return nil, errors.New("the private key is encrypted; add private_key_passphrase")
-	default:
-		key, err = pkcs8.ParsePKCS8PrivateKeyRSA(block.Bytes, []byte(passphrase))
-	}
+// readSecretFile leaves the path out of its errors, in case a secret was given where its file was meant.
+func readSecretFile(what, path string) (string, error) {
+	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the private key (%w); it must be RSA, and the passphrase right", err)
+		return "", fmt.Errorf("cannot read the %s file: %w", what, errors.Unwrap(err))
 	}
-	return key, nil
+	data, err = document.AsUTF8(data)
+	return strings.TrimSpace(string(data)), err
+}
+
+// connector logs in each session of a pool.
+type connector struct {
+	config  gosnowflake.Config
+	refresh *oauthRefresh
+}
+
+func (c connector) Driver() driver.Driver { return gosnowflake.SnowflakeDriver{} }
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	config := c.config
+	if c.refresh != nil {
+		token, err := c.refresh.accessToken(ctx)
+		if err != nil {
+			return nil, err
+		}
+		config.Token = token
+	}
+
+	session, err := gosnowflake.NewConnector(gosnowflake.SnowflakeDriver{}, config).Connect(ctx)
+	if err != nil && usesBrowser(config) && isClientFailure(err) {
+		return nil, warehouse.Errorf(warehouse.Unreachable, "the login in the browser did not finish: %v; "+
+			"where no one is there to log in, use a key pair", err)
+	}
+	return session, err
+}
+
+func usesBrowser(config gosnowflake.Config) bool {
+	return config.Authenticator == gosnowflake.AuthTypeExternalBrowser
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pkg/browser"
 	"github.com/snowflakedb/gosnowflake/v2"
 
 	"github.com/contractd/contractd/internal/contract"
@@ -58,20 +58,27 @@ var quietDriver = sync.OnceFunc(func() {
 		}
 	}
 	gosnowflake.GetLogger().SetOutput(io.Discard)
+	// A browser that opens for a login may print, and standard output is the report's.
+	browser.Stdout = os.Stderr
 })
 
 func open(
-	ctx context.Context, config gosnowflake.Config, limits warehouse.Limits, purpose warehouse.Purpose,
+	ctx context.Context, a account, dialect *warehouse.Dialect, limits warehouse.Limits, purpose warehouse.Purpose,
 	memory catalogMemory,
 ) (warehouse.Conn, error) {
 	quietDriver()
+	config, err := a.driverConfig()
+	if err != nil {
+		return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: err}
+	}
+
 	inUTC := config
 	inUTC.Params = maps.Clone(config.Params)
 	inUTC.Params["TIMEZONE"] = new("UTC")
 	c := &conn{
-		db:                  newPool(inUTC, limits),
-		dbtDB:               newPool(config, limits),
-		dialect:             newDialect(),
+		db:                  newPool(connector{config: inUTC, refresh: a.refresh}, limits),
+		dbtDB:               newPool(connector{config: config, refresh: a.refresh}, limits),
+		dialect:             dialect,
 		limits:              limits,
 		purpose:             purpose,
 		configuredWarehouse: config.Warehouse,
@@ -87,8 +94,8 @@ func open(
 	return c, nil
 }
 
-func newPool(config gosnowflake.Config, limits warehouse.Limits) *sql.DB {
-	pool := sql.OpenDB(gosnowflake.NewConnector(gosnowflake.SnowflakeDriver{}, config))
+func newPool(sessions connector, limits warehouse.Limits) *sql.DB {
+	pool := sql.OpenDB(sessions)
 	pool.SetMaxIdleConns(limits.Concurrency)
 	// A session's token lasts an hour.
 	pool.SetConnMaxLifetime(50 * time.Minute)
@@ -127,6 +134,7 @@ func (c *conn) Query(ctx context.Context, query string, kind warehouse.SessionKi
 	return result.value, result.err
 }
 
+// convert reads both formats. In Arrow a float or a boolean is typed, and in JSON it is text. A NUMBER is always text.
 func convert(value any, column *sql.ColumnType) any {
 	typeName := column.DatabaseTypeName()
 	switch value := value.(type) {
@@ -141,33 +149,12 @@ func convert(value any, column *sql.ColumnType) any {
 		if whole, err := strconv.ParseInt(value, 10, 64); err == nil && typeName == "FIXED" {
 			return whole
 		}
-		if number, err := strconv.ParseFloat(value, 64); err == nil && (typeName == "FIXED" || typeName == "REAL") {
+		isNumber := typeName == "FIXED" || typeName == "REAL" || typeName == "DECFLOAT"
+		if number, err := strconv.ParseFloat(value, 64); err == nil && isNumber {
 			return number
 		}
 	}
 	return warehouse.ToAnswerValue(value)
-}
-
-func (c *conn) Login(context.Context) (warehouse.Login, error) {
-	s := c.session
-	role := c.dialect.Quote(s.role)
-	login := warehouse.Login{Identity: fmt.Sprintf("%s with role %s on warehouse %s", s.user, s.role, s.warehouse)}
-	login.Grants = func(table warehouse.Path) []string {
-		return []string{
-			fmt.Sprintf("GRANT USAGE ON DATABASE %s TO ROLE %s;", c.dialect.Quote(table[0]), role),
-			fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO ROLE %s;", c.dialect.QuotePath(table[:2]), role),
-			fmt.Sprintf("GRANT SELECT ON TABLE %s TO ROLE %s;", c.dialect.QuotePath(table), role),
-		}
-	}
-
-	if s.warehouse == "" {
-		login.Identity = s.user + " with role " + s.role
-		login.Problem = "the session has no warehouse; name one in the config, and let the role use it"
-		if c.configuredWarehouse != "" {
-			login.Remedy = []string{fmt.Sprintf("GRANT USAGE ON WAREHOUSE %s TO ROLE %s;", c.configuredWarehouse, role)}
-		}
-	}
-	return login, nil
 }
 
 func (c *conn) Write(ctx context.Context, statement string) error {

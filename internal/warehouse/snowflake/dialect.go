@@ -1,7 +1,9 @@
 package snowflake
 
 import (
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
@@ -24,6 +26,9 @@ func newDialect() *warehouse.Dialect {
 		TrustedKey:  "RELY",
 
 		SearchAnyCase: "REGEXP_COUNT(%s, %s, 1, 'i') > 0",
+		// A VARIANT can't hold a vector.
+		AsTextByType: map[string]string{"vector": "CAST(CAST(%s AS ARRAY) AS VARCHAR)"},
+		UnionType:    unionType,
 	}
 }
 
@@ -36,14 +41,35 @@ func fold(name contract.Name) string {
 
 func literal(text string) string { return warehouse.SingleQuote(strings.ReplaceAll(text, `\`, `\\`)) }
 
+// timeLiteral names its format, since a cast would read the text in the session's DATE_INPUT_FORMAT.
 func timeLiteral(t warehouse.Time) string {
 	switch t.Family {
 	case warehouse.Date:
-		return t.Format("CAST('2006-01-02' AS DATE)")
+		return "TO_DATE('" + t.Format(time.DateOnly) + "', 'YYYY-MM-DD')"
 	case warehouse.Zoned:
-		return t.UTC().Format("CAST('2006-01-02 15:04:05 +00:00' AS TIMESTAMP_TZ)")
+		return "TO_TIMESTAMP_TZ('" + t.UTC().Format(time.DateTime) + " +00:00', 'YYYY-MM-DD HH24:MI:SS TZH:TZM')"
 	}
-	return t.Format("CAST('2006-01-02 15:04:05' AS TIMESTAMP_NTZ)")
+	return "TO_TIMESTAMP_NTZ('" + t.Format(time.DateTime) + "', 'YYYY-MM-DD HH24:MI:SS')"
+}
+
+// unionType reconciles the kinds of timestamp, which UNION ALL refuses to do. A comparison would also read one with
+// no zone in the session's.
+func unionType(a, b warehouse.Type) string {
+	isZoned := a.Family == warehouse.Zoned || b.Family == warehouse.Zoned
+	if a.Name != b.Name && a.Family.IsTime() && b.Family.IsTime() && isZoned {
+		return "TIMESTAMP_LTZ"
+	}
+	return ""
+}
+
+// withDefaultLength names a type whose length may be one of the defaults that Snowflake has had, oldest first.
+// No one chose such a length, so they all count as one, and are spelt as none.
+func withDefaultLength(t warehouse.Type, name string, family warehouse.Family, defaults ...string) warehouse.Type {
+	if len(t.Args) == 1 && slices.Contains(defaults, t.Args[0]) {
+		t.Args = []string{defaults[0]}
+		t.Spelling = strings.ToUpper(name)
+	}
+	return t.WithName(name, family, defaults[0])
 }
 
 func canonical(t warehouse.Type) warehouse.Type {
@@ -66,9 +92,9 @@ func canonical(t warehouse.Type) warehouse.Type {
 		return t.WithName("varchar", warehouse.Text)
 	case "varchar", "string", "text", "nvarchar", "nvarchar2", "varchar2",
 		"char varying", "character varying", "nchar varying":
-		return t.WithName("varchar", warehouse.Text)
+		return withDefaultLength(t, "varchar", warehouse.Text, "16777216", "134217728")
 	case "binary", "varbinary":
-		return t.WithName("binary", "")
+		return withDefaultLength(t, "binary", "", "8388608", "67108864")
 	case "boolean":
 		return t.WithName("boolean", warehouse.Boolean)
 	case "date":

@@ -28,6 +28,7 @@ const (
 	lastRuntimeError  = 199999
 	sessionGone       = 390111
 	sessionExpired    = 390114
+	staleIDToken      = 390195
 	firstDriverError  = 260000
 	lastDriverError   = 299999
 	firstSessionError = 390000
@@ -44,20 +45,53 @@ func hasNumber(err error, numbers ...int) bool {
 func isSessionLost(err error) bool { return hasNumber(err, sessionGone, sessionExpired) }
 
 // isTransient leaves out HTTP failures, which the driver has already retried.
-func isTransient(err error) bool { return isSessionLost(err) || hasNumber(err, internalError) }
+// The driver forgets a stale token of a browser login, so the next try opens the browser.
+func isTransient(err error) bool {
+	return isSessionLost(err) || hasNumber(err, internalError, staleIDToken)
+}
+
+// isClientFailure reports whether err arose on this machine: not in Snowflake, the network or a context.
+func isClientFailure(err error) bool {
+	_, answered := errors.AsType[*gosnowflake.SnowflakeError](err)
+	_, isRequest := errors.AsType[*url.Error](err)
+	return !answered && !isRequest && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded)
+}
+
+// errNoDownload is in the error of a statement that ran, but whose answer could not be fetched from cloud storage.
+var errNoDownload = errors.New("cannot download a large answer from Snowflake's cloud storage")
+
+// isDownloadFailure goes by the words that the driver wraps around any failure of a chunk, since a network error
+// has no other mark of which host it came from.
+func isDownloadFailure(err error) bool {
+	return hasNumber(err, gosnowflake.ErrFailedToGetChunk) || strings.HasPrefix(err.Error(), "checking for error: ")
+}
+
+// withoutURL drops the address from a request's error. A chunk's address is signed.
+func withoutURL(err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err
+	}
+	return err
+}
 
 func classify(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 
+	if _, isClassified := errors.AsType[*warehouse.Error](err); isClassified {
+		return err
+	}
+	if isDownloadFailure(err) {
+		// Snowflake itself still answers, so smaller statements may work.
+		return warehouse.Errorf(warehouse.Limited, "%w: %v; let contractd reach the STAGE hosts of SYSTEM$ALLOWLIST()",
+			errNoDownload, withoutURL(err))
+	}
+
 	failure, answered := errors.AsType[*gosnowflake.SnowflakeError](err)
 	if !answered {
-		if request, ok := errors.AsType[*url.Error](err); ok {
-			err = request.Err
-		}
 		return warehouse.Errorf(warehouse.Unreachable,
-			"cannot reach Snowflake: %v; check the account and the network", err)
+			"cannot reach Snowflake: %v; check the account and the network", withoutURL(err))
 	}
 
 	message := strings.Join(strings.Fields(failure.Error()), " ")

@@ -1,6 +1,7 @@
 package snowflake
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/snowflakedb/gosnowflake/v2"
@@ -21,11 +22,12 @@ func readLogin(settings warehouse.Settings, config gosnowflake.Config) account {
 	r.readKeyPair()
 	token := r.readAccessToken()
 	oauthToken, oauthFile := r.readOAuth()
-	identityFile := r.readWorkloadIdentity()
+	identityToken, identityFile := r.readWorkloadIdentity()
 	r.readPassword()
+	r.readAuthenticator()
 
 	// A valid config has only one method, so concatenating picks that method's value.
-	r.config.Token = strings.TrimSpace(token + oauthToken)
+	r.config.Token = strings.TrimSpace(token + oauthToken + identityToken)
 	if path := oauthFile + identityFile; path != "" {
 		r.tokenFile = settings.Path(path)
 	}
@@ -34,8 +36,9 @@ func readLogin(settings warehouse.Settings, config gosnowflake.Config) account {
 	case len(r.methods) > 1:
 		settings.Errorf("there are several logins here (%s); keep one", strings.Join(r.methods, ", "))
 	case len(r.methods) == 0 && !settings.HasUnset():
-		settings.Errorf("no login is given; add private_key_file, token, oauth, workload_identity or password")
-	case r.key != "", r.keyFile != "", r.config.Password != "":
+		settings.Errorf("no login is given; add private_key_file, token, oauth, workload_identity, password, " +
+			"authenticator or connection")
+	case r.key != "", r.keyFile != "", r.config.Password != "", usesBrowser(r.config):
 		settings.Require("user", "give the login's user name")
 	}
 	return r.account
@@ -63,6 +66,7 @@ func (r *loginReader) readOAuth() (token, tokenFile string) {
 	oauth := r.settings.Get("oauth")
 	token = oauth.Get("token").Word()
 	tokenFile = oauth.Get("token_file").Word()
+	refreshToken := oauth.Get("refresh_token").Word()
 	r.config.OauthClientID = oauth.Get("client_id").Word()
 	r.config.OauthClientSecret = oauth.Get("client_secret").Word()
 	r.config.OauthTokenRequestURL = oauth.Get("token_url").Word()
@@ -71,7 +75,18 @@ func (r *loginReader) readOAuth() (token, tokenFile string) {
 	if token != "" || tokenFile != "" {
 		r.addMethod("oauth.token", gosnowflake.AuthTypeOAuth)
 	}
-	if r.config.OauthClientID != "" {
+	if refreshToken != "" {
+		r.addMethod("oauth.refresh_token", gosnowflake.AuthTypeOAuth)
+		const hint = "a refresh token needs the client that it was issued to"
+		oauth.Require("client_id", hint)
+		oauth.Require("client_secret", hint)
+		r.refresh = &oauthRefresh{
+			url:          cmp.Or(r.config.OauthTokenRequestURL, accountURL(r.config, "/oauth/token-request")),
+			clientID:     r.config.OauthClientID,
+			clientSecret: r.config.OauthClientSecret,
+			token:        refreshToken,
+		}
+	} else if r.config.OauthClientID != "" {
 		r.addMethod("oauth.client_id", gosnowflake.AuthTypeOAuthClientCredentials)
 		oauth.Require("client_secret", "client credentials need it")
 		oauth.Require("token_url", "give the identity provider's token endpoint")
@@ -79,20 +94,25 @@ func (r *loginReader) readOAuth() (token, tokenFile string) {
 	oauth.RejectUnknown()
 
 	r.settings.Secret(token)
+	r.settings.Secret(refreshToken)
 	r.settings.Secret(r.config.OauthClientSecret)
 	return token, tokenFile
 }
 
-func (r *loginReader) readWorkloadIdentity() (tokenFile string) {
+func (r *loginReader) readWorkloadIdentity() (token, tokenFile string) {
 	identity := r.settings.Get("workload_identity")
 	provider := identity.Get("provider").Choice("provider", "aws", "gcp", "azure", "oidc")
 	r.config.WorkloadIdentityProvider = strings.ToUpper(provider)
+	r.config.WorkloadIdentityEntraResource = identity.Get("entra_resource").Word()
+	token = identity.Get("token").Word()
 	tokenFile = identity.Get("token_file").Word()
 	if provider != "" {
 		r.addMethod("workload_identity", gosnowflake.AuthTypeWorkloadIdentityFederation)
 	}
 	identity.RejectUnknown()
-	return tokenFile
+
+	r.settings.Secret(token)
+	return token, tokenFile
 }
 
 func (r *loginReader) readPassword() {

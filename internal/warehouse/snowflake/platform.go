@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/snowflakedb/gosnowflake/v2"
@@ -29,31 +28,35 @@ func Platform() warehouse.Platform {
 }
 
 func configure(settings warehouse.Settings) warehouse.Opener {
-	account := readAccount(settings)
+	parameters := readAccountParameters(settings)
+	dialect := parameters.dialect()
+	settings.UseDialect(dialect)
+
+	account := readAccount(settings, parameters)
 	memory := newCatalogMemory()
 	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
-		config, err := account.driverConfig()
-		if err != nil {
-			return nil, &warehouse.Error{Cause: warehouse.Unreachable, Err: err}
-		}
-		return open(ctx, config, settings.Limits, purpose, memory)
+		return open(ctx, account, dialect, settings.Limits, purpose, memory)
 	}
 }
 
-func readAccount(settings warehouse.Settings) account {
+func readAccount(settings warehouse.Settings, parameters accountParameters) account {
+	if !addConnection(settings) {
+		// The rest can't be judged without the connection, so its keys are only marked as known.
+		for _, entry := range settings.Entries() {
+			settings.Get(entry.Key)
+		}
+		return account{}
+	}
+
 	retryFor := settings.Get("retry_for").Duration(30 * time.Second)
 	config := gosnowflake.Config{
-		Account:     settings.Require("account", "give the account identifier, such as myorg-myaccount").Word(),
 		User:        settings.Get("user").Word(),
 		Role:        settings.Get("role").Word(),
 		Warehouse:   settings.Get("warehouse").Word(),
 		Database:    settings.Get("database").Word(),
 		Schema:      settings.Get("schema").Word(),
-		Host:        settings.Get("host").Word(),
-		Port:        settings.Get("port").Int(0, 1, 65535),
-		Protocol:    settings.Get("protocol").Choice("protocol", "https", "http"),
 		Application: "contractd",
-		Params:      sessionParameters(settings.Limits),
+		Params:      sessionParameters(settings.Limits, parameters),
 		// Otherwise a missing grant refuses the login, and doctor could not say which.
 		ValidateDefaultParameters: gosnowflake.ConfigBoolFalse,
 
@@ -64,16 +67,13 @@ func readAccount(settings warehouse.Settings) account {
 		ClientTimeout: 90 * time.Second, //nolint:staticcheck // it has no replacement
 		MaxRetryCount: 4,
 	}
-	if strings.Contains(config.Account, "snowflakecomputing") {
-		settings.Get("account").Errorf("account is the identifier alone, such as myorg-myaccount; " +
-			"a whole address goes in host")
-	}
+	readAddress(settings, &config)
 	return readLogin(settings, config)
 }
 
 // sessionParameters pin all that could change an answer, whatever the account's defaults are.
-// The time zone is left to each pool of sessions.
-func sessionParameters(limits warehouse.Limits) map[string]*string {
+// The time zone is left to each pool of sessions. Answers stay in Arrow, because JSON cuts a float to ten digits.
+func sessionParameters(limits warehouse.Limits, parameters accountParameters) map[string]*string {
 	seconds := func(d time.Duration) *string { return new(strconv.Itoa(int(math.Ceil(d.Seconds())))) }
 	return map[string]*string{
 		"STATEMENT_TIMEOUT_IN_SECONDS":        seconds(limits.Timeout),
@@ -81,9 +81,8 @@ func sessionParameters(limits warehouse.Limits) map[string]*string {
 		"LOCK_TIMEOUT":                        seconds(limits.LockTimeout),
 		"ABORT_DETACHED_QUERY":                new("true"),
 		"MULTI_STATEMENT_COUNT":               new("1"),
-		"QUOTED_IDENTIFIERS_IGNORE_CASE":      new("false"),
+		"QUOTED_IDENTIFIERS_IGNORE_CASE":      new(strconv.FormatBool(parameters.ignoresQuotedCase)),
 		"ROWS_PER_RESULTSET":                  new("0"),
-		"GO_QUERY_RESULT_FORMAT":              new("JSON"),
 		"CLIENT_TELEMETRY_ENABLED":            new("false"),
 	}
 }

@@ -36,7 +36,8 @@ func (c *conn) show(ctx context.Context, command string) ([]record, error) {
 			r := record{}
 			for i, value := range values {
 				if value != nil {
-					r[columns[i].Name()] = fmt.Sprint(value)
+					// QUOTED_IDENTIFIERS_IGNORE_CASE puts the headings in upper case.
+					r[strings.ToLower(columns[i].Name())] = fmt.Sprint(value)
 				}
 			}
 			records = append(records, r)

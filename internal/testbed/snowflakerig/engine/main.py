@@ -9,6 +9,7 @@ from typing import Any
 import access
 import ddl
 import errors
+import parameters
 import query
 from catalog import Catalog, Column, Session, Table
 from context import Context
@@ -73,6 +74,12 @@ def bind(sql: str, bindings: dict[str, dict[str, Any]]) -> str:
     return sql
 
 
+def answer_secondary_roles(sql: str, roles: str) -> str:
+    """Writes the user's secondary roles in the place of the function that gives them."""
+    value = json.dumps({"roles": roles, "value": "ALL" if roles else ""}, separators=(",", ":"))
+    return sql.replace("CURRENT_SECONDARY_ROLES()", f"'{value}'")
+
+
 def add_empty_tables(context: Context, schema_name: str, names: list[str], width: int) -> None:
     schema = context.catalog.schema(context.session, [schema_name])
     if taken := schema.tables.keys() & names:
@@ -91,7 +98,11 @@ def answer(context: Context, request: dict[str, Any]) -> dict[str, object]:
         run = query.describe_only if request["describeOnly"] else execute
         context.storage.set_zone(request["zone"])
         sql = bind(request["sql"], request["bindings"]) if request["bindings"] else request["sql"]
-        return run(context, sql).wire()
+        sql = answer_secondary_roles(sql, request["secondaryRoles"])
+        result = run(context, parameters.apply(context.session, sql))
+        if parameters.ignores_case(context.session):
+            result.columns = [(name.upper(), kind) for name, kind in result.columns]
+        return result.wire()
     return {}
 
 

@@ -1,4 +1,4 @@
-"""Result sets in the driver's JSON format."""
+"""Result sets as text, which the server sends as Arrow or JSON."""
 
 import json
 import math
