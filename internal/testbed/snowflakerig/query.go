@@ -115,12 +115,12 @@ func (r *Rig) admit(s *session, requestID string, body queryRequest) (*statement
 		return st, nil
 	}
 	return st, &request{
-		Op:           "sql",
-		Session:      s.state,
-		SQL:          body.SQL,
-		Zone:         parameters["TIMEZONE"],
-		Bindings:     body.Bindings,
-		DescribeOnly: body.DescribeOnly,
+		Op:             "sql",
+		Session:        s.state,
+		SQL:            body.SQL,
+		Zone:           parameters["TIMEZONE"],
+		Bindings:       body.Bindings,
+		DescribeOnly:   body.DescribeOnly,
 		SecondaryRoles: strings.Join(r.users[s.state.User].SecondaryRoles, ","),
 	}
 }

@@ -37,10 +37,10 @@ func (s *site) querySnowflake(sql string) (warehouse.Answer, error) {
 func testSnowflakeValues(s *site, _ *snowflakerig.Rig) {
 	early := time.Date(1969, 12, 31, 23, 59, 59, 5e8, time.UTC)
 	for sql, want := range map[string]any{
-		"CAST('0.08072205302271099' AS FLOAT)":          0.08072205302271099,
-		"CAST(-12.05 AS NUMBER(9,2))":                   -12.05,
-		"CAST('9007199254740993' AS NUMBER(38,0))":      int64(9007199254740993),
-		"CAST('100000000000000000000' AS NUMBER(38,0))": 1e20,
+		"CAST('0.08072205302271099' AS FLOAT)":    0.08072205302271099,
+		"CAST(-12.05 AS NUMBER(9,2))":             -12.05,
+		"CAST('9007199254740993' AS NUMBER)":      int64(9007199254740993),
+		"CAST('100000000000000000000' AS NUMBER)": 1e20,
 		"1 < 2":                      true,
 		"'42'":                       "42",
 		"CAST(NULL AS TIMESTAMP_TZ)": nil,
@@ -60,15 +60,18 @@ func testSnowflakeBlockedStorage(s *site, rig *snowflakerig.Rig) {
 	for i := range 12 {
 		columns = append(columns, fmt.Sprintf("c%d INT", i))
 	}
-	for _, name := range []string{"other", "third", "fourth"} {
-		s.table(name, strings.Join(columns, ", "))
+	s.table("other", strings.Join(columns, ", "))
+	var names []string
+	for i := range 60 {
+		names = append(names, fmt.Sprint("A", i))
 	}
+	testbed.Must(s.t, rig.AddEmptyTables(strings.ToUpper(s.schema), names, 1))
 	s.table("keyed", "k INT", 1, 1)
 	const contracts = `models:
 - {name: keyed, constraints: [{type: unique, columns: [k]}]}
 - {name: other, columns: [{name: c11, data_type: int}]}`
 
-	// One table's columns fit in an answer, and the schema's don't.
+	// Ten tables or one table's columns fit in an answer, and the whole schema's don't.
 	rig.SetChunkSize(2500)
 	defer rig.SetChunkSize(0)
 	defer rig.BlockStorage(false)

@@ -57,8 +57,10 @@ func isClientFailure(err error) bool {
 	return !answered && !isRequest && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded)
 }
 
-// errNoDownload is in the error of a statement that ran, but whose answer could not be fetched from cloud storage.
-var errNoDownload = errors.New("cannot download a large answer from Snowflake's cloud storage")
+// mayBeTooLarge reports whether a smaller answer might arrive where this one didn't. It takes a classified error.
+func mayBeTooLarge(err error) bool {
+	return warehouse.CauseOf(err) == warehouse.Limited && !warehouse.IsTimeout(err) && !warehouse.IsFatal(err)
+}
 
 // isDownloadFailure goes by the words that the driver wraps around any failure of a chunk, since a network error
 // has no other mark of which host it came from.
@@ -84,8 +86,8 @@ func classify(err error) error {
 	}
 	if isDownloadFailure(err) {
 		// Snowflake itself still answers, so smaller statements may work.
-		return warehouse.Errorf(warehouse.Limited, "%w: %v; let contractd reach the STAGE hosts of SYSTEM$ALLOWLIST()",
-			errNoDownload, withoutURL(err))
+		return warehouse.Errorf(warehouse.Limited, "cannot download a large answer from cloud storage: %v; "+
+			"let contractd reach the STAGE hosts of SYSTEM$ALLOWLIST()", withoutURL(err))
 	}
 
 	failure, answered := errors.AsType[*gosnowflake.SnowflakeError](err)

@@ -12,7 +12,7 @@ import (
 // The config states them, because plans and diffs need them without a connection.
 type accountParameters struct {
 	ignoresQuotedCase bool
-	// timestampType is what a plain TIMESTAMP makes, as a canonical name.
+	// timestampType is what a plain TIMESTAMP makes, as a canonical name. Empty means TIMESTAMP_NTZ.
 	timestampType string
 }
 
@@ -20,7 +20,7 @@ func readAccountParameters(settings warehouse.Settings) accountParameters {
 	mapping := settings.Get("timestamp_type_mapping").Choice("type", "timestamp_ntz", "timestamp_ltz", "timestamp_tz")
 	return accountParameters{
 		ignoresQuotedCase: settings.Get("quoted_identifiers_ignore_case").Bool(false),
-		timestampType:     cmp.Or(mapping, "timestamp_ntz"),
+		timestampType:     mapping,
 	}
 }
 
@@ -29,7 +29,7 @@ func (p accountParameters) dialect() *warehouse.Dialect {
 	d := newDialect()
 	d.Canonical = func(t warehouse.Type) warehouse.Type {
 		if t.Name == "timestamp" {
-			t.Name = p.timestampType
+			t.Name = cmp.Or(p.timestampType, t.Name)
 		}
 		return canonical(t)
 	}

@@ -30,7 +30,9 @@ func Platform() warehouse.Platform {
 func configure(settings warehouse.Settings) warehouse.Opener {
 	parameters := readAccountParameters(settings)
 	dialect := parameters.dialect()
-	settings.UseDialect(dialect)
+	if parameters != (accountParameters{}) {
+		settings.UseDialect(dialect)
+	}
 
 	account := readAccount(settings, parameters)
 	memory := newCatalogMemory()

@@ -16,6 +16,9 @@ import (
 // and SHOW COLUMNS silently truncates its answer.
 const maxShowRows = 10_000
 
+// minShowRows is the smallest page that is tried when larger ones can't be downloaded.
+const minShowRows = 10
+
 // record is a row of SHOW, by column name.
 type record map[string]string
 
@@ -72,14 +75,20 @@ func showNamed(
 ) (map[string]record, error) {
 	all := map[string]record{}
 	from := ""
+	limit := maxShowRows
 	for {
-		page, err := show(ctx, firstPage(command)+from)
+		page, err := show(ctx, fmt.Sprintf("%s LIMIT %d%s", command, limit, from))
+		if mayBeTooLarge(err) && limit > minShowRows {
+			limit /= 10
+			continue
+		}
+
 		before := len(all)
 		for _, r := range page {
 			all[r["name"]] = r
 		}
 
-		isLastPage := len(page) < maxShowRows || len(all) == before
+		isLastPage := len(page) < limit || len(all) == before
 		if err != nil || isLastPage {
 			return all, err
 		}
@@ -106,7 +115,7 @@ func (d describer) showInSchema(
 		return nil, false, err
 	}
 	if err != nil || len(all) >= maxShowRows {
-		if err == nil || warehouse.IsTimeout(err) {
+		if err == nil || warehouse.IsTimeout(err) || mayBeTooLarge(err) {
 			d.tooLong.Store(ofSchema, true)
 		}
 		return nil, false, nil

@@ -58,7 +58,7 @@ def parse(sql: str) -> exp.Expression:
                 names.add(node.meta.get("start"))
             node.set("this", node.name if node.quoted else node.name.upper())
             node.set("quoted", True)
-        elif isinstance(node, exp.Literal) and token and token.kind == "string":
+        elif node.is_string and token and token.kind == "string":
             node.set("this", token.value)
         elif isinstance(node, exp.Sum) and isinstance(node.this.unnest(), exp.Predicate | exp.Connector | exp.Not):
             raise errors.compilation(1044, "42P13", "Invalid argument types for function 'SUM': (BOOLEAN)")
