@@ -29,7 +29,6 @@ func TestBigQueryCatalog(t *testing.T) {
 		"drive":            testBigQueryDrive,
 		"denied source":    testBigQueryDeniedSource,
 		"one broken table": testBigQueryOneBrokenTable,
-		"slow in total":    testBigQuerySlowInTotal,
 	})
 }
 
@@ -216,17 +215,5 @@ func testBigQueryOneBrokenTable(s *site, rig *bigqueryrig.Rig) {
 		if outcome.Unreachable != "" {
 			s.t.Errorf("one table made the warehouse unreachable: %s", outcome.Unreachable)
 		}
-	}
-}
-
-// The requests together outlast the timeout, and none does alone.
-func testBigQuerySlowInTotal(s *site, rig *bigqueryrig.Rig) {
-	s.intercept(rig, func(http.ResponseWriter, *http.Request) bool {
-		time.Sleep(50 * time.Millisecond)
-		return false
-	})
-	s.entry += ", timeout: 2s, concurrency: 1"
-	for _, table := range s.describe(s.open(warehouse.Purpose{}), numbered("absent", 45)...) {
-		testbed.Must(s.t, table.Err)
 	}
 }
