@@ -1,10 +1,11 @@
 # contractd on Snowflake. Copy this to contractd.yaml in your dbt project, then run: contractd doctor
+# docs/snowflake.md has the script that makes this user, role and warehouse.
 schedule: "@hourly" # Snowflake bills at least a minute per resume, so keep contracts on one schedule
 
 warehouses:
   analytics:
     type: snowflake
-    account: myorg-myaccount
+    account: myorg-myaccount # or a locator with its region: xy12345.us-east-2.aws
     user: CONTRACTD
     role: CONTRACTD
     warehouse: CONTRACTD_XS
@@ -16,6 +17,8 @@ warehouses:
     #   oauth: {token_file: /run/secrets/snowflake-token}
     #   workload_identity: {provider: aws}
     #   password: ${SNOWFLAKE_PASSWORD}
+    #   authenticator: externalbrowser   # on a laptop; serve refuses it
+    #   connection: dev                  # from ~/.snowflake/connections.toml; keys here win
     timeout: 5m
     daily_budget: 30m # of query time
     # reuse: true     # skips unchanged tables; run contractd doctor --selftest SCHEMA first
