@@ -51,6 +51,7 @@ contracts: `
 	m := measurements{}
 	for _, run := range []string{"first", "second"} {
 		before := len(rig.Queries())
+		downloadsBefore := rig.Downloads()
 		contractd(b, 0, "run", "-c", config)
 
 		counts := map[bool]float64{}
@@ -59,7 +60,9 @@ contracts: `
 		}
 		m.add(run+"-data-statements", counts[true])
 		m.add(run+"-catalog-statements", counts[false])
-		m.add(run+"-requests", float64(requests.Swap(0)))
+		// The chunks of a large answer come from another host, past the proxy.
+		downloads := rig.Downloads() - downloadsBefore
+		m.add(run+"-requests", float64(requests.Swap(0))+float64(downloads))
 	}
 	m.report(b)
 }
