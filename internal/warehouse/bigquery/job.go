@@ -209,7 +209,7 @@ func (c *conn) readPage(ctx context.Context, api *clients, e *execution) error {
 	if err != nil {
 		// A failed job and a failed request look alike here.
 		job, getErr := getEndedJob(ctx, api, e.reference)
-		if getErr == nil && jobError(job) != nil {
+		if getErr == nil && job.Status.ErrorResult != nil {
 			e.job = job
 			return nil
 		}
