@@ -19,6 +19,7 @@ test: tools lint image-build
 	scripts/test.sh -timeout 30m -race -skip 'TestDocs|TestDemoPages' $(CONCURRENT)
 
 # Everything in docs/speed.md. BENCH picks some of the benchmarks, and ROWS sets the size of the orders table.
+# BASELINE names a git revision or a binary to time in the same rounds.
 BENCH ?= .
 bench: tools
 	scripts/test.sh -timeout 2h -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x ./cmd/contractd

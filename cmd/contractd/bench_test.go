@@ -150,6 +150,8 @@ func setUpPeers(b *testing.B, server *testbed.Postgres) map[string][][]string {
 // benchTarget is a warehouse on which contractd is compared with the alternatives.
 type benchTarget struct {
 	binary string
+	// baseline is another contractd to time in the same rounds, or "".
+	baseline string
 	// warehouseYAML is the warehouse's entry in the config.
 	warehouseYAML string
 	// afterLoadSQL finishes the warehouse's housekeeping, so that none happens during a timed round.
@@ -163,6 +165,7 @@ func BenchmarkPostgres(b *testing.B) {
 	binary := buildBinary(b) // before setUpPeers leaves the package's directory
 	target := benchTarget{
 		binary:        binary,
+		baseline:      baselineBinary(b),
 		warehouseYAML: fmt.Sprintf("{type: postgres, dsn: %q}", server.DSN("postgres")),
 		afterLoadSQL:  "vacuum (analyze, freeze)",
 		exec:          func(script string) { server.Exec(b, "postgres", script) },
@@ -175,6 +178,7 @@ func BenchmarkDuckDB(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "bench.duckdb")
 	target := benchTarget{
 		binary:        buildBinary(b),
+		baseline:      baselineBinary(b),
 		warehouseYAML: fmt.Sprintf("{type: duckdb, path: %q}", path),
 		afterLoadSQL:  "checkpoint",
 		exec:          func(script string) { testbed.Must(b, duckdb.Exec(b.Context(), path, script)) },
@@ -196,6 +200,7 @@ func (target benchTarget) compare(b *testing.B) {
 		fmt.Sprintf(configTemplate, target.warehouseYAML, "contract.yml"))
 	idleConfig := testbed.WriteFile(b, dir, "idle.yaml", fmt.Sprintf(configTemplate, target.warehouseYAML, "idle.yml"))
 	testbed.WriteFile(b, dir, "idle.yml", "models: [{name: customers, columns: [{name: email, data_type: text}]}]")
+	baselineConfig := writeBaselineConfig(b, config)
 
 	for _, w := range workloads() {
 		b.Run(w.name, func(b *testing.B) {
@@ -205,7 +210,9 @@ func (target benchTarget) compare(b *testing.B) {
 
 			m := measurements{}
 			for range w.rounds() {
-				m.timeProcess(b, "contractd", w.exitCode, target.binary, "run", "--full", "-c", config)
+				m.timeBesideBaseline(b, "contractd", w.exitCode,
+					[]string{target.binary, "run", "--full", "-c", config},
+					[]string{target.baseline, "run", "--full", "-c", baselineConfig})
 				m.time("per-check", func() { target.exec(benchFile(b, "per-check.sql")) })
 				m.time("bare-read", func() { target.exec(benchFile(b, "floor.sql")) })
 				m.timeProcess(b, "contractd-start", 0, target.binary, "run", "-c", idleConfig)

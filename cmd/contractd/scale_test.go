@@ -58,6 +58,7 @@ alerts: {channels: {hook: {type: webhook, url: %q}}}`
 
 func BenchmarkContracts(b *testing.B) {
 	binary := buildBinary(b)
+	baseline := baselineBinary(b)
 	server := startTunedPostgres(b)
 
 	configs := map[string]string{}
@@ -77,7 +78,9 @@ func BenchmarkContracts(b *testing.B) {
 	m := measurements{}
 	for range 3 {
 		for name, config := range configs {
-			m.timeProcess(b, name, 0, binary, "run", "-c", config)
+			m.timeBesideBaseline(b, name, 0,
+				[]string{binary, "run", "-c", config},
+				[]string{baseline, "run", "-c", writeBaselineConfig(b, config)})
 		}
 	}
 	m.report(b)
@@ -88,10 +91,13 @@ func BenchmarkContracts(b *testing.B) {
 func BenchmarkManifest(b *testing.B) {
 	manifest := testbed.WriteFile(b, b.TempDir(), "manifest.json", largeManifest(b, 200e6))
 	binary := buildBinary(b)
+	baseline := baselineBinary(b)
 
 	m := measurements{}
 	for range 3 {
-		m.timeProcess(b, "validate", 0, binary, "validate", manifest)
+		m.timeBesideBaseline(b, "validate", 0,
+			[]string{binary, "validate", manifest},
+			[]string{baseline, "validate", manifest})
 	}
 	m.report(b)
 
