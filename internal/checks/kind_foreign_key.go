@@ -73,19 +73,31 @@ func measureForeignKey(p *Probe, b *builder) reading {
 		orphans := b.part("FROM " + subquery(orphanKeysByUnion(p), "o"))
 		return reading{rows: rows, failures: orphans.measure("COALESCE(SUM(o." + p.countName() + "), 0)")}
 	}
+	if p.parentMayBeRange() {
+		return measureOrphansByRange(p, b)
+	}
 
-	children := subquery("SELECT "+p.asKeys(p.own)+"\n"+p.own.from(p.scope()), "c")
+	join, countOrphans := joinToParents(p)
+	joined := b.part(join)
+	return reading{rows: joined.measure("COUNT(*)"), failures: joined.measure(countOrphans)}
+}
+
+// childKeys is the FROM item c, with the key of each row that the probe answers for.
+func childKeys(p *Probe) string {
+	return subquery("SELECT "+p.asKeys(p.own)+"\n"+p.own.from(p.scope()), "c")
+}
+
+// joinToParents returns a FROM clause with a row for each child, and the aggregate that counts the orphans in it.
+// NOT EXISTS is a little faster, but the rows would then have to be counted in a second scan.
+func joinToParents(p *Probe) (from, countOrphans string) {
 	// DISTINCT keeps a repeated parent from multiplying its children.
 	parents := subquery("SELECT DISTINCT "+p.asKeys(p.parent)+"\n"+p.parent.from(), "k")
 	sameKey := p.joinKeys(" AND ", func(_ int, key string) string { return "k." + key + " = c." + key })
-	joined := b.part(fmt.Sprintf("FROM %s\nLEFT JOIN %s ON %s", children, parents, sameKey))
+	from = fmt.Sprintf("FROM %s\nLEFT JOIN %s ON %s", childKeys(p), parents, sameKey)
 
 	hasKey := p.joinKeys(" AND ", func(_ int, key string) string { return "c." + key + " IS NOT NULL" })
 	isOrphan := and(hasKey, "k."+p.keyName(0)+" IS NULL")
-	return reading{
-		rows:     joined.measure("COUNT(*)"),
-		failures: joined.measure("COUNT(" + caseWhen(isOrphan, "1") + ")"),
-	}
+	return from, "COUNT(" + caseWhen(isOrphan, "1") + ")"
 }
 
 // orphanKeysByUnion selects each key that has children and no parent, with its number of children.

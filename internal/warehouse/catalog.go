@@ -46,6 +46,8 @@ type Table struct {
 	// Incarnation changes when the table is made anew, and so may hold any rows. It is empty for a view, and where
 	// the catalog doesn't say.
 	Incarnation string
+	// EstimatedRows picks among statements that give the same answer. It is zero where the catalog doesn't say.
+	EstimatedRows int64
 	Visibility
 	// RequiredFilter, if set, returns a condition without which the warehouse refuses to read the table.
 	// The condition holds for every row.

@@ -57,6 +57,9 @@ type Dialect struct {
 	// RecencyInstant, if set, places a date or time in the session's zone, with a %s for the value. It is for
 	// warehouses where dbt's recency test reads the session's clock. Elsewhere that test reads a clock in UTC.
 	RecencyInstant string
+	// SkipsIdleBranches means that a SELECT reads nothing if its WHERE is a subquery that turns out false.
+	// One statement can then hold two ways to count, and pay for only one.
+	SkipsIdleBranches bool
 	// KeyHash, if set, returns SQL under which equal keys give equal values. Keys
 	// are then screened by counting those values, and run apart from the table's scan.
 	KeyHash func(values []string, types []Type) (sql string, ok bool)

@@ -18,6 +18,8 @@ WITH RECURSIVE spellings (head, tail) AS (
 SELECT n.nspname, c.relname, c.relkind::text,
   -- A new table has a new oid, and a truncated or rewritten one a new file.
   CASE WHEN c.relkind = 'v' THEN '' ELSE c.oid || '.' || c.relfilenode END AS incarnation,
+  -- A table that was never analyzed has only the second number, and a standby only the first.
+  greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint AS estimated_rows,
   c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
   c.relkind = 'p' AND EXISTS (
     WITH RECURSIVE parts AS (

@@ -9,15 +9,16 @@ import (
 
 // relation is a row of catalog.sql. The fields are in the order of that query's columns.
 type relation struct {
-	Schema       string
-	Name         string
-	Kind         string
-	Incarnation  string
-	Inherited    bool
-	ForeignParts bool
-	Columns      []catalogColumn
-	Keys         []uniqueIndex
-	Constraints  []checkOrForeignKey
+	Schema        string
+	Name          string
+	Kind          string
+	Incarnation   string
+	EstimatedRows int64
+	Inherited     bool
+	ForeignParts  bool
+	Columns       []catalogColumn
+	Keys          []uniqueIndex
+	Constraints   []checkOrForeignKey
 }
 
 type catalogColumn struct {
@@ -66,10 +67,11 @@ const notValidReason = "is NOT VALID, so older rows were never checked"
 
 func (r relation) table(d *warehouse.Dialect) *warehouse.Table {
 	table := &warehouse.Table{
-		Path:        warehouse.Path{r.Schema, r.Name},
-		Kind:        relationKinds[r.Kind].kind,
-		KindName:    relationKinds[r.Kind].name,
-		Incarnation: r.Incarnation,
+		Path:          warehouse.Path{r.Schema, r.Name},
+		Kind:          relationKinds[r.Kind].kind,
+		KindName:      relationKinds[r.Kind].name,
+		Incarnation:   r.Incarnation,
+		EstimatedRows: r.EstimatedRows,
 	}
 	add := func(constraint warehouse.Constraint) {
 		constraint.NotEnforcedReason = cmp.Or(r.notEnforcedReason(), constraint.NotEnforcedReason)

@@ -1,0 +1,72 @@
+package checks
+
+import (
+	"fmt"
+
+	"github.com/contractd/contractd/internal/contract"
+	"github.com/contractd/contractd/internal/warehouse"
+)
+
+// This file has the shapes of SQL that pay only on a large table. They give the same counts as the plain ones, so a
+// wrong estimate of a table's size costs time and nothing else.
+
+const (
+	// minLargeRows is the size from which reading a table costs far more than planning a statement.
+	minLargeRows = 100_000
+	// maxLargeScreens is how many keys of a large table share a statement, which sorts them one after another.
+	maxLargeScreens = 2
+)
+
+func (p *Planned) isOnLargeTable() bool { return p.own.table.EstimatedRows >= minLargeRows }
+
+// probesPerStatement returns how many probes with the same statement key as p may share a statement.
+func probesPerStatement(p *Probe) int {
+	if p.Kind == contract.Unique && screenHash(p) != "" && p.isOnLargeTable() {
+		return maxLargeScreens
+	}
+	return maxProbes
+}
+
+// Integer keys with no gap, such as serial ids and row numbers, are a range, and the orphans are the keys outside it.
+// Two comparisons cost far less than a look-up in a hash table.
+
+// orphansByRangeOrJoinSQL has a branch for each way to count. The idle one gives zeros without reading a row.
+// The parent's keys are sorted only if there are enough of them to fill their range.
+const orphansByRangeOrJoinSQL = `WITH gapless_parent_keys AS (
+SELECT low, high
+FROM (
+SELECT MIN(%[1]s) AS low, MAX(%[1]s) AS high, COUNT(%[1]s) AS n,
+CAST(MAX(%[1]s) AS %[2]s) - MIN(%[1]s) + 1 AS width
+%[3]s
+) AS span
+WHERE CASE WHEN n >= width THEN width = (SELECT COUNT(DISTINCT %[1]s) %[3]s) END
+)
+SELECT COUNT(*) AS n,
+COUNT(CASE WHEN c.%[4]s < (SELECT low FROM gapless_parent_keys)
+OR c.%[4]s > (SELECT high FROM gapless_parent_keys) THEN 1 END) AS orphans
+FROM %[5]s
+WHERE EXISTS (SELECT 1 FROM gapless_parent_keys)
+UNION ALL
+SELECT COUNT(*), %[6]s
+%[7]s
+WHERE NOT EXISTS (SELECT 1 FROM gapless_parent_keys)`
+
+// parentMayBeRange reports whether it is worth asking if the parent's keys have a gap.
+// That reads the parent again, which only a plain table makes cheap and repeatable.
+func (p *Planned) parentMayBeRange() bool {
+	isOneInteger := func(side selection) bool {
+		return len(side.types) == 1 && side.types[0].Family == warehouse.Integer
+	}
+	canAsk := p.suite.Dialect.SkipsIdleBranches && p.parent.table.Kind == warehouse.OrdinaryTable
+	return canAsk && p.isOnLargeTable() && isOneInteger(p.own) && isOneInteger(p.parent)
+}
+
+// measureOrphansByRange counts exactly, in one statement, and joins only if the parent's keys have a gap.
+func measureOrphansByRange(p *Probe, b *builder) reading {
+	join, countOrphans := joinToParents(p)
+	branches := fmt.Sprintf(orphansByRangeOrJoinSQL,
+		p.parent.values[0], p.suite.Dialect.DecimalType, p.parent.from(),
+		p.keyName(0), childKeys(p), countOrphans, join)
+	counts := b.part("FROM " + subquery(branches, "counts"))
+	return reading{rows: counts.measure("SUM(counts.n)"), failures: counts.measure("SUM(counts.orphans)")}
+}
