@@ -73,6 +73,8 @@ type scan struct {
 	part *part
 	// filter is the probe's own, if WHERE doesn't apply it. Each aggregate then has to.
 	filter string
+	// countWhere is the dialect's CountWhere.
+	countWhere string
 }
 
 func (b *builder) scan(p *Probe) scan {
@@ -81,6 +83,7 @@ func (b *builder) scan(p *Probe) scan {
 	}
 
 	s := scan{part: b.part(p.own.from(p.inWindow(), enclosed(b.sharedFilter)))}
+	s.countWhere = p.suite.Dialect.CountWhere
 	if b.sharedFilter == "" {
 		s.filter = p.filter()
 	}
@@ -93,6 +96,10 @@ func (s scan) aggregate(call, value string) *slot {
 }
 
 func (s scan) countIf(condition string) *slot {
+	// Only CASE keeps a condition, which may raise an error, from the rows that the filter leaves out.
+	if s.countWhere != "" && condition != "" && s.filter == "" {
+		return s.part.measure(fmt.Sprintf(s.countWhere, condition))
+	}
 	return s.aggregate("COUNT(%s)", caseWhen(condition, "1"))
 }
 

@@ -57,6 +57,8 @@ type Dialect struct {
 	// RecencyInstant, if set, places a date or time in the session's zone, with a %s for the value. It is for
 	// warehouses where dbt's recency test reads the session's clock. Elsewhere that test reads a clock in UTC.
 	RecencyInstant string
+	// CountWhere, if set, counts the rows that meet a condition faster than COUNT(CASE …). It has a %s for that.
+	CountWhere string
 	// SkipsIdleBranches means that a SELECT reads nothing if its WHERE is a subquery that turns out false.
 	// One statement can then hold two ways to count, and pay for only one.
 	SkipsIdleBranches bool

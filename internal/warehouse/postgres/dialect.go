@@ -33,6 +33,7 @@ func newDialect() *warehouse.Dialect {
 		},
 		RecencyInstant:      "CAST(%s AS timestamptz)",
 		NullFailsDBTPattern: true,
+		CountWhere:          "COUNT(*) FILTER (WHERE %s)",
 		SkipsIdleBranches:   true,
 	}
 }
