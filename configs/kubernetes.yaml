@@ -1,4 +1,5 @@
-# Two replicas on a PostgreSQL store. Build the image from the Dockerfile.
+# Two replicas on a PostgreSQL store.
+# No image is published. Build one from the Dockerfile, push it to your own registry, and name it under `image`.
 # Put STORE_URL, ANALYTICS_DSN, SLACK_URL and CONTRACTD_TOKEN in secrets.env, then run:
 #   kubectl create secret generic contractd --from-env-file=secrets.env
 #   kubectl create configmap contractd-contracts --from-file=models/marts
@@ -11,7 +12,8 @@ data:
     store: ${STORE_URL}
     listen: 0.0.0.0:8080
     token: ${CONTRACTD_TOKEN}
-    allowed_hosts: [contractd]
+    # The Service's names. In another namespace, put that in place of `default`.
+    allowed_hosts: [contractd, contractd.default, contractd.default.svc, contractd.default.svc.cluster.local]
     public_url: https://contractd.example.com # for the links in alerts
     warehouses:
       analytics: {type: postgres, dsn: "${ANALYTICS_DSN}"}
@@ -34,7 +36,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: contractd
-          image: contractd:latest
+          image: registry.example.com/contractd:VERSION
           args: [serve, -c, /etc/contractd/contractd.yaml]
           envFrom: [{secretRef: {name: contractd}}]
           ports: [{name: http, containerPort: 8080}]

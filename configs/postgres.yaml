@@ -9,6 +9,7 @@ warehouses:
     timeout: 2m           # keep this short: a running check blocks dbt's table swap
     lock_timeout: 10s
     concurrency: 4
+    standby_wait: 30s     # how long a run waits for a read replica that lags
 
 contracts:
   - path: target/manifest.json
