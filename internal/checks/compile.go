@@ -57,7 +57,7 @@ func Compile(probes []*Probe) []Statement {
 	var statements []Statement
 	for _, key := range keys {
 		for _, group := range splitBySession(groups[key]) {
-			for chunk := range slices.Chunk(group, probesPerStatement(group[0])) {
+			for chunk := range slices.Chunk(group, maxProbes) {
 				statements = append(statements, compileStatement(chunk))
 			}
 		}

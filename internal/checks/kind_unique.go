@@ -62,7 +62,7 @@ func screenHash(p *Probe) string {
 	if keyHash == nil || p.screenedRows != nil || p.window != nil {
 		return ""
 	}
-	hash, _ := keyHash(p.own.values, p.own.types)
+	hash, _ := keyHash(p.own.inStoredOrder())
 	return hash
 }
 

@@ -1,30 +1,38 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
-	"github.com/contractd/contractd/internal/contract"
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
 // This file has the shapes of SQL that pay only on a large table. They give the same counts as the plain ones, so a
-// wrong estimate of a table's size costs time and nothing else.
+// wrong statistic in the catalog costs time and nothing else.
 
-const (
-	// minLargeRows is the size from which reading a table costs far more than planning a statement.
-	minLargeRows = 100_000
-	// maxLargeScreens is how many keys of a large table share a statement, which sorts them one after another.
-	maxLargeScreens = 2
-)
+// minLargeRows is the size from which reading a table costs far more than planning a statement.
+const minLargeRows = 100_000
 
 func (p *Planned) isOnLargeTable() bool { return p.own.table.EstimatedRows >= minLargeRows }
 
-// probesPerStatement returns how many probes with the same statement key as p may share a statement.
-func probesPerStatement(p *Probe) int {
-	if p.Kind == contract.Unique && screenHash(p) != "" && p.isOnLargeTable() {
-		return maxLargeScreens
+// inStoredOrder returns a key's parts, starting with the one that the rows are most nearly sorted by.
+// A hash that keeps that order then has little left to sort.
+func (s *selection) inStoredOrder() (values []string, types []warehouse.Type) {
+	places := make([]int, len(s.values))
+	for i := range places {
+		places[i] = i
 	}
-	return maxProbes
+	correlations := s.table.Correlations
+	slices.SortStableFunc(places, func(a, b int) int {
+		return cmp.Compare(correlations[s.names[b]], correlations[s.names[a]])
+	})
+
+	for _, i := range places {
+		values = append(values, s.values[i])
+		types = append(types, s.types[i])
+	}
+	return values, types
 }
 
 // Integer keys with no gap, such as serial ids and row numbers, are a range, and the orphans are the keys outside it.

@@ -48,6 +48,9 @@ type Table struct {
 	Incarnation string
 	// EstimatedRows picks among statements that give the same answer. It is zero where the catalog doesn't say.
 	EstimatedRows int64
+	// Correlations serve the same end. For some columns they say how nearly the rows are stored in the column's order,
+	// from -1 to 1.
+	Correlations map[string]float64
 	Visibility
 	// RequiredFilter, if set, returns a condition without which the warehouse refuses to read the table.
 	// The condition holds for every row.

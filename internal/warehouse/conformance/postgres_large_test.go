@@ -108,18 +108,18 @@ func testLargeFilter(s *site) {
 }
 
 func testLargeKeys(s *site) {
-	s.table("keys", "a int, b text, c int", row{1, "x", 1}, row{2, "x", 1}, row{3, "y", nil})
-	const contracts = `models:
-- name: keys
-  constraints: [{type: unique, columns: [a]}, {type: unique, columns: [b]}, {type: unique, columns: [a, c]}]`
-	small := len(s.statements(contracts))
-	s.estimate("keys", 1e6)
-	if large := len(s.statements(contracts)); small != 1 || large != 2 {
-		s.t.Errorf("got %d statements on a small table and %d on a large one", small, large)
+	s.sql(`CREATE TABLE $s.keys AS SELECT (i % 50)::smallint AS store, i / 50 AS receipt
+		FROM generate_series(0, 49999) i; ANALYZE $s.keys`)
+	const contracts = "models: [{name: keys, constraints: [{type: unique, columns: [store, receipt]}]}]"
+	if sql := s.statements(contracts)[0]; !strings.Contains(sql, `t."receipt" * `) {
+		s.t.Errorf("the rows are in the order of receipt, which should lead the key:\n%s", sql)
 	}
+	s.run(contracts).want("keys unique", "pass", "50,000 rows")
+	s.insert("keys", row{7, 7}, row{nil, 7}, row{nil, 7})
+	s.run(contracts).want("keys unique", "fail 1")
 
-	r := s.run(contracts)
-	r.want("keys unique (a)", "pass", "3 rows")
-	r.want("keys unique (b)", "fail 1")
-	r.want("keys unique (a, c)", "pass", "3 rows")
+	// No pair overflows, and the two that are packed alike pass the exact count.
+	const low, high = math.MinInt32, math.MaxInt32
+	s.table("ends", "a int, b int", row{low, low}, row{high, high}, row{0, high}, row{1, low})
+	s.run("models: [{name: ends, constraints: [{type: unique, columns: [a, b]}]}]").want("ends unique", "pass")
 }

@@ -20,6 +20,10 @@ SELECT n.nspname, c.relname, c.relkind::text,
   CASE WHEN c.relkind = 'v' THEN '' ELSE c.oid || '.' || c.relfilenode END AS incarnation,
   -- A table that was never analyzed has only the second number, and a standby only the first.
   greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint AS estimated_rows,
+  -- On a small table, looking these up would take longer than they save.
+  CASE WHEN c.relpages > 100 THEN (SELECT json_object_agg(s.attname, s.correlation)
+    FROM pg_stats s
+    WHERE s.schemaname = n.nspname AND s.tablename = c.relname AND s.correlation > 0) END AS correlations,
   c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
   c.relkind = 'p' AND EXISTS (
     WITH RECURSIVE parts AS (

@@ -110,6 +110,10 @@ func keyHash(values []string, types []warehouse.Type) (string, bool) {
 	if len(values) == 1 && isSortedCheaply(types[0]) {
 		return values[0], true
 	}
+	if len(values) == 2 && fitsIn32Bits(types[0]) && fitsIn32Bits(types[1]) {
+		// This keeps the keys' order, which a hash would shuffle. With 2^32 itself, the lowest key would overflow.
+		return values[0] + " * 4294967295 + " + values[1], true
+	}
 
 	hash := "0"
 	for i, value := range values {
@@ -126,6 +130,8 @@ func keyHash(values []string, types []warehouse.Type) (string, bool) {
 	}
 	return hash, true
 }
+
+func fitsIn32Bits(t warehouse.Type) bool { return t.Name == "smallint" || t.Name == "integer" }
 
 func isSortedCheaply(t warehouse.Type) bool {
 	return t.Family == warehouse.Integer || t.Family.IsTime()

@@ -14,6 +14,7 @@ type relation struct {
 	Kind          string
 	Incarnation   string
 	EstimatedRows int64
+	Correlations  map[string]float64
 	Inherited     bool
 	ForeignParts  bool
 	Columns       []catalogColumn
@@ -72,6 +73,7 @@ func (r relation) table(d *warehouse.Dialect) *warehouse.Table {
 		KindName:      relationKinds[r.Kind].name,
 		Incarnation:   r.Incarnation,
 		EstimatedRows: r.EstimatedRows,
+		Correlations:  r.Correlations,
 	}
 	add := func(constraint warehouse.Constraint) {
 		constraint.NotEnforcedReason = cmp.Or(r.notEnforcedReason(), constraint.NotEnforcedReason)
