@@ -132,13 +132,37 @@ func (s *selection) noneNull() string {
 }
 
 // ReadTest returns a statement that needs the right to read a table, and reads none of its rows.
-func ReadTest(d *warehouse.Dialect, table *warehouse.Table) (string, error) {
+func ReadTest(d *warehouse.Dialect, table *warehouse.Table, suites []*Suite) (string, error) {
 	s, err := selectColumns(d, table, nil, "t")
 	if err != nil {
 		return "", err
 	}
+	if values := s.checkedColumns(suites); table.Kind == warehouse.View && len(values) > 0 {
+		// A view's catalog doesn't show the masks beneath it, and a query tells only of the columns that it uses.
+		aliased := joinEach(values, ", ", func(i int, value string) string { return value + " AS m" + strconv.Itoa(i) })
+		isUsed := joinEach(values, " AND ", func(i int, _ string) string { return "m" + strconv.Itoa(i) + " IS NULL" })
+		noRows := "SELECT " + aliased + " " + s.from() + " LIMIT 0"
+		return "SELECT COUNT(*) AS n FROM " + subquery(noRows, "nothing_read") + " WHERE " + isUsed, nil
+	}
 	noRows := "SELECT " + s.unprotectedColumns() + " " + s.from() + " LIMIT 0"
 	return "SELECT COUNT(*) AS m1 FROM " + subquery(noRows, "nothing_read"), nil
+}
+
+// checkedColumns returns the SQL of the table's columns that are named by a check on a table of its name.
+func (s *selection) checkedColumns(suites []*Suite) (values []string) {
+	for _, suite := range suites {
+		if s.dialect.MatchScore(suite.Contract.Table.Name, s.table.Path[len(s.table.Path)-1]) == 0 {
+			continue
+		}
+		for _, check := range suite.Checks {
+			for _, name := range check.Clause.Columns {
+				if path := findColumn(s.dialect, s.table, name); path != nil {
+					values = contract.Union(values, []string{s.alias + "." + s.dialect.Quote(path[0].Name)})
+				}
+			}
+		}
+	}
+	return values
 }
 
 // unprotectedColumns is a select list without the masked columns. A login may be refused those, and not need them.

@@ -69,7 +69,7 @@ func Access(ctx context.Context, w *runner.Warehouse, suites []*checks.Suite) []
 	tableFindings := make([]Finding, len(tables))
 	var wg sync.WaitGroup
 	for i, table := range tables {
-		wg.Go(func() { tableFindings[i] = checkReadable(ctx, w, session, login, table) })
+		wg.Go(func() { tableFindings[i] = checkReadable(ctx, w, session, login, table, suites) })
 	}
 	wg.Wait()
 	return append(findings, tableFindings...)
@@ -98,10 +98,11 @@ func describeTables(
 
 func checkReadable(
 	ctx context.Context, w *runner.Warehouse, session *runner.Session, login warehouse.Login, table *warehouse.Table,
+	suites []*checks.Suite,
 ) Finding {
 	detail := "described, but not read without a way to run queries"
 	policies := table.Policies
-	query, err := checks.ReadTest(w.Platform.Dialect, table)
+	query, err := checks.ReadTest(w.Platform.Dialect, table, suites)
 	if err == nil && login.Problem == "" {
 		var answer warehouse.Answer
 		answer, err = session.Query(ctx, query)

@@ -154,7 +154,11 @@ func (s *site) maskedView(rig *bigqueryrig.Rig) (tag string) {
 func testBigQueryMaskUnderView(s *site, rig *bigqueryrig.Rig) {
 	tag := s.maskedView(rig)
 	s.run(oneKey).want("keyed unique", "error", fineGrainedGrant(tag))
-	s.run(strings.Replace(oneKey, "[k]", "[id]", 1)).want("keyed unique", "pass")
+	s.wantGrants(oneKey, fineGrainedGrant(tag))
+
+	onOpenColumn := strings.Replace(oneKey, "[k]", "[id]", 1)
+	s.run(onOpenColumn).want("keyed unique", "pass")
+	s.wantGrants(onOpenColumn)
 }
 
 func testBigQueryCachedMask(s *site, rig *bigqueryrig.Rig) {
