@@ -3,7 +3,6 @@ module github.com/contractd/contractd
 go 1.26.0
 
 require (
-	cloud.google.com/go v0.123.0
 	cloud.google.com/go/bigquery v1.86.3
 	github.com/BurntSushi/toml v1.4.0
 	github.com/agnivade/levenshtein v1.2.2
@@ -43,6 +42,7 @@ require (
 )
 
 require (
+	cloud.google.com/go v0.123.0 // indirect
 	cloud.google.com/go/auth v0.24.7 // indirect
 	cloud.google.com/go/auth/oauth2adapt v0.3.1 // indirect
 	cloud.google.com/go/compute/metadata v0.10.0 // indirect

@@ -17,8 +17,9 @@ func (p *Probe) weighPass(r Result, a *answer) (Result, *Probe) {
 	}
 
 	r.Unproven = true
+	_, rowsMayBeHidden := p.exemptedRowPolicy(a.row)
 	switch {
-	case !p.wasFailing:
+	case !p.wasFailing && !rowsMayBeHidden:
 	case p.looksForAnyRow, p.countsEveryRow() && r.Rows != nil:
 		r.Message += "; the table is empty, so the earlier failure still stands"
 	default:

@@ -11,16 +11,33 @@ import (
 
 // underPolicies turns a verdict into an error if a policy could be the cause of it.
 func (p *Probe) underPolicies(r Result, row warehouse.Answer) Result {
-	policy, voids := p.voidingPolicy(r.Status, row)
-	if r.Status == StatusError || !voids {
-		return r
+	if policy, voids := p.voidingPolicy(r.Status, row); voids && r.Status != StatusError {
+		return p.Errored("could not check under a policy: " + remedyOf(policy) + "; " + warehouse.ExemptionHint)
 	}
 
-	remedy := policy.Remedy
-	if len(policy.Grants) > 0 {
-		remedy += " (" + strings.Join(policy.Grants, " ") + ")"
+	// A rebuild can drop the login's exemption, and then it sees no row at all.
+	if policy, isExempt := p.exemptedRowPolicy(row); isExempt && r.Unproven {
+		return p.Errored("this login sees no row, and may have lost its exemption: " + remedyOf(policy) +
+			"; if the table may be empty, set allow_empty: true on it")
 	}
-	return p.Errored("could not check under a policy: " + remedy + "; " + warehouse.ExemptionHint)
+	return r
+}
+
+// exemptedRowPolicy returns a row policy that only the user's word keeps from voiding the probe's verdict.
+func (p *Probe) exemptedRowPolicy(row warehouse.Answer) (warehouse.Policy, bool) {
+	for _, policy := range slices.Concat(p.own.table.Exempted, row.Exempted) {
+		if policy.Kind == warehouse.HidesRows {
+			return policy, true
+		}
+	}
+	return warehouse.Policy{}, false
+}
+
+func remedyOf(policy warehouse.Policy) string {
+	if len(policy.Grants) == 0 {
+		return policy.Remedy
+	}
+	return policy.Remedy + " (" + strings.Join(policy.Grants, " ") + ")"
 }
 
 func (p *Probe) voidingPolicy(status Status, row warehouse.Answer) (warehouse.Policy, bool) {
@@ -56,8 +73,8 @@ func (p *Probe) isVoidedBy(policy warehouse.Policy, standsOnSomeRows bool, names
 	case warehouse.HidesRows:
 		return !standsOnSomeRows
 	case warehouse.MasksValues:
-		// A query may read every column with a star.
-		return p.Clause.Query != "" || slices.ContainsFunc(names, policy.Masks)
+		// A query may read every column with a star, and a view may filter on one that it doesn't show.
+		return p.Clause.Query != "" || len(policy.Columns) == 0 || slices.ContainsFunc(names, policy.Masks)
 	}
 	return true
 }

@@ -35,6 +35,7 @@ func TestWhatAPolicyVoids(t *testing.T) {
 		{"another column masked", contract.Clause{Kind: contract.Unique}, mask("key"), own, false, false},
 		{"a masked filter", contract.Clause{Kind: contract.Unique, Filter: "x>0"}, mask("x"), own, true, true},
 		{"a quoted name", contract.Clause{Kind: contract.Check, Expression: `"a b">0`}, mask("a b"), own, true, true},
+		{"a count beneath a mask", contract.Clause{Kind: contract.RowCount}, mask(), answer, true, true},
 		{"a query", contract.Clause{Kind: contract.SQL, Query: "select *"}, mask("x"), own, true, true},
 		{"aggregation", contract.Clause{Kind: contract.Unique}, warehouse.Policy{Kind: warehouse.LimitsQueries},
 			own, true, true},

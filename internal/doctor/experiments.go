@@ -33,40 +33,68 @@ func (s scratch) sqlName(suffix string) string {
 }
 
 // runExperiment gives a finding for each assumption, and one more if the clean-up fails.
-func (s scratch) runExperiment(ctx context.Context, number int, e warehouse.Experiment) (findings []Finding) {
+func (s scratch) runExperiment(ctx context.Context, number int, e warehouse.Experiment) []Finding {
 	suffix := fmt.Sprint(number)
 	names := strings.NewReplacer("{t}", s.sqlName(suffix), "{u}", s.sqlName(suffix+"u"), "{v}", s.sqlName(suffix+"v"))
-	withNames := func(statements []string) (filled []string) {
-		for _, statement := range statements {
-			filled = append(filled, names.Replace(statement))
+
+	var findings []Finding
+	undo, err := s.takeSteps(ctx, e.Steps, names)
+	if err != nil {
+		findings = s.notSetUp(e, err)
+	} else {
+		findings = s.testAssumptions(ctx, e.Assumptions, suffix)
+		for _, price := range e.Prices {
+			price.SQL = names.Replace(price.SQL)
+			price.Other = names.Replace(price.Other)
+			findings = append(findings, s.testPrice(ctx, price))
 		}
-		return filled
 	}
 
-	cleanup := e.Cleanup
-	if cleanup == nil {
-		cleanup = []string{"DROP TABLE IF EXISTS {t}"}
+	if cleanUp := s.cleanUp(ctx, undo); cleanUp.Status != checks.StatusPass {
+		findings = append(findings, cleanUp)
 	}
-	setupErr := write(ctx, s.warehouse, withNames(e.Setup)...)
-	defer func() {
-		if finding := s.cleanUp(ctx, withNames(cleanup)); finding.Status != checks.StatusPass {
-			findings = append(findings, finding)
-		}
-	}()
-	if setupErr != nil {
-		return s.notSetUp(e, setupErr)
-	}
+	return findings
+}
 
+// takeSteps returns the statements that undo the steps which were taken, or may have been.
+func (s scratch) takeSteps(
+	ctx context.Context, steps []warehouse.Step, names *strings.Replacer,
+) (undo []string, err error) {
+	session, err := s.warehouse.Open(ctx, warehouse.Purpose{RunID: selfTestRunID, Writes: true})
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+
+	for _, step := range steps {
+		err := session.Write(ctx, names.Replace(step.Do))
+		mayBeDone := err == nil || warehouse.IsFatal(err) || warehouse.IsTimeout(err) || ctx.Err() != nil
+		if mayBeDone && step.Undo != "" {
+			undo = slices.Insert(undo, 0, names.Replace(step.Undo))
+		}
+		if err != nil {
+			return undo, err
+		}
+	}
+	return undo, nil
+}
+
+func (s scratch) testAssumptions(ctx context.Context, assumptions []warehouse.Assumption, suffix string) []Finding {
 	var suites []*checks.Suite
-	for _, a := range e.Assumptions {
+	for _, a := range assumptions {
 		c := &contract.Contract{Name: a.Name, Table: s.table(suffix), Columns: a.Columns, Window: a.Window}
+		if parent := a.Clause.Parent; parent != nil {
+			a.Clause.Parent = &contract.Parent{Table: s.table(suffix + "u"), Columns: parent.Columns}
+		}
 		if a.Clause.Kind != contract.Schema {
 			c.Clauses = []contract.Clause{a.Clause}
 		}
 		suites = append(suites, checks.NewSuite(c, s.warehouse.Name, s.warehouse.Platform.Dialect))
 	}
+
+	var findings []Finding
 	for i, outcome := range s.run(ctx, suites) {
-		findings = append(findings, s.judge(e.Assumptions[i], outcome.Results[len(outcome.Results)-1]))
+		findings = append(findings, s.judge(assumptions[i], outcome.Results[len(outcome.Results)-1]))
 	}
 	return findings
 }

@@ -69,7 +69,8 @@ func valuesExperiment(d *warehouse.Dialect, now time.Time) warehouse.Experiment 
 			assumptions[len(assumptions)-1].Newest = old
 		}
 	}
-	return warehouse.Experiment{Setup: []string{"CREATE TABLE {t} AS " + rows}, Assumptions: assumptions}
+	steps := []warehouse.Step{warehouse.CreateTable("{t}", "AS "+rows)}
+	return warehouse.Experiment{Steps: steps, Assumptions: assumptions}
 }
 
 // timeAssumptions are about a window on a column that takes in only the old row, and about the column's age.

@@ -62,7 +62,7 @@ func (s *Session) query(ctx context.Context, sql string, kind warehouse.SessionK
 
 func (s *Session) waivePolicies(v *warehouse.Visibility) {
 	if s.warehouse.SeesAllData {
-		v.Policies = nil
+		v.Exempt()
 	}
 }
 

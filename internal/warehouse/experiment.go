@@ -8,13 +8,33 @@ import (
 
 // Experiment shows in a scratch schema whether a warehouse does what contractd assumes. The self-test runs them.
 type Experiment struct {
-	// Setup makes the table or view {t}, and may make {u} and {v} too. Each stands for a full name.
-	Setup []string
-	// Cleanup drops what Setup may have made. With none, the table {t} is dropped.
-	Cleanup []string
-	// Needs, if set, is an edition or a right that not every account has. A failed Setup is then only a skip.
+	// Steps make the table or view {t}, which is checked, and may make {u} and {v}. Each stands for a full name.
+	Steps []Step
+	// Needs, if set, is an edition or a right that not every account has. A failed step is then only a skip.
 	Needs       string
 	Assumptions []Assumption
+	// Prices are for a platform that bills by the byte.
+	Prices []PriceAssumption
+}
+
+// Step is a statement, and the one that undoes it if dropping a table won't. Steps are undone last first.
+type Step struct{ Do, Undo string }
+
+// CreateTable returns the step that makes a table, with the words that follow its name.
+func CreateTable(name, definition string) Step {
+	return Step{Do: "CREATE TABLE " + name + " " + definition, Undo: "DROP TABLE IF EXISTS " + name}
+}
+
+// CreateView returns the step that makes a view.
+func CreateView(name, query string) Step {
+	return Step{Do: "CREATE VIEW " + name + " AS " + query, Undo: "DROP VIEW IF EXISTS " + name}
+}
+
+// PriceAssumption says that one statement reads no more bytes than another, or with IsCheaper, fewer.
+type PriceAssumption struct {
+	Name       string
+	SQL, Other string
+	IsCheaper  bool
 }
 
 // Assumption is one check of an experiment's table, with the result that contractd relies on.
@@ -23,8 +43,9 @@ type Assumption struct {
 	Name string
 	// Columns are for the kind Schema.
 	Columns []contract.Column
-	Clause  contract.Clause
-	Window  *contract.Window
+	// Clause is on {t}. A foreign key's parent is {u}.
+	Clause contract.Clause
+	Window *contract.Window
 
 	// Want is a status, and the number of failures if that matters: "pass" or "fail 1".
 	Want string

@@ -61,6 +61,8 @@ type Visibility struct {
 	// Caveats qualify a verdict, and Policies void it.
 	Caveats  []string
 	Policies []Policy
+	// Exempted are the policies that the user says don't touch this login.
+	Exempted []Policy
 }
 
 // AddPolicy adds a policy, and its caveat.
@@ -69,6 +71,12 @@ func (v *Visibility) AddPolicy(policy Policy) {
 	if !slices.Contains(v.Caveats, policy.Caveat()) {
 		v.Caveats = append(v.Caveats, policy.Caveat())
 	}
+}
+
+// Exempt takes the user's word that the login sees everything. What is left of the policies is their caveats.
+func (v *Visibility) Exempt() {
+	v.Exempted = append(v.Exempted, v.Policies...)
+	v.Policies = nil
 }
 
 // ExemptionHint ends a remedy. contractd can't read whom a policy exempts, so the user has to say.

@@ -80,6 +80,11 @@ func testBigQueryRowPolicy(s *site, _ *bigqueryrig.Rig) {
 	s.sql(strings.TrimSuffix(grant, ";"))
 	s.entry += ", sees_all_data: true"
 	s.run(oneKey).want("keyed unique", "fail 2")
+
+	// A rebuild drops the grant, and a hook puts back only the others' policy.
+	s.sql("CREATE OR REPLACE TABLE $s.keyed AS SELECT 1 AS k UNION ALL SELECT 1",
+		`CREATE ROW ACCESS POLICY others ON $s.keyed GRANT TO ("user:ann@example.com") FILTER USING (TRUE)`)
+	s.run(oneKey).want("keyed unique", "error", "sees no row", grant)
 }
 
 // A grant on the open table would hide its rows from everyone else.

@@ -217,8 +217,11 @@ def alter_table(context: Context, cursor: Cursor, table: Table) -> None:
 
 
 def drop(context: Context, cursor: Cursor) -> None:
-    kind = cursor.expect("SCHEMA", "TABLE", "VIEW", "DYNAMIC TABLE", "EXTERNAL TABLE")
+    kind = cursor.expect("SCHEMA", "TABLE", "VIEW", "DYNAMIC TABLE", "EXTERNAL TABLE", "TAG", *policies.KINDS)
     optional = cursor.accept("IF EXISTS")
+    if kind in ("TAG", *policies.KINDS):
+        policies.drop(context, cursor, kind)
+        return
     path = cursor.path()
     cursor.accept("CASCADE")
     cursor.end()

@@ -51,6 +51,29 @@ def alter_tag(context: Context, cursor: Cursor) -> None:
     tag.policies = [other for other in tag.policies if other is not policy] + ([] if unset else [policy])
 
 
+def drop(context: Context, cursor: Cursor, kind: str) -> None:
+    """Neither a policy that is in use nor a tag that carries one can be dropped."""
+    catalog = context.catalog
+    name = full_name(context, cursor.path())
+    cursor.end()
+    if kind == "TAG":
+        in_use = name in catalog.tags and bool(catalog.tags[name].policies)
+    else:
+        attached = [policy for tag in catalog.tags.values() for policy in tag.policies]
+        for table in catalog.tables():
+            attached += [column.policy for column in table.columns if column.policy]
+            attached += [table.row_policy[0]] if table.row_policy else []
+            attached += [table.aggregation_policy] if table.aggregation_policy else []
+        in_use = any(policy is catalog.policies.get(name) for policy in attached)
+    if in_use:
+        raise errors.compilation(3531, "23001", f"{name} cannot be dropped as it is associated with other entities.")
+
+    if kind == "TAG":
+        catalog.tags.pop(name, None)
+    else:
+        catalog.policies.pop(name, None)
+
+
 def alter_tags_of(context: Context, cursor: Cursor, target: Securable | Column) -> bool:
     """Carries out SET TAG or UNSET TAG, if that comes next."""
     verb = cursor.accept("SET TAG", "UNSET TAG")
