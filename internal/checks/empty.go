@@ -30,6 +30,10 @@ func (p *Probe) weighPass(r Result, a *answer) (Result, *Probe) {
 	return r, nil
 }
 
+// ResultIfRefused returns what a probe that looks for any row had found without that look. A view that needs a filter
+// refuses the look, and that says nothing against the check.
+func (p *Probe) ResultIfRefused() *Result { return p.unprovenPass }
+
 func (p *Probe) sawRows(r Result, a *answer) bool {
 	if a.anyRow != nil {
 		return *a.count(a.anyRow) > 0

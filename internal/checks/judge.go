@@ -35,6 +35,9 @@ func (s Statement) Judge(row warehouse.Answer, now time.Time) (results []Result,
 		case a.err != nil:
 			result = p.Errored(a.err.Error())
 		case next != nil:
+			if result.Unproven {
+				next.unprovenPass = new(p.annotate(p.underPolicies(result, row), row))
+			}
 			again = append(again, next)
 			continue
 		}

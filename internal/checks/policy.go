@@ -41,9 +41,8 @@ func remedyOf(policy warehouse.Policy) string {
 }
 
 func (p *Probe) voidingPolicy(status Status, row warehouse.Answer) (warehouse.Policy, bool) {
-	// A bad row that was seen is bad whatever else is hidden. A count or a newest time may be the policy's doing.
-	k := kindOf(p.Kind)
-	sawBadRow := status.Broken() && k.windowed && !k.windowIsShortcut
+	sawBadRow := p.standsOnSomeRows(status)
+	parentNames := namesIn(p.parent, nil)
 	for _, policy := range p.own.table.Policies {
 		if p.isVoidedBy(policy, sawBadRow, p.namesRead()) {
 			return policy, true
@@ -53,7 +52,7 @@ func (p *Probe) voidingPolicy(status Status, row warehouse.Answer) (warehouse.Po
 	// Hiding a parent's rows can only make orphans.
 	if parent := p.parent.table; parent != nil {
 		for _, policy := range parent.Policies {
-			if p.isVoidedBy(policy, !status.Broken(), p.parent.names) {
+			if p.isVoidedBy(policy, !status.Broken(), parentNames) {
 				return policy, true
 			}
 		}
@@ -61,11 +60,20 @@ func (p *Probe) voidingPolicy(status Status, row warehouse.Answer) (warehouse.Po
 
 	// An answer doesn't say on which of its tables a policy is.
 	for _, policy := range row.Policies {
-		if p.isVoidedBy(policy, sawBadRow && p.parent.table == nil, slices.Concat(p.namesRead(), p.parent.names)) {
+		if p.isVoidedBy(policy, sawBadRow && p.parent.table == nil, slices.Concat(p.namesRead(), parentNames)) {
 			return policy, true
 		}
 	}
 	return warehouse.Policy{}, false
+}
+
+// standsOnSomeRows reports whether a verdict would be the same if more rows came into sight.
+func (p *Probe) standsOnSomeRows(status Status) bool {
+	// A bad row stays bad. A count, a share, a newest time or a subquery's answer can change, and a warning can grow.
+	k := kindOf(p.Kind)
+	judgesRows := k.windowed && !k.windowIsShortcut && !p.hasThresholdIn(contract.Percent)
+	isSelect := func(word string) bool { return strings.EqualFold(word, "select") }
+	return status == p.brokenStatus() && judgesRows && !slices.ContainsFunc(p.namesRead(), isSelect)
 }
 
 func (p *Probe) isVoidedBy(policy warehouse.Policy, standsOnSomeRows bool, names []string) bool {
@@ -81,32 +89,39 @@ func (p *Probe) isVoidedBy(policy warehouse.Policy, standsOnSomeRows bool, names
 
 // namesRead returns every name by which the probe may read a column of its own table.
 func (p *Probe) namesRead() []string {
+	texts := []string{p.Clause.Expression, p.Clause.Filter}
+	if rule := p.Clause.Rule; rule != nil && p.Clause.Origin == contract.FromDBTTest {
+		// dbt pastes a bound into its SQL, so a bound can name another column.
+		for _, bound := range rule.Bounds {
+			texts = append(texts, bound.Value.Text)
+		}
+	}
+	if p.window != nil {
+		texts = append(texts, p.window.Column)
+	}
+	return namesIn(p.own, texts)
+}
+
+// namesIn returns a selection's names, with the words of its expressions and of some more SQL.
+func namesIn(s selection, texts []string) []string {
+	if s.table == nil {
+		return nil
+	}
+	for i, name := range s.names {
+		// An expression is its own SQL.
+		if name == s.values[i] {
+			texts = append(texts, name)
+		}
+	}
+
 	isSeparator := func(r rune) bool { return r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	sql := strings.Join(p.sqlTexts(), " ")
-	names := slices.Concat(p.own.names, strings.FieldsFunc(sql, isSeparator))
-	for _, column := range p.own.table.Columns {
+	sql := strings.Join(texts, " ")
+	names := slices.Concat(s.names, strings.FieldsFunc(sql, isSeparator))
+	for _, column := range s.table.Columns {
 		// A name that needs quotes is more than one word.
 		if strings.ContainsFunc(column.Name, isSeparator) && strings.Contains(sql, column.Name) {
 			names = append(names, column.Name)
 		}
 	}
-	if p.window != nil {
-		names = append(names, p.window.Column)
-	}
 	return names
-}
-
-// sqlTexts returns the parts of the probe that the contract gave as SQL.
-func (p *Probe) sqlTexts() []string {
-	texts := []string{p.Clause.Expression, p.Clause.Filter}
-	for _, column := range p.Clause.Columns {
-		if column.SQL {
-			texts = append(texts, column.Text)
-		}
-	}
-	if rule := p.Clause.Rule; rule != nil && p.Clause.Origin == contract.FromDBTTest {
-		// dbt pastes a bound into its SQL, so a bound can name another column.
-		texts = append(texts, rule.String())
-	}
-	return texts
 }

@@ -25,6 +25,9 @@ func TestWhatAPolicyVoids(t *testing.T) {
 		{"hidden rows, by the answer", contract.Clause{Kind: contract.NotNull}, rows, answer, true, false},
 		{"a count of hidden rows", contract.Clause{Kind: contract.RowCount}, rows, own, true, true},
 		{"the newest of hidden rows", contract.Clause{Kind: contract.Fresh}, rows, own, true, true},
+		{"a subquery", contract.Clause{Kind: contract.Check, Expression: "k IN (SELECT 1)"}, rows, own, true, true},
+		{"a share", contract.Clause{Kind: contract.NotNull, Thresholds: []contract.Threshold{{Unit: contract.Percent}}},
+			rows, own, true, true},
 		{"hidden children", contract.Clause{Kind: contract.ForeignKey}, rows, own, true, false},
 		{"hidden parents", contract.Clause{Kind: contract.ForeignKey}, rows, parent, false, true},
 		{"hidden children or parents", contract.Clause{Kind: contract.ForeignKey}, rows, answer, true, true},
@@ -43,9 +46,11 @@ func TestWhatAPolicyVoids(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			p := &Probe{Planned: &Planned{Check: Check{Summary: Summary{Kind: c.clause.Kind}, Clause: c.clause}}}
-			p.own = selection{table: &warehouse.Table{Columns: []warehouse.Column{{Name: "a b"}}}, names: []string{"k"}}
+			p.own.table = &warehouse.Table{Columns: []warehouse.Column{{Name: "a b"}}}
+			p.own.addResolved("k", "t.k", warehouse.Type{})
 			if c.clause.Kind == contract.ForeignKey {
-				p.parent = selection{table: &warehouse.Table{}, names: []string{"id"}}
+				p.parent.table = &warehouse.Table{}
+				p.parent.addResolved("(lower(id))", "(lower(id))", warehouse.Type{})
 			}
 			var row warehouse.Answer
 			switch c.on {
@@ -57,7 +62,12 @@ func TestWhatAPolicyVoids(t *testing.T) {
 				row.AddPolicy(c.policy)
 			}
 
-			for status, want := range map[Status]bool{StatusPass: c.voidsPass, StatusFail: c.voidsFail} {
+			// More rows could turn a warning into a failure, as they could a pass.
+			voids := map[Status]bool{StatusPass: c.voidsPass, StatusFail: c.voidsFail}
+			if c.on != parent {
+				voids[StatusWarn] = c.voidsPass
+			}
+			for status, want := range voids {
 				if got := p.underPolicies(Result{Status: status}, row); (got.Status == StatusError) != want {
 					t.Errorf("a %s became %s", status, got.Status)
 				}

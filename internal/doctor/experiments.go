@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -60,7 +61,7 @@ func (s scratch) runExperiment(ctx context.Context, number int, e warehouse.Expe
 func (s scratch) takeSteps(
 	ctx context.Context, steps []warehouse.Step, names *strings.Replacer,
 ) (undo []string, err error) {
-	session, err := s.warehouse.Open(ctx, warehouse.Purpose{RunID: selfTestRunID, Writes: true})
+	session, err := s.warehouse.Open(ctx, warehouse.Purpose{RunID: warehouse.SelfTestRunID, Writes: true})
 	if err != nil {
 		return nil, err
 	}
@@ -104,18 +105,33 @@ func (s scratch) run(ctx context.Context, suites []*checks.Suite) []checks.Outco
 	w := *s.warehouse
 	w.SeesAllData = false
 	r := &runner.Runner{Warehouses: map[string]*runner.Warehouse{w.Name: &w}, Now: time.Now}
-	return r.Run(ctx, suites, runner.Options{RunID: selfTestRunID})
+	return r.Run(ctx, suites, runner.Options{RunID: warehouse.SelfTestRunID})
 }
 
-// cleanUp tries every statement, even after the self-test was interrupted.
+// cleanUp runs even after the self-test was interrupted.
 func (s scratch) cleanUp(ctx context.Context, statements []string) Finding {
-	var failure error
-	for _, statement := range statements {
-		if err := write(context.WithoutCancel(ctx), s.warehouse, statement); err != nil {
-			failure = fmt.Errorf("drop what is left of %s_… yourself: %w", s.prefix, err)
-		}
+	err := s.tryEach(context.WithoutCancel(ctx), statements)
+	if err != nil {
+		err = fmt.Errorf("drop what is left of %s_… yourself: %w", s.prefix, err)
 	}
-	return Examined(s.warehouse.Name, selfTestPrefix+"clean up", "the tables are dropped", failure)
+	return Examined(s.warehouse.Name, selfTestPrefix+"clean up", "the tables are dropped", err)
+}
+
+// tryEach goes on after a statement fails, and returns the first error.
+func (s scratch) tryEach(ctx context.Context, statements []string) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	session, err := s.warehouse.Open(ctx, warehouse.Purpose{RunID: warehouse.SelfTestRunID, Writes: true})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+
+	for _, statement := range statements {
+		err = cmp.Or(err, session.Write(ctx, statement))
+	}
+	return err
 }
 
 func (s scratch) notSetUp(e warehouse.Experiment, err error) (findings []Finding) {

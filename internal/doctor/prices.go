@@ -11,7 +11,7 @@ import (
 // testPrice compares two statements' bytes by dry runs, which are free.
 func (s scratch) testPrice(ctx context.Context, a warehouse.PriceAssumption) Finding {
 	what := selfTestPrefix + a.Name
-	session, err := s.warehouse.Open(ctx, warehouse.Purpose{RunID: selfTestRunID})
+	session, err := s.warehouse.Open(ctx, warehouse.Purpose{RunID: warehouse.SelfTestRunID})
 	if err != nil {
 		return Examined(s.warehouse.Name, what, "", err)
 	}

@@ -13,11 +13,8 @@ import (
 	"github.com/contractd/contractd/internal/warehouse"
 )
 
-const (
-	selfTestRunID = "selftest"
-	// selfTestPrefix starts the What of the self-test's findings.
-	selfTestPrefix = "self-test: "
-)
+// selfTestPrefix starts the What of the self-test's findings.
+const selfTestPrefix = "self-test: "
 
 // SelfTest makes small tables with known faults in the schema of home, checks them as any run would, and drops them.
 // Nothing else in contractd writes to a warehouse.
@@ -26,7 +23,7 @@ func SelfTest(ctx context.Context, w *runner.Warehouse, home contract.Table) []F
 	keys := s.keysSuite()
 
 	// The catalog supplies the parts of the names that home leaves out.
-	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: selfTestRunID}, []*checks.Suite{keys})
+	session, catalog, err := w.Connect(ctx, warehouse.Purpose{RunID: warehouse.SelfTestRunID}, []*checks.Suite{keys})
 	if err != nil {
 		return []Finding{Examined(w.Name, selfTestPrefix+"connect", "", err)}
 	}
@@ -133,7 +130,7 @@ func judgeFault(w *runner.Warehouse, fault string, result checks.Result) Finding
 
 // write opens a connection of its own, since DuckDB opens a file either for reading or for writing.
 func write(ctx context.Context, w *runner.Warehouse, statements ...string) error {
-	session, err := w.Open(ctx, warehouse.Purpose{RunID: selfTestRunID, Writes: true})
+	session, err := w.Open(ctx, warehouse.Purpose{RunID: warehouse.SelfTestRunID, Writes: true})
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func testVersions(ctx context.Context, w *runner.Warehouse, suite *checks.Suite,
 }
 
 func readVersion(ctx context.Context, w *runner.Warehouse, suite *checks.Suite) (string, error) {
-	purpose := warehouse.Purpose{RunID: selfTestRunID, Versions: true}
+	purpose := warehouse.Purpose{RunID: warehouse.SelfTestRunID, Versions: true}
 	session, catalog, err := w.Connect(ctx, purpose, []*checks.Suite{suite})
 	if err != nil {
 		return "", err

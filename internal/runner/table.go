@@ -180,6 +180,10 @@ func (t *tableRun) execute(ctx context.Context, statement checks.Statement, retr
 
 func (t *tableRun) recordError(probes []*checks.Probe, failed reply) {
 	for _, probe := range probes {
+		if earlier := probe.ResultIfRefused(); earlier != nil && warehouse.CauseOf(failed.err) == warehouse.Refused {
+			t.record(failed.period, *earlier)
+			continue
+		}
 		result := probe.Errored(failed.err.Error())
 		result.QueryID = failed.ID
 		result.OverBudget = errors.Is(failed.err, errOverBudget)

@@ -6,6 +6,9 @@ import (
 	"github.com/contractd/contractd/internal/contract"
 )
 
+// SelfTestRunID is the RunID of the self-test's connections.
+const SelfTestRunID = "selftest"
+
 // Experiment shows in a scratch schema whether a warehouse does what contractd assumes. The self-test runs them.
 type Experiment struct {
 	// Steps make the table or view {t}, which is checked, and may make {u} and {v}. Each stands for a full name.

@@ -81,10 +81,12 @@ func isBrokenConnection(err error) bool {
 	return isSocketError || isStreamError || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// isLostAnswer is true of a failure that didn't come from BigQuery itself, which always gives a reason.
+// isLostAnswer is true of a failure that doesn't say whether a job began. BigQuery's own 503, which has a reason, is
+// taken for a refusal, or no query would outlast a brief outage.
 func isLostAnswer(err error) bool {
 	if response, ok := errors.AsType[*googleapi.Error](err); ok {
-		return response.Code >= http.StatusInternalServerError && len(response.Errors) == 0
+		isUnavailable := response.Code == http.StatusServiceUnavailable && len(response.Errors) > 0
+		return response.Code >= http.StatusInternalServerError && !isUnavailable
 	}
 	return err != nil
 }

@@ -148,9 +148,9 @@ func (c *conn) tryJob(ctx context.Context, s statement) (*execution, error) {
 	return e, warehouse.Errorf(warehouse.Limited, "lost track of job %s: %v", e.id(), err)
 }
 
-// startJob calls jobs.query. An error from BigQuery is free, so the request can be repeated after one. Where the answer
-// is lost the job may be running, and BigQuery promises to honour a request's id only for a write. A read is then
-// repeated under a cap that lets only the cache answer.
+// startJob calls jobs.query. A refusal is free, so the request can be repeated after one. Where the answer is lost or
+// is an internal error, the job may be running, and BigQuery promises to honour a request's id only for a write.
+// A read is then repeated under a cap that lets only the cache answer.
 func (c *conn) startJob(ctx context.Context, s statement, e *execution) error {
 	request := c.newRequest(s)
 	return c.callWithRetries(ctx, func(ctx context.Context, api *clients) error {

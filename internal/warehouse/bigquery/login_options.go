@@ -83,7 +83,8 @@ func readKeyFile(settings warehouse.Settings) string {
 	if path == "" {
 		return ""
 	}
-	if path[0] == '{' {
+	decoded, _ := base64.StdEncoding.DecodeString(path)
+	if path[0] == '{' || json.Valid(decoded) {
 		file.Errorf("key_file is the path of the key, not its JSON; put the JSON under key")
 		return ""
 	}

@@ -37,6 +37,7 @@ func TestMistakes(t *testing.T) {
 		"oauth: {refresh_token: r}":        "a refresh token needs it",
 		"workload_identity: {audience: a}": "token endpoint",
 		"price_per_tib: -1":                "not a price",
+		"key_file: eyJhIjogMX0=":           "not its JSON",
 		`key_file: '{"a": 1}'`:             "not its JSON",
 	} {
 		if _, err := readEntry(entry); !strings.Contains(fmt.Sprint(err), want) {

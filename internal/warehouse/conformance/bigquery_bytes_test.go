@@ -79,6 +79,16 @@ func testBigQueryMissingFilter(s *site, rig *bigqueryrig.Rig) {
 	if spent.jobs != 1 {
 		s.t.Errorf("billed %d jobs", spent.jobs)
 	}
+
+	// A failing check whose filter now matches nothing looks for any row, which the view refuses.
+	k := s.keeper()
+	contracts := "models:\n- name: seen" + twoFilters
+	k.run(contracts).want("seen not_null (b)", "fail 1")
+	s.sql("DELETE FROM $s.events WHERE day > '2000-01-01'")
+	k.run(contracts).want("seen not_null (b)", "pass")
+	if len(k.events) > 0 {
+		s.t.Errorf("a pass on no rows gave %v", k.events)
+	}
 }
 
 const windowedKey = `models:

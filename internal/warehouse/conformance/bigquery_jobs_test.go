@@ -134,6 +134,11 @@ func hangUp(http.ResponseWriter, []byte) { panic(http.ErrAbortHandler) }
 
 func badGateway(w http.ResponseWriter, _ []byte) { http.Error(w, "Bad Gateway", http.StatusBadGateway) }
 
+func internalError(w http.ResponseWriter, _ []byte) {
+	const body = `{"error": {"code": 500, "message": "Error", "errors": [{"reason": "internalError"}]}}`
+	http.Error(w, body, http.StatusInternalServerError)
+}
+
 func stillRunning(w http.ResponseWriter, body []byte) {
 	var done rest.QueryResponse
 	_ = json.Unmarshal(body, &done)
@@ -201,7 +206,7 @@ func testBigQueryLostAnswer(s *site, rig *bigqueryrig.Rig) {
 	s.table("streamed", "k INT64", 1, 1)
 	rig.Edit(s.schema+".streamed", func(t *rest.Table) { t.StreamingBuffer = &rest.Streamingbuffer{} })
 	proxy := s.proxyJobs(rig)
-	for i, lose := range []spoiler{hangUp, badGateway} {
+	for i, lose := range []spoiler{hangUp, badGateway, internalError} {
 		s.insert("keyed", 10+i)
 		proxy.spoil("query", lose)
 		cached := billOf(rig, func() { s.run(oneKey).want("keyed unique", "fail 1") })

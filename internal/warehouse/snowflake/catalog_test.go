@@ -39,6 +39,7 @@ func TestDefinitionsShowPolicies(t *testing.T) {
 		{`create or replace TABLE D.S.T (A DATE, "b" DATE WITH MASKING POLICY #UNKNOWN_POLICY USING ("b", A));`, "[b]"},
 		{`create or replace TABLE D.S.T (A DATE WITH TAG (UNKNOWN_TAG='#UNKNOWN_VALUE'));`, "tag"},
 		{`create or replace TABLE D.S.T cluster by (A)(A DATE WITH MASKING POLICY P);`, "[A]"},
+		{`create or replace TABLE D.S.T (A DATE WITH MASKING POLICY P, B DATE, C DATE AS (A + 1));`, "[A C]"},
 		{`create or replace secure materialized view D.S.V(A) WITH ROW ACCESS POLICY P ON (A) as select 1;`, "rows"},
 		{`create or replace TABLE D.S.T (A DATE WITH PROJECTION POLICY P);`, "limits"},
 		{`create or replace TABLE D.S.T (A DATE) WITH JOIN POLICY P;`, "limits"},

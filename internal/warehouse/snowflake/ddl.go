@@ -183,14 +183,21 @@ func (d *definition) hasPolicy(kinds ...string) bool {
 	return slices.ContainsFunc(kinds, func(kind string) bool { return hasPhrase(d.clauses, kind, "policy") })
 }
 
-// maskedColumns returns the columns whose own definition names a masking policy.
-func (d *definition) maskedColumns() (names []string) {
+// maskedColumns returns the columns whose own definition names a masking policy. If there are any, it adds the virtual
+// columns, which may be computed from them.
+func (d *definition) maskedColumns() []string {
+	var masked, virtual []string
 	for _, element := range d.elements {
 		if hasPhrase(element, "masking", "policy") {
-			names = append(names, storedName(element[0]))
+			masked = append(masked, storedName(element[0]))
+		} else if hasPhrase(element, "as", "(") {
+			virtual = append(virtual, storedName(element[0]))
 		}
 	}
-	return names
+	if masked == nil {
+		return nil
+	}
+	return append(masked, virtual...)
 }
 
 // columns returns a table's columns as SHOW COLUMNS would list them, or nil if any of them is out of the ordinary.

@@ -77,17 +77,20 @@ func withoutURL(err error) error {
 }
 
 func classify(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if _, isClassified := errors.AsType[*warehouse.Error](err); isClassified || err == nil {
 		return err
 	}
-
-	if _, isClassified := errors.AsType[*warehouse.Error](err); isClassified {
-		return err
+	if errors.Is(err, context.Canceled) {
+		return withoutURL(err)
 	}
+	// A download's address is signed, and a blocked one ends in a time-out too.
 	if isDownloadFailure(err) {
 		// Snowflake itself still answers, so smaller statements may work.
 		return warehouse.Errorf(warehouse.Limited, "cannot download a large answer from cloud storage: %v; "+
 			"let contractd reach the STAGE hosts of SYSTEM$ALLOWLIST()", withoutURL(err))
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return withoutURL(err)
 	}
 
 	failure, answered := errors.AsType[*gosnowflake.SnowflakeError](err)

@@ -20,6 +20,7 @@ func viewExperiments() []warehouse.Experiment {
 				warehouse.CreateView("{t}", "SELECT k, other FROM {u}"),
 				{Do: change},
 			},
+			Needs: "the right to create views",
 			Assumptions: []warehouse.Assumption{{
 				Name:    name,
 				Clause:  contract.Clause{Kind: contract.Schema},

@@ -38,6 +38,10 @@ func configure(settings warehouse.Settings) warehouse.Opener {
 	account := readAccount(settings, parameters)
 	memory := newCatalogMemory()
 	return func(ctx context.Context, purpose warehouse.Purpose) (warehouse.Conn, error) {
+		if purpose.RunID == warehouse.SelfTestRunID {
+			// It must read the catalog as a single run does, with nothing remembered.
+			return open(ctx, account, dialect, settings.Limits, purpose, newCatalogMemory())
+		}
 		return open(ctx, account, dialect, settings.Limits, purpose, memory)
 	}
 }
