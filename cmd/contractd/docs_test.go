@@ -58,6 +58,14 @@ shop:
   outputs:
     prod: {type: postgres, host: %s, port: %d, user: %s, password: %s, dbname: shop, schema: analytics}`
 
+	docsConnections = `
+[dev]
+account = "myorg-myaccount"
+user = "ME"
+password = "a-password"
+warehouse = "XS"
+database = "SHOP"`
+
 	// docsProjectSetup makes the shop look like a git clone in which dbt has just built.
 	docsProjectSetup = `
 mkdir target prod &&
@@ -90,6 +98,7 @@ func newDocsUser(t *testing.T, server *testbed.Postgres) docsUser {
 	testbed.Must(t, err)
 	profiles := fmt.Sprintf(docsProfiles, login.Host, login.Port, login.User, login.Password)
 	testbed.WriteFile(t, u.dir, "profiles.yml", profiles)
+	testbed.WriteFile(t, u.dir, "connections.toml", docsConnections)
 
 	u.shell(0, docsProjectSetup)
 	return u
@@ -107,6 +116,7 @@ func (u docsUser) command(line string) *exec.Cmd {
 		"HOOK_URL=http://127.0.0.1:1/",
 		"SLACK_URL=http://127.0.0.1:1/",
 		"CONTRACTD_TOKEN="+pageToken,
+		"SNOWFLAKE_HOME="+u.dir,
 		"TMPDIR="+u.TempDir(),
 	)
 	return cmd
