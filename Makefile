@@ -3,6 +3,8 @@ LINT := $(TOOLS)/bin/golangci-lint
 LINT_VERSION := v2.15.0
 # The packages with concurrency of their own. The tests of cmd run the daemon, its API and the runner as real processes.
 CONCURRENT := ./internal/alert/... ./internal/runner ./internal/store ./cmd/contractd
+# These start the binary hundreds of times, and run no concurrent code that the other tests don't.
+SLOW_UNDER_RACE := TestDocs|TestDemoPages|TestInputs|TestScripts
 
 .PHONY: build dist test bench corpus fuzz test-crash test-real lint tools image-build clean
 
@@ -16,7 +18,7 @@ dist:
 # Installs what the tests need, then lints and runs them.
 test: tools lint image-build
 	scripts/test.sh -timeout 30m ./...
-	scripts/test.sh -timeout 30m -race -skip 'TestDocs|TestDemoPages' $(CONCURRENT)
+	scripts/test.sh -timeout 30m -race -skip '$(SLOW_UNDER_RACE)' $(CONCURRENT)
 
 # Everything in docs/speed.md. BENCH picks some of the benchmarks, and ROWS sets the size of the orders table.
 # BASELINE names a git revision or a binary to time in the same rounds.

@@ -61,6 +61,7 @@ func (s *Service) Contracts(ctx context.Context) (Contracts, error) {
 	if version == all.storeVersion && time.Since(all.readAt) < time.Second {
 		return all, nil
 	}
+	wasOpen := all.Open
 	all.Open, err = s.store.OpenIncidents(ctx)
 	if err != nil {
 		return all, err
@@ -69,16 +70,25 @@ func (s *Service) Contracts(ctx context.Context) (Contracts, error) {
 	all.storeVersion = version
 	all.readAt = time.Now()
 	all.ByName = slices.Clone(all.ByName)
-	for place, old := range all.ByName {
-		c := cmp.Or(changed[place], old)
-		if c.Open != all.Open[c.Key] {
-			c = new(*c)
-			c.Open = all.Open[c.Key]
-		}
+	for place, c := range changed {
 		all.ByName[place] = c
 	}
+	all.applyOpen(wasOpen)
+	all.applyOpen(all.Open)
 	s.index.current = all
 	return all, nil
+}
+
+// applyOpen brings the open incidents of some subjects' contracts up to date. Visiting every contract would slow
+// each page of a large project.
+func (all Contracts) applyOpen(subjects map[string]store.OpenIncident) {
+	for key := range subjects {
+		if place, isListed := all.places[key]; isListed && all.ByName[place].Open != all.Open[key] {
+			updated := *all.ByName[place]
+			updated.Open = all.Open[key]
+			all.ByName[place] = &updated
+		}
+	}
 }
 
 // listContracts lists a project's contracts as if none had run.
